@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "trace/analysis/report.hpp"
+#include "trace/event.hpp"
+
+namespace loopscope::trace {
+
+/// Turns events into a report as they stream past, in bounded memory. It reads no clock and no file, so a
+/// live run and a replay give the same answer.
+class Analysis final : public EventSink {
+ public:
+  enum class Moment { began, ended };
+  /// Hears of each finding twice: as soon as it is one, and when it is over. The second verdict stands.
+  using Listener = std::function<void(Moment, const Finding&)>;
+
+  explicit Analysis(Listener listener = {});
+  ~Analysis() override;
+
+  void on_event(const Event& event) override;
+  /// Everything so far. What is still going on appears as ongoing.
+  Report report() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace loopscope::trace

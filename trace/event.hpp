@@ -1,0 +1,284 @@
+// The event vocabulary that every source speaks. It needs only the standard library.
+//
+// A stream opens with RecordingBegan and, when whole, closes with RecordingEnded. Times never go back.
+// Each event stands alone: none refers to a table that an earlier one defined.
+// Enumerator values and the order of Payload are stored in recordings, so both only ever grow at the end.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace loopscope::trace {
+
+using Duration = std::chrono::nanoseconds;
+/// Time since the recording began.
+using Time = std::chrono::nanoseconds;
+
+/// Ids as the tracer sees them. Events about a process have tid 0; events about the recording, pid 0 too.
+struct ThreadId {
+  std::int32_t pid = 0;
+  std::int32_t tid = 0;
+  friend auto operator<=>(const ThreadId&, const ThreadId&) = default;
+};
+
+enum class Phase : std::uint8_t {
+  startup,  ///< before the loop first runs
+  timers,
+  pending,
+  idle,
+  prepare,
+  poll,       ///< I/O callbacks, and polls that do not sleep
+  poll_wait,  ///< asleep in the kernel
+  check,
+  close,
+  outside,  ///< the loop has run, and has returned to its caller
+};
+inline constexpr std::array<std::string_view, 10> phase_names{
+    "startup", "timers", "pending", "idle", "prepare", "poll", "poll_wait", "check", "close", "outside"};
+
+enum class Queue : std::uint8_t {
+  next_tick,
+  microtask,
+  immediate,
+  timers,
+  pending,
+  closing,
+  active_requests
+};
+inline constexpr std::array<std::string_view, 7> queue_names{
+    "next_tick", "microtask", "immediate", "timers", "pending", "closing", "active_requests"};
+
+enum class Detail : std::uint8_t { sample, phases, callbacks };
+inline constexpr std::array<std::string_view, 3> detail_names{"sample", "phases", "callbacks"};
+
+/// Every way in which a source can lose something.
+enum class Loss : std::uint8_t { events, stack_samples };
+inline constexpr std::array<std::string_view, 2> loss_names{"events", "stack_samples"};
+
+constexpr std::string_view name_of(Phase value) { return phase_names.at(static_cast<std::size_t>(value)); }
+constexpr std::string_view name_of(Queue value) { return queue_names.at(static_cast<std::size_t>(value)); }
+constexpr std::string_view name_of(Detail value) { return detail_names.at(static_cast<std::size_t>(value)); }
+constexpr std::string_view name_of(Loss value) { return loss_names.at(static_cast<std::size_t>(value)); }
+
+// ---- The recording ----
+
+struct RecordingBegan {
+  Duration unix_time{};
+  Duration stall_threshold{};
+  std::string source;  ///< "bpf"
+  bool operator==(const RecordingBegan&) const = default;
+};
+
+struct RecordingEnded {
+  bool operator==(const RecordingEnded&) const = default;
+};
+
+/// Everything up to this time has been delivered. It lets a reader notice that nothing is happening.
+struct Heartbeat {
+  bool operator==(const Heartbeat&) const = default;
+};
+
+/// After Loss::events, the state of every loop and job is unknown from its last event until its next.
+struct Lost {
+  Loss what = Loss::events;
+  std::uint64_t count = 0;
+  bool operator==(const Lost&) const = default;
+};
+
+/// Something that the user should know about what could not be seen, as a full sentence.
+struct Note {
+  std::string text;
+  bool operator==(const Note&) const = default;
+};
+
+// ---- Processes ----
+
+struct ProcessFound {
+  std::string command;
+  std::string runtime;  ///< "node" or "libuv"
+  std::string version;  ///< empty when unknown
+  bool operator==(const ProcessFound&) const = default;
+};
+
+/// Ends the process's loops and pool as well.
+struct ProcessEnded {
+  bool operator==(const ProcessEnded&) const = default;
+};
+
+/// What is recorded of this process from now on. At Detail::sample its loops send LoopSampled in place of
+/// PhaseBegan, IterationBegan and Polled, and its pool sends no job events.
+struct DetailChanged {
+  Detail detail = Detail::phases;
+  bool operator==(const DetailChanged&) const = default;
+};
+
+// ---- Loops: the event's thread is the loop's ----
+
+/// Precedes the loop's other events. Sent again whenever the source has had to find its place anew.
+struct LoopFound {
+  std::string name;            ///< "main" or "worker"
+  std::optional<Phase> phase;  ///< where the loop is now
+  Duration held_for{};         ///< at least this long since it last polled, as far as can be told
+  bool operator==(const LoopFound&) const = default;
+};
+
+struct LoopEnded {
+  bool operator==(const LoopEnded&) const = default;
+};
+
+/// Ends the phase before it, and any open callback or drain.
+struct PhaseBegan {
+  Phase phase = Phase::startup;
+  bool operator==(const PhaseBegan&) const = default;
+};
+
+/// Sent once in each iteration, no later than its poll.
+struct IterationBegan {
+  bool operator==(const IterationBegan&) const = default;
+};
+
+/// A poll of the kernel returned, whether or not it slept. The loop is in Phase::poll from here, and any
+/// open callback or drain has ended.
+struct Polled {
+  std::uint32_t ready = 0;
+  bool operator==(const Polled&) const = default;
+};
+
+/// The earliest due timer runs this long after its deadline.
+struct TimerFired {
+  Duration late{};
+  bool operator==(const TimerFired&) const = default;
+};
+
+/// Holds until the next reading of the same queue.
+struct QueueDepth {
+  Queue queue = Queue::next_tick;
+  std::uint64_t depth = 0;
+  bool operator==(const QueueDepth&) const = default;
+};
+
+/// What a loop did in the `span` that ends now, from its counters.
+struct LoopSampled {
+  Duration span{};
+  Duration waiting{};
+  bool polled = false;  ///< it polled, or slept in the poll, at some point of the span
+  std::optional<std::uint64_t> iterations;
+  std::optional<Phase> phase;  ///< where it is at this instant
+  bool operator==(const LoopSampled&) const = default;
+};
+
+/// A loop runs one callback at a time, so this also ends the one before.
+struct CallbackBegan {
+  std::string name;
+  bool operator==(const CallbackBegan&) const = default;
+};
+
+struct CallbackEnded {
+  bool operator==(const CallbackEnded&) const = default;
+};
+
+/// The nextTick and microtask queues start to drain, within the open callback if there is one.
+struct DrainBegan {
+  Queue first = Queue::next_tick;  ///< microtask when no tick was waiting
+  bool operator==(const DrainBegan&) const = default;
+};
+
+struct DrainEnded {
+  bool operator==(const DrainEnded&) const = default;
+};
+
+/// A look at a loop that has not polled for a while, taken at steady intervals of wall time.
+/// A mark has no meaning but this: it differs from the last one if another job of its kind has run.
+struct StallSample {
+  bool asleep = false;               ///< otherwise on a CPU, or waiting for one
+  std::optional<Duration> cpu_time;  ///< the thread's total so far
+  std::optional<std::uint64_t> tick_mark;
+  std::optional<std::uint64_t> callback_mark;   ///< callbacks of the phase, as against ticks and microtasks
+  std::optional<std::uint64_t> ticks_queued;    ///< a running total that may count other things too
+  std::optional<std::uint64_t> microtasks_run;  ///< an exact running total
+  bool in_microtask = false;
+  bool operator==(const StallSample&) const = default;
+};
+
+// ---- The thread pool ----
+
+/// Names a job within its process, from JobSubmitted to JobCallbackBegan. It may then be used again.
+using JobId = std::uint64_t;
+
+/// On the submitting thread. A job submitted before tracing began has only its later events.
+struct JobSubmitted {
+  JobId job = 0;
+  std::string kind;      ///< such as "fs.stat", "dns.lookup" or "crypto.pbkdf2"
+  bool slow_io = false;  ///< DNS work, which may hold only half the threads, rounded up
+  bool operator==(const JobSubmitted&) const = default;
+};
+
+/// On the pool thread.
+struct JobStarted {
+  JobId job = 0;
+  bool operator==(const JobStarted&) const = default;
+};
+
+/// On the pool thread, for the job that it last started.
+struct JobFinished {
+  bool operator==(const JobFinished&) const = default;
+};
+
+/// On the loop's thread, inside any open callback. A job that gets here without starting was cancelled.
+struct JobCallbackBegan {
+  JobId job = 0;
+  bool operator==(const JobCallbackBegan&) const = default;
+};
+
+struct JobCallbackEnded {
+  bool operator==(const JobCallbackEnded&) const = default;
+};
+
+struct JobCount {
+  std::string kind;
+  std::uint32_t count = 0;
+  bool operator==(const JobCount&) const = default;
+};
+
+/// The pool's own counters, at every detail: sent when they change, and at intervals while jobs wait.
+/// They also cover jobs that were submitted before tracing began.
+struct PoolSampled {
+  std::uint32_t size = 0;
+  std::uint32_t busy = 0;
+  std::uint32_t queued = 0;          ///< slow I/O included
+  std::uint32_t slow_io_queued = 0;  ///< of those
+  std::uint32_t slow_io_running = 0;
+  Duration oldest_wait{};         ///< some queued job has waited at least this long
+  std::vector<JobCount> waiting;  ///< empty when not read
+  std::vector<JobCount> running;  ///< likewise
+  bool operator==(const PoolSampled&) const = default;
+};
+
+using Payload =
+    std::variant<RecordingBegan, RecordingEnded, Heartbeat, Lost, Note, ProcessFound, ProcessEnded,
+                 DetailChanged, LoopFound, LoopEnded, PhaseBegan, IterationBegan, Polled, TimerFired,
+                 QueueDepth, LoopSampled, CallbackBegan, CallbackEnded, DrainBegan, DrainEnded, StallSample,
+                 JobSubmitted, JobStarted, JobFinished, JobCallbackBegan, JobCallbackEnded, PoolSampled>;
+
+/// Strings in an event come from the traced process: they may hold any bytes.
+struct Event {
+  Time time{};
+  ThreadId thread;
+  Payload payload;
+  bool operator==(const Event&) const = default;
+};
+
+class EventSink {
+ public:
+  virtual ~EventSink() = default;
+  virtual void on_event(const Event& event) = 0;
+};
+
+}  // namespace loopscope::trace
