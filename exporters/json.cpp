@@ -1,0 +1,174 @@
+#include "exporters/json.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace loopscope::exporters {
+namespace {
+
+using namespace trace;
+using Json = nlohmann::ordered_json;
+
+constexpr int schema_version = 1;
+
+/// ASCII only, so that a name's control characters do nothing when the output lands on a terminal.
+std::string dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+}
+
+Json ms(Duration duration) { return std::chrono::duration<double, std::milli>(duration).count(); }
+
+template <typename Value, typename Convert>
+Json or_null(const std::optional<Value>& value, Convert convert) {
+  return value ? Json(convert(*value)) : Json();
+}
+
+template <typename Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+template <typename Value, typename Convert>
+Json array_of(const std::vector<Value>& values, Convert convert) {
+  Json array = Json::array();
+  for (const Value& value : values) array.push_back(convert(value));
+  return array;
+}
+
+Json figures(const std::optional<Distribution>& values, const std::optional<Duration>& total) {
+  const bool any = values && values->count > 0;
+  return {{"count", values ? Json(values->count) : Json()},
+          {"total_ms", or_null(total, ms)},
+          {"p50_ms", any ? ms(values->p50) : Json()},
+          {"p99_ms", any ? ms(values->p99) : Json()},
+          {"max_ms", any ? ms(values->max) : Json()}};
+}
+
+Json distribution(const Distribution& values) { return figures(values, values.total); }
+
+Json phases(const LoopReport& loop) {
+  Json json = Json::object();
+  for (std::size_t index = 0; index < phase_names.size(); ++index) {
+    if (static_cast<Phase>(index) == Phase::outside) continue;
+    json[std::string(phase_names[index])] = figures(loop.phases[index].visits, loop.phases[index].total);
+  }
+  return json;
+}
+
+Json queues(const LoopReport& loop) {
+  Json json = Json::object();
+  for (std::size_t index = 0; index < queue_names.size(); ++index) {
+    const auto& queue = loop.queues[index];
+    json[std::string(queue_names[index])] = {{"max", queue ? Json(queue->max) : Json()},
+                                             {"max_at_ms", queue ? ms(queue->max_at) : Json()}};
+  }
+  return json;
+}
+
+Json loop_json(const LoopReport& loop) {
+  return {{"pid", loop.thread.pid},
+          {"tid", loop.thread.tid},
+          {"name", loop.name},
+          {"runtime", loop.runtime},
+          {"iterations", or_null(loop.iterations)},
+          {"utilization", or_null(loop.utilization)},
+          {"estimated", loop.estimated},
+          {"observed_ms", ms(loop.observed)},
+          {"waiting_ms", loop.utilization ? ms(loop.waiting) : Json()},
+          {"outside_ms", or_null(loop.phases[static_cast<std::size_t>(Phase::outside)].total, ms)},
+          {"phases", phases(loop)},
+          {"queues", queues(loop)},
+          {"iteration_busy", or_null(loop.iteration_busy, distribution)},
+          {"timer_delay", or_null(loop.timer_delay, distribution)},
+          {"callbacks", or_null(loop.callbacks, distribution)},
+          {"drains", or_null(loop.drains, distribution)}};
+}
+
+Json pool_json(const PoolReport& pool) {
+  Json work = Json::object();
+  for (const auto& [kind, jobs] : pool.work) {
+    work[kind] = {{"count", jobs.count},
+                  {"cancelled", jobs.cancelled},
+                  {"wait", distribution(jobs.wait)},
+                  {"run", distribution(jobs.run)},
+                  {"delivery", distribution(jobs.delivery)}};
+  }
+  return {{"pid", pool.pid},
+          {"size", or_null(pool.size)},
+          {"max_queue_depth", pool.max_queue_depth},
+          {"max_busy", pool.max_busy},
+          {"saturated_ms", ms(pool.saturated)},
+          {"estimated", pool.estimated},
+          {"work", std::move(work)}};
+}
+
+Json job_count(const JobCount& jobs) { return {{"kind", jobs.kind}, {"count", jobs.count}}; }
+
+Json pool_evidence(const PoolEvidence& pool) {
+  return {{"size", or_null(pool.size)},
+          {"max_queue_depth", pool.max_queue_depth},
+          {"max_wait_ms", ms(pool.max_wait)},
+          {"slow_io_limit", pool.slow_io_limit},
+          {"waiting", array_of(pool.waiting, job_count)},
+          {"running", array_of(pool.running, job_count)}};
+}
+
+Json finding_json(const Finding& finding) {
+  return {{"id", finding.id},
+          {"kind", name_of(finding.kind)},
+          {"pid", finding.thread.pid},
+          {"tid", finding.thread.tid},
+          {"phase", or_null(finding.phase, [](Phase phase) { return name_of(phase); })},
+          {"start_ms", ms(finding.start)},
+          {"duration_ms", ms(finding.duration)},
+          {"ongoing", finding.ongoing},
+          {"estimated", finding.estimated},
+          {"held_before_ms", or_null(finding.held_before, ms)},
+          {"ticks_at_most", or_null(finding.ticks_at_most)},
+          {"microtasks_run", or_null(finding.microtasks_run)},
+          {"pool", or_null(finding.pool, pool_evidence)},
+          {"culprit", nullptr},
+          {"stack", Json::array()},
+          {"summary", finding.summary},
+          {"advice", finding.advice}};
+}
+
+Json process_json(const ProcessReport& process) {
+  return {{"pid", process.pid},
+          {"command", process.command},
+          {"runtime", process.runtime},
+          {"version", process.version.empty() ? Json() : Json(process.version)},
+          {"detail", name_of(process.detail)}};
+}
+
+Json losses(const Report& report) {
+  Json json = Json::object();
+  for (std::size_t index = 0; index < loss_names.size(); ++index) {
+    json[std::string(loss_names[index])] = report.losses[index];
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string json_report(const Report& report) {
+  const Json json{
+      {"schema", schema_version},
+      {"started_unix_ms", std::chrono::floor<std::chrono::milliseconds>(report.unix_time).count()},
+      {"duration_ms", ms(report.duration)},
+      {"stall_threshold_ms", ms(report.stall_threshold)},
+      {"source", report.source},
+      {"complete", report.complete},
+      {"lost_events", report.losses[static_cast<std::size_t>(Loss::events)]},
+      {"losses", losses(report)},
+      {"notes", report.notes},
+      {"processes", array_of(report.processes, process_json)},
+      {"loops", array_of(report.loops, loop_json)},
+      {"pools", array_of(report.pools, pool_json)},
+      {"findings", array_of(report.findings, finding_json)},
+      {"findings_dropped", report.findings_dropped}};
+  return dump(json, 2) + "\n";
+}
+
+std::string json_string(std::string_view text) { return dump(text, -1); }
+
+}  // namespace loopscope::exporters

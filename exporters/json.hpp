@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "trace/analysis/report.hpp"
+
+namespace loopscope::exporters {
+
+/// The JSON report, as docs/outputs.md describes it, with a final newline.
+std::string json_report(const trace::Report& report);
+
+/// Any bytes as a quoted JSON string. Invalid UTF-8 becomes U+FFFD.
+std::string json_string(std::string_view text);
+
+}  // namespace loopscope::exporters

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "exporters/text/style.hpp"
+#include "exporters/text/words.hpp"
+
+namespace loopscope::exporters {
+
+/// The text of a report as it grows.
+struct Page {
+  static constexpr std::size_t columns = 80;
+
+  Style style;
+  std::string text;
+
+  /// The caller has made `content` printable, and short enough.
+  void line(std::string_view content = {}) { text.append(content).push_back('\n'); }
+  void line(Tone tone, std::string_view content) { line(style.paint(tone, content)); }
+
+  /// Wraps `body`, which may hold any bytes, in a column to the right of `label`.
+  void paragraph(std::string_view label, Tone label_tone, std::string_view body,
+                 std::optional<Tone> body_tone = {}) {
+    std::string margin = style.paint(label_tone, label);
+    for (const std::string& part : wrapped(body, columns - label.size())) {
+      line(margin + (body_tone ? style.paint(*body_tone, part) : part));
+      margin.assign(label.size(), ' ');
+    }
+  }
+};
+
+}  // namespace loopscope::exporters

@@ -1,0 +1,75 @@
+// The busiest thread pool by kind of work, and a line for each of a few others.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "exporters/text/sections.hpp"
+
+namespace loopscope::exporters {
+namespace {
+
+using namespace trace;
+
+constexpr std::size_t most_pools = 3;
+constexpr std::size_t most_kinds = 4;
+constexpr std::size_t kind_columns = 18;
+
+using Cells = std::array<std::string, 3>;
+
+std::string row(std::string_view kind, std::string_view count, const Cells& wait, const Cells& run) {
+  return fmt::format("{:<{}} {:>7} {:>8} {:>8}", kind, kind_columns, count, fmt::join(wait, " "),
+                     fmt::join(run, " "));
+}
+
+Cells cells_of(const Distribution& values) {
+  if (values.count == 0) return {"-", "-", "-"};
+  return {duration_text(values.p50), duration_text(values.p99), duration_text(values.max)};
+}
+
+void write_heading(Page& page, const PoolReport& pool) {
+  std::string text = fmt::format("pool of pid {}: up to {}{} busy", pool.pid, pool.max_busy,
+                                 pool.size ? " of " + counted(*pool.size, "thread") : "");
+  if (pool.max_queue_depth > 0) text += fmt::format(", {} queued", count_text(pool.max_queue_depth));
+  text += pool.saturated > Duration::zero()
+              ? fmt::format(", saturated for {}{}", pool.estimated ? "~" : "", duration_text(pool.saturated))
+              : ", never saturated";
+  page.paragraph("", Tone::strong, text, Tone::strong);
+}
+
+void write_work(Page& page, const PoolReport& pool) {
+  if (pool.work.empty()) return;
+  std::vector<std::pair<std::string_view, WorkReport>> kinds(pool.work.begin(), pool.work.end());
+  std::ranges::stable_sort(kinds, std::greater{},
+                           [](const auto& kind) { return kind.second.wait.total + kind.second.run.total; });
+  page.line(Tone::faint, row("work", "count", {"wait p50", "p99", "max"}, {"run p50", "p99", "max"}));
+  const std::size_t shown = std::min(kinds.size(), most_kinds);
+  for (std::size_t index = 0; index < shown; ++index) {
+    const auto& [kind, work] = kinds[index];
+    page.line(
+        row(shortened(kind, kind_columns), count_text(work.count), cells_of(work.wait), cells_of(work.run)));
+  }
+  if (shown < kinds.size())
+    page.line(fmt::format("The JSON report has {}.", counted(kinds.size() - shown, "more kind")));
+}
+
+}  // namespace
+
+void write_pools(Page& page, const Report& report) {
+  std::vector<const PoolReport*> pools;
+  for (const PoolReport& pool : report.pools) {
+    if (pool.max_busy > 0 || pool.max_queue_depth > 0 || !pool.work.empty()) pools.push_back(&pool);
+  }
+  if (pools.empty()) return;
+  std::ranges::stable_sort(pools, std::greater{},
+                           [](const PoolReport* pool) { return std::pair(pool->saturated, pool->max_busy); });
+  page.line();
+  const std::size_t shown = std::min(pools.size(), most_pools);
+  for (std::size_t index = 0; index < shown; ++index) {
+    write_heading(page, *pools[index]);
+    if (index == 0) write_work(page, *pools[index]);
+  }
+  if (shown < pools.size())
+    page.line(fmt::format("The JSON report has {}.", counted(pools.size() - shown, "more pool")));
+}
+
+}  // namespace loopscope::exporters

@@ -1,0 +1,66 @@
+#include "exporters/text/report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "exporters/text/sections.hpp"
+
+namespace loopscope::exporters {
+namespace {
+
+using namespace trace;
+
+constexpr std::size_t most_notes = 5;
+constexpr std::size_t longest_note = 5 * Page::columns;
+
+Ranking ranked(const std::vector<Finding>& findings) {
+  Ranking ranking;
+  for (const Finding& finding : findings) ranking.push_back(&finding);
+  std::ranges::stable_sort(ranking, std::greater{}, [](const Finding* finding) {
+    return std::pair(finding->ongoing, finding->duration);
+  });
+  return ranking;
+}
+
+void write_caveats(Page& page, const Report& report) {
+  const auto note = [&](std::string_view text) { page.paragraph("Note: ", Tone::warning, text); };
+  if (!report.complete) {
+    note(fmt::format("The recording is incomplete: it breaks off at {}.", duration_text(report.duration)));
+  }
+  if (const auto lost = report.losses[static_cast<std::size_t>(Loss::events)]; lost > 0) {
+    note(fmt::format("Lost {}, so figures may be low. A coarser --detail loses fewer.",
+                     counted(lost, "event")));
+  }
+  if (const auto lost = report.losses[static_cast<std::size_t>(Loss::stack_samples)]; lost > 0) {
+    note(fmt::format("Lost {}.", counted(lost, "stack sample")));
+  }
+  const std::size_t shown = std::min(report.notes.size(), most_notes);
+  for (std::size_t index = 0; index < shown; ++index) note(shortened(report.notes[index], longest_note));
+  if (shown < report.notes.size()) {
+    note(fmt::format("The JSON report has {}.", counted(report.notes.size() - shown, "more note")));
+  }
+}
+
+bool has_estimates(const Report& report) {
+  return std::ranges::any_of(report.loops, &LoopReport::estimated) ||
+         std::ranges::any_of(report.findings, &Finding::estimated) ||
+         std::ranges::any_of(report.pools, [](const PoolReport& pool) {
+           return pool.estimated && pool.saturated > Duration::zero();
+         });
+}
+
+}  // namespace
+
+std::string text_report(const Report& report, Style style) {
+  Page page{.style = style};
+  const Ranking findings = ranked(report.findings);
+  write_verdict(page, report, findings);
+  write_caveats(page, report);
+  write_loops(page, report, findings);
+  write_pools(page, report);
+  if (has_estimates(report)) page.line(Tone::faint, "~ marks a figure that was estimated from samples.");
+  return std::move(page.text);
+}
+
+}  // namespace loopscope::exporters

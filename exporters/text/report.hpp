@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "exporters/text/style.hpp"
+#include "trace/analysis/analysis.hpp"
+#include "trace/analysis/report.hpp"
+
+namespace loopscope::exporters {
+
+/// The report for a terminal of 80 columns: the verdict, its caveats, then the figures.
+std::string text_report(const trace::Report& report, Style style = {});
+
+/// One line, with its newline, that tells of a finding as it begins or ends.
+std::string announcement(trace::Analysis::Moment moment, const trace::Finding& finding, Style style = {});
+
+}  // namespace loopscope::exporters

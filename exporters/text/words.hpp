@@ -1,0 +1,37 @@
+// Figures and names as a person reads them on a terminal.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "trace/event.hpp"
+
+namespace loopscope::exporters {
+
+/// Any bytes as one harmless line: controls, invisible characters and invalid UTF-8 become escapes like \x1b.
+std::string printable(std::string_view text);
+
+/// The terminal columns that printable text takes.
+std::size_t columns_of(std::string_view text);
+
+/// printable(text), cut to `columns` with an ellipsis.
+std::string shortened(std::string_view text, std::size_t columns);
+
+/// printable(text) in lines of `columns` at most, broken between words where possible.
+std::vector<std::string> wrapped(std::string_view text, std::size_t columns);
+
+/// Three digits and a unit, such as "1.25 ms"; from a minute on, two units, such as "2m05s".
+std::string duration_text(trace::Duration duration);
+
+/// "12,345"; from a million on, "1.23M".
+std::string count_text(std::uint64_t count);
+
+/// "1 job" or "2 jobs".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+/// A share from 0 to 1. Only nothing is "0%", and only everything is "100%".
+std::string share_text(double share);
+
+}  // namespace loopscope::exporters
