@@ -1,0 +1,348 @@
+#include "trace/analysis/timeline.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace loopscope::trace {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A submission is an instant, but an arrow needs a slice to start from.
+constexpr Duration submission_length = 1us;
+/// A sampled span that waited for this share of its time is drawn as waiting.
+constexpr double idle_share = 0.95;
+constexpr std::string_view busy_counter = "busy % (estimated)";
+
+/// The open slices of one thread. Whatever it is asked, what it sends keeps the promises of Slice.
+class Track {
+ public:
+  Track(TimelineSink& sink, ThreadId id, Time free_from) : sink_(sink), id_(id), free_from_(free_from) {}
+
+  ThreadId id() const { return id_; }
+  Time free_from() const { return free_from_; }
+  std::optional<TrackKind> kind() const { return kind_; }
+
+  void name(TrackKind kind, std::string_view name) {
+    kind_ = kind;
+    sink_.on_track(id_, kind, name);
+  }
+
+  /// A slice whose `end` is set holds no others, and ends then at the latest. Returns when it began.
+  Time open(Slice slice) {
+    const SliceKind rivals = slice.kind <= SliceKind::phase ? SliceKind::finding : slice.kind;
+    close(rivals, slice.begin);
+    if (!open_.empty() && has_end(open_.back())) close(open_.back().kind, slice.begin);
+    slice.begin = std::max(slice.begin, free_from_);
+    free_from_ = slice.begin + 1ns;
+    return open_.emplace_back(std::move(slice)).begin;
+  }
+
+  /// Ends the slices of `kind` and of the kinds that it may hold.
+  void close(SliceKind kind, Time time) {
+    while (!open_.empty() && open_.back().kind >= kind) close_innermost(time, false);
+  }
+
+  /// Ends everything, where the events give out.
+  void cut(Time time) {
+    while (!open_.empty()) close_innermost(time, !has_end(open_.back()));
+  }
+
+  Slice* find(SliceKind kind) {
+    const auto found = std::ranges::find(open_, kind, &Slice::kind);
+    return found == open_.end() ? nullptr : &*found;
+  }
+
+  void count(std::string_view name, Time time, double value) {
+    auto [entry, is_new] = counters_.try_emplace(name, value);
+    if (is_new || std::exchange(entry->second, value) != value) sink_.on_counter(id_, name, time, value);
+  }
+
+  /// Viewers draw a counter's last value for ever.
+  void zero_counter(std::string_view name, Time time) {
+    if (counters_.contains(name)) count(name, time, 0);
+  }
+
+  void zero_counters(Time time) {
+    for (const auto& [name, value] : counters_) count(name, time, 0);
+  }
+
+  Time last_event{};
+
+ private:
+  static bool has_end(const Slice& slice) { return slice.end != Time::zero(); }
+
+  void close_innermost(Time time, bool unfinished) {
+    Slice& slice = open_.back();
+    free_from_ = std::max(free_from_, has_end(slice) ? std::min(time, slice.end) : time);
+    slice.end = free_from_;
+    slice.unfinished = slice.unfinished || unfinished;
+    sink_.on_slice(id_, slice);
+    open_.pop_back();
+  }
+
+  TimelineSink& sink_;
+  ThreadId id_;
+  Time free_from_;
+  std::optional<TrackKind> kind_;
+  std::vector<Slice> open_;
+  std::map<std::string_view, double> counters_;
+};
+
+struct Job {
+  std::string kind = "job";
+  std::uint64_t flow = 0;
+  std::optional<Time> submitted;
+  bool started = false;
+  Time last_slice{};  ///< when the latest slice of its flow began
+};
+
+struct Process {
+  Detail detail = Detail::phases;
+  std::map<std::int32_t, Track> tracks;  ///< by tid; 0 holds the pool's counters
+  std::unordered_map<JobId, Job> jobs;
+  int pool_threads = 0;
+};
+
+std::string estimate_name(const LoopSampled& sample, double waiting) {
+  std::string_view state = waiting >= idle_share ? name_of(Phase::poll_wait) : "running";
+  if (!sample.polled) state = sample.phase ? name_of(*sample.phase) : "not polling";
+  return fmt::format("{} (estimated)", state);
+}
+
+}  // namespace
+
+class Timeline::Builder {
+ public:
+  explicit Builder(TimelineSink& sink) : sink_(sink) {}
+
+  void on_event(const Event& event) {
+    now_ = std::max(now_, event.time);
+    thread_ = event.thread;
+    std::visit([this](const auto& payload) { on(payload); }, event.payload);
+  }
+
+  void finish(std::span<const Finding> findings) {
+    for (auto& [pid, process] : processes_) {
+      for (auto& [tid, track] : process.tracks) track.cut(now_);
+    }
+    lay_out(findings);
+  }
+
+  std::uint64_t jobs_not_followed = 0;
+
+ private:
+  void on(const auto& /*nothing to draw*/) {}
+
+  void on(const Lost& lost) {
+    sink_.on_loss(now_, lost);
+    if (lost.what != Loss::events) return;
+    for (auto& [pid, process] : processes_) {
+      for (auto& [tid, track] : process.tracks) track.cut(track.last_event);
+      process.jobs.clear();
+    }
+  }
+
+  void on(const ProcessFound& found) {
+    sink_.on_process(thread_.pid, found.command.empty() ? found.runtime : found.command);
+  }
+
+  void on(const ProcessEnded&) {
+    for (auto& [tid, track] : process().tracks) retire(track);
+    processes_.erase(thread_.pid);
+  }
+
+  void on(const DetailChanged& change) {
+    const Detail before = std::exchange(process().detail, change.detail);
+    if (change.detail == before) return;
+    for (auto& [tid, track] : process().tracks) {
+      if (change.detail == Detail::sample) track.cut(now_);
+      if (change.detail == Detail::phases && track.find(SliceKind::callback))
+        track.close(SliceKind::callback, now_);
+      track.zero_counter(busy_counter, now_);
+    }
+    if (change.detail == Detail::sample) process().jobs.clear();
+  }
+
+  void on(const LoopFound& found) {
+    track().cut(now_);
+    track().name(TrackKind::loop, found.name.empty() ? "loop" : found.name + " loop");
+    if (found.phase && process().detail != Detail::sample) on(PhaseBegan{*found.phase});
+  }
+
+  void on(const LoopEnded&) {
+    retire(track());
+    process().tracks.erase(thread_.tid);
+  }
+
+  void on(const PhaseBegan& began) { open(SliceKind::phase, name_of(began.phase)); }
+
+  void on(const Polled&) {
+    const Slice* phase = track().find(SliceKind::phase);
+    if (phase == nullptr || phase->name != name_of(Phase::poll)) return on(PhaseBegan{Phase::poll});
+    track().close(SliceKind::callback, now_);
+  }
+
+  void on(const CallbackBegan& began) {
+    open(SliceKind::callback, began.name.empty() ? "callback" : began.name);
+  }
+  void on(const CallbackEnded&) { end(SliceKind::callback); }
+  void on(const DrainBegan& began) {
+    open(SliceKind::drain, began.first == Queue::microtask ? "microtasks" : "ticks and microtasks");
+  }
+  void on(const DrainEnded&) { end(SliceKind::drain); }
+
+  void on(const QueueDepth& queue) {
+    track().count(name_of(queue.queue), now_, static_cast<double>(queue.depth));
+  }
+  void on(const TimerFired& timer) { track().count("timer delay (ms)", now_, timer.late / 1.0ms); }
+
+  void on(const PoolSampled& pool) {
+    Track& counters = track_of(0);
+    counters.count("queued", now_, pool.queued);
+    counters.count("busy", now_, pool.busy);
+  }
+
+  void on(const LoopSampled& sample) {
+    if (sample.span <= Duration::zero()) return;
+    Track& loop = loop_track();
+    const double waiting = std::clamp(sample.waiting * 1.0 / sample.span, 0.0, 1.0);
+    const Time begin = std::max(now_ - sample.span, Time::zero());
+    loop.count(busy_counter, begin, std::round(100 * (1 - waiting)));
+
+    std::string name = estimate_name(sample, waiting);
+    Slice* last = loop.find(SliceKind::estimate);
+    if (last != nullptr && last->name == name && last->end >= begin) {
+      last->end = now_;
+    } else {
+      loop.open(
+          {.kind = SliceKind::estimate, .name = std::move(name), .begin = begin, .end = std::max(now_, 1ns)});
+    }
+  }
+
+  void on(const JobSubmitted& submitted) {
+    Job* job = follow(submitted.job);
+    if (job != nullptr) *job = {.kind = submitted.kind, .submitted = now_};
+    if (!track().kind()) track().name(TrackKind::other, "thread");
+    open_in_flow(
+        job,
+        {.kind = SliceKind::submission, .name = "submit " + submitted.kind, .end = now_ + submission_length});
+  }
+
+  void on(const JobStarted& started) {
+    if (!track().kind())
+      track().name(TrackKind::pool, fmt::format("pool thread {}", ++process().pool_threads));
+    Job* job = follow(started.job);
+    Slice slice{.kind = SliceKind::job, .name = job != nullptr ? job->kind : Job().kind};
+    if (job != nullptr && job->submitted) slice.waited = now_ - *job->submitted;
+    if (job != nullptr) job->started = true;
+    open_in_flow(job, std::move(slice));
+  }
+
+  void on(const JobFinished&) { end(SliceKind::job); }
+
+  void on(const JobCallbackBegan& began) {
+    auto entry = process().jobs.extract(began.job);
+    if (entry.empty()) return open(SliceKind::job_callback, Job().kind + " callback");
+    Job& job = entry.mapped();
+    loop_track();
+    open_in_flow(&job, {.kind = SliceKind::job_callback,
+                        .name = job.kind + (job.started ? " callback" : " cancelled")});
+  }
+
+  void on(const JobCallbackEnded&) { end(SliceKind::job_callback); }
+
+  Process& process() { return processes_[thread_.pid]; }
+
+  Track& track_of(std::int32_t tid) {
+    Track& track =
+        process().tracks.try_emplace(tid, sink_, ThreadId{thread_.pid, tid}, retired_until_).first->second;
+    track.last_event = now_;
+    return track;
+  }
+
+  Track& track() { return track_of(thread_.tid); }
+
+  Track& loop_track() {
+    Track& loop = track();
+    if (!loop.kind()) loop.name(TrackKind::loop, "loop");
+    return loop;
+  }
+
+  void retire(Track& track) {
+    track.cut(now_);
+    track.zero_counters(now_);
+    retired_until_ = std::max(retired_until_, track.free_from());
+  }
+
+  void open(SliceKind kind, std::string_view name) {
+    loop_track().open({.kind = kind, .name = std::string(name), .begin = now_});
+  }
+
+  /// An end whose beginning was not seen ends nothing.
+  void end(SliceKind kind) {
+    if (Track& thread = track(); thread.find(kind) != nullptr) thread.close(kind, now_);
+  }
+
+  Job* follow(JobId id) {
+    auto& jobs = process().jobs;
+    return jobs.size() < most_jobs || jobs.contains(id) ? &jobs[id] : nullptr;
+  }
+
+  void open_in_flow(Job* job, Slice slice) {
+    slice.begin = now_;
+    if (job == nullptr) {
+      jobs_not_followed += slice.kind == SliceKind::submission ? 1 : 0;
+      track().open(std::move(slice));
+      return;
+    }
+    const bool begun = job->flow != 0;
+    if (begun) slice.begin = std::max(now_, job->last_slice + 1ns);
+    if (!begun) job->flow = ++flows_;
+    slice.flow = {.id = job->flow, .in = begun, .out = slice.kind != SliceKind::job_callback};
+    job->last_slice = track().open(std::move(slice));
+  }
+
+  /// Findings overlap without nesting, so each takes the first of its process's lanes that is free.
+  void lay_out(std::span<const Finding> findings) {
+    std::map<std::int32_t, std::vector<Track>> lanes_by_pid;
+    std::int32_t next_tid = first_findings_tid;
+    for (const Finding& finding : findings) {
+      const Time begin = std::max(finding.start, Time::zero());
+      std::vector<Track>& lanes = lanes_by_pid[finding.thread.pid];
+      auto lane = std::ranges::find_if(lanes, [&](const Track& track) { return track.free_from() <= begin; });
+      Track& track = lane != lanes.end()
+                         ? *lane
+                         : lanes.emplace_back(sink_, ThreadId{finding.thread.pid, next_tid++}, begin);
+      if (!track.kind()) track.name(TrackKind::findings, "findings");
+      track.open({.kind = SliceKind::finding,
+                  .name = std::string(name_of(finding.kind)),
+                  .begin = begin,
+                  .unfinished = finding.ongoing,
+                  .finding = &finding});
+      track.close(SliceKind::finding, finding.start + finding.duration);
+    }
+  }
+
+  TimelineSink& sink_;
+  std::map<std::int32_t, Process> processes_;
+  Time now_{};
+  ThreadId thread_;
+  Time retired_until_{};  ///< new tracks start from here, in case one reuses a tid
+  std::uint64_t flows_ = 0;
+};
+
+Timeline::Timeline(TimelineSink& sink) : builder_(std::make_unique<Builder>(sink)) {}
+Timeline::~Timeline() = default;
+
+void Timeline::on_event(const Event& event) { builder_->on_event(event); }
+void Timeline::finish(std::span<const Finding> findings) { builder_->finish(findings); }
+std::uint64_t Timeline::jobs_not_followed() const { return builder_->jobs_not_followed; }
+
+}  // namespace loopscope::trace
