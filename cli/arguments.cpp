@@ -1,0 +1,115 @@
+#include "cli/arguments.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <map>
+#include <string>
+
+#include "trace/error.hpp"
+
+namespace loopscope::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using trace::Duration;
+
+constexpr std::string_view blanks = " \t\r\n";
+constexpr std::string_view digits = "0123456789.";
+constexpr std::string_view unit_end = "0123456789. \t\r\n";
+/// Far enough below the limit of Duration that adding a clock reading cannot overflow.
+constexpr std::chrono::years longest{100};
+
+std::string normalised(std::string_view text) {
+  std::string result(text);
+  result.erase(result.find_last_not_of(blanks) + 1);
+  result.erase(0, result.find_first_not_of(blanks));
+  for (char& letter : result) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return result;
+}
+
+std::optional<Duration> unit_named(std::string_view name) {
+  // Both the micro sign and the Greek letter mu get typed.
+  static const std::map<std::string_view, Duration> units{
+      {"ns", 1ns},   {"us", 1us},    {"\u00b5s", 1us},     {"\u03bcs", 1us},      {"usec", 1us},
+      {"ms", 1ms},   {"msec", 1ms},  {"millisecond", 1ms}, {"milliseconds", 1ms}, {"s", 1s},
+      {"sec", 1s},   {"secs", 1s},   {"second", 1s},       {"seconds", 1s},       {"m", 1min},
+      {"min", 1min}, {"mins", 1min}, {"minute", 1min},     {"minutes", 1min},     {"h", 1h},
+      {"hr", 1h},    {"hrs", 1h},    {"hour", 1h},         {"hours", 1h},         {"d", 24h},
+      {"day", 24h},  {"days", 24h}};
+  const auto found = units.find(name);
+  return found == units.end() ? std::nullopt : std::optional(found->second);
+}
+
+/// Removes and returns the first `length` characters, and drops the blanks after them.
+std::string_view take(std::string_view& text, std::size_t length) {
+  const std::string_view word = text.substr(0, length);
+  text.remove_prefix(std::min(text.find_first_not_of(blanks, word.size()), text.size()));
+  return word;
+}
+
+std::optional<double> number_in(std::string_view word) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
+  return error == std::errc{} && end == word.end() ? std::optional(value) : std::nullopt;
+}
+
+/// Sums terms of a number and a unit each. Units must shrink, so that a slip like "1s5s" is no duration.
+std::optional<double> nanoseconds_in(std::string_view text) {
+  std::optional<double> total;
+  Duration previous = Duration::max();
+  while (!text.empty()) {
+    const auto number = number_in(take(text, text.find_first_not_of(digits)));
+    const auto unit = unit_named(take(text, text.find_first_of(unit_end)));
+    if (!number || !unit || *unit >= previous) return std::nullopt;
+    total = total.value_or(0) + *number * static_cast<double>(unit->count());
+    previous = *unit;
+  }
+  return total;
+}
+
+std::optional<double> nanoseconds_in_bare(std::string_view text, const DurationRules& rules) {
+  const auto number = number_in(text);
+  if (!number || *number == 0) return number;
+  if (!rules.default_unit) {
+    throw UsageError(fmt::format("'{0}' has no unit. Add us, ms, s, m or h, as in {0}ms or {0}s.", text));
+  }
+  return *number * static_cast<double>(rules.default_unit->count());
+}
+
+}  // namespace
+
+Duration parse_duration(std::string_view text, const DurationRules& rules) {
+  const std::string clean = normalised(text);
+  if (clean.starts_with('-')) {
+    throw UsageError(fmt::format("'{}' is negative. Give a length of time, such as 100ms or 10s.", text));
+  }
+  const bool bare = clean.find_first_not_of(digits) == std::string::npos;
+  const auto total = bare ? nanoseconds_in_bare(clean, rules) : nanoseconds_in(clean);
+  if (!total) {
+    throw UsageError(fmt::format(
+        "'{}' is not a duration. Give a number and a unit (us, ms, s, m or h), such as 100ms or 1m30s.",
+        text));
+  }
+  if (*total > static_cast<double>(Duration(longest).count())) {
+    throw UsageError(fmt::format("'{}' is too long. Give {} years at most.", text, longest.count()));
+  }
+  const Duration result{std::llround(*total)};
+  if (result == Duration::zero() && !rules.allow_zero) {
+    throw UsageError(fmt::format("'{}' is no time at all. Give more than zero, such as 100ms or 10s.", text));
+  }
+  return result;
+}
+
+std::size_t parse_choice(std::string_view text, std::span<const std::string_view> names) {
+  const auto found = std::ranges::find(names, normalised(text));
+  if (found == names.end()) {
+    throw UsageError(fmt::format("'{}' is not a choice. Use one of: {}.", text, fmt::join(names, ", ")));
+  }
+  return static_cast<std::size_t>(found - names.begin());
+}
+
+}  // namespace loopscope::cli

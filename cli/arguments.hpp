@@ -1,0 +1,24 @@
+// Values as people type them. Each function throws UsageError for one that it cannot take.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "trace/event.hpp"
+
+namespace loopscope::cli {
+
+struct DurationRules {
+  std::optional<trace::Duration> default_unit;  ///< of a bare number, which is refused without one
+  bool allow_zero = false;
+};
+
+/// Takes the likes of "10s", "1.5m", "100 ms", "2H", "1min" and "1m30s".
+trace::Duration parse_duration(std::string_view text, const DurationRules& rules = {});
+
+/// The index of `text` among `names`, whatever its case.
+std::size_t parse_choice(std::string_view text, std::span<const std::string_view> names);
+
+}  // namespace loopscope::cli

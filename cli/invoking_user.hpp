@@ -1,0 +1,34 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace loopscope::cli {
+
+struct User {
+  uid_t uid = 0;
+  gid_t gid = 0;
+  std::vector<gid_t> groups;
+  std::string name;  ///< empty, like `home`, when the user database does not know the id
+  std::string home;
+};
+
+/// Who ran sudo. Empty when we are not root, when there was no sudo, and when root ran it.
+std::optional<User> invoking_user();
+
+/// While it lives, this thread opens, creates and removes files as the invoking user, if there is one.
+class AsInvokingUser {
+ public:
+  AsInvokingUser();
+  ~AsInvokingUser();
+  AsInvokingUser(const AsInvokingUser&) = delete;
+  AsInvokingUser& operator=(const AsInvokingUser&) = delete;
+
+ private:
+  std::optional<User> before_;
+};
+
+}  // namespace loopscope::cli

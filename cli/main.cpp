@@ -1,0 +1,32 @@
+#include <csignal>
+#include <exception>
+
+#include "cli/command_line.hpp"
+#include "cli/output_file.hpp"
+#include "cli/terminal.hpp"
+#include "trace/error.hpp"
+
+namespace {
+
+/// Makes a failed write an error to handle. SIG_IGN would too, but a launched command would inherit it.
+void survive_failed_writes() {
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, [](int) {});
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  using namespace loopscope::cli;
+  survive_failed_writes();
+  try {
+    return run_command_line({report_verb(), export_verb()}, {argv + 1, argv + argc});
+  } catch (const OutputClosed&) {
+    return exit_done;
+  } catch (const loopscope::UsageError& error) {
+    print_error(error.what());
+    return exit_bad_usage;
+  } catch (const std::exception& error) {
+    print_error(error.what());
+    return exit_cannot;
+  }
+}

@@ -1,0 +1,43 @@
+// How a verb describes its command line. Handlers throw UsageError, and all run before Verb::run.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace loopscope::cli {
+
+enum ExitStatus : int { exit_done = 0, exit_check_failed = 1, exit_bad_usage = 2, exit_cannot = 3 };
+
+using Handler = std::function<void(const std::string& value)>;
+
+struct Option {
+  std::string flags;       ///< such as "-o,--output"
+  std::string value_name;  ///< empty for a switch, whose handler gets ""
+  std::string help;
+  Handler handle;  ///< gets the last value of an option that is repeated
+  bool required = false;
+};
+
+struct Positional {
+  std::string name;
+  std::string help;
+  Handler handle;
+  bool required = true;
+};
+
+struct Verb {
+  std::string name;
+  std::string summary;
+  std::vector<Option> options;
+  std::vector<Positional> positionals;
+  /// Set by a verb that takes `-- COMMAND...`. Called only if there is a command, with its words untouched.
+  std::function<void(std::vector<std::string> words)> command;
+  std::string examples;  ///< ends the verb's help
+  std::function<int()> run;
+};
+
+Verb report_verb();
+Verb export_verb();
+
+}  // namespace loopscope::cli
