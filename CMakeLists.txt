@@ -12,6 +12,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 option(LOOPSCOPE_TESTS "Build the tests and benchmarks" OFF)
 option(LOOPSCOPE_WERROR "Treat warnings as errors" OFF)
+# Off by default because clangd and a plain clang-tidy cannot read what GCC precompiles.
+option(LOOPSCOPE_PCH "Precompile the headers of the test frameworks" OFF)
 
 # Designated initializers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
