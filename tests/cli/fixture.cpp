@@ -1,0 +1,93 @@
+#include "tests/cli/fixture.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <stdexcept>
+
+namespace loopscope::testing_support {
+
+std::string node() {
+  const char* chosen = std::getenv("LOOPSCOPE_TEST_NODE");
+  return chosen != nullptr ? chosen : "node";
+}
+
+std::string script(const std::string& name) { return LOOPSCOPE_TESTS_DIR "/targets/" + name; }
+
+std::string program(const std::string& name) { return LOOPSCOPE_TARGETS_DIR "/" + name; }
+
+const Json& main_loop(const Json& report) {
+  for (const Json& loop : report.at("loops")) {
+    if (loop.at("tid") == loop.at("pid")) return loop;
+  }
+  throw std::runtime_error("the report has no loop on a main thread: " + report.dump());
+}
+
+Json findings_of(const Json& report, const std::string& expected) {
+  Json wanted = Json::array();
+  Json excused = Json::array();
+  bool found_expected = false;
+  for (const Json& finding : report.at("findings")) {
+    const bool is_expected = finding.at("kind") == expected;
+    if (finding.value("phase", Json()) == "startup" || finding.at("kind") == "cpu_starved") {
+      if (is_expected) excused.push_back(finding);
+    } else {
+      wanted.push_back(finding);
+      found_expected |= is_expected;
+    }
+  }
+  if (!found_expected) wanted.insert(wanted.end(), excused.begin(), excused.end());
+  return wanted;
+}
+
+Command CommandLineTest::in_folder(const Arguments& arguments) const {
+  return {.arguments = arguments, .folder = folder_.path()};
+}
+
+Command CommandLineTest::loopscope(const Arguments& arguments) const {
+  return in_folder(Arguments{LOOPSCOPE_BINARY} + arguments);
+}
+
+Json CommandLineTest::read_json(const std::string& name) const { return Json::parse(folder_.read(name)); }
+
+void TracingTest::SetUp() {
+  if (::geteuid() == 0) return;
+  const char* ci = std::getenv("CI");
+  if (ci != nullptr && std::string_view(ci) == "true")
+    FAIL() << "tracing needs root, and CI may skip nothing";
+  GTEST_SKIP() << "tracing needs root: run sudo scripts/test";
+}
+
+Command TracingTest::record(const Arguments& arguments) const {
+  return loopscope(Arguments{"record", "-o", "run.loop"} + arguments);
+}
+
+std::unique_ptr<Process> TracingTest::start_obedient() const {
+  auto target = std::make_unique<Process>(in_folder({node(), script("obedient.js")}));
+  target->wait_for_out("ready");
+  return target;
+}
+
+std::unique_ptr<Process> TracingTest::attach(const Process& target, const Arguments& arguments) const {
+  auto tracer = std::make_unique<Process>(record(Arguments{"-p", std::to_string(target.pid())} + arguments));
+  tracer->wait_for_err("Tracing");
+  return tracer;
+}
+
+Json TracingTest::exported_report() const {
+  const Outcome exported = run(loopscope({"export", "run.loop", "--format", "json"}));
+  if (exported.status != 0) throw std::runtime_error("export failed: " + exported.err);
+  return Json::parse(exported.out);
+}
+
+std::string TracingTest::share(const std::string& path) const {
+  namespace fs = std::filesystem;
+  const fs::path copy = folder_.path() / fs::path(path).filename();
+  fs::copy_file(path, copy);
+  fs::permissions(copy, fs::perms::others_read | fs::perms::others_exec, fs::perm_options::add);
+  if (::chown(folder_.path().c_str(), nobody, nobody) != 0)
+    throw std::runtime_error("cannot share the folder");
+  return copy;
+}
+
+}  // namespace loopscope::testing_support

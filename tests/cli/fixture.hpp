@@ -1,0 +1,59 @@
+// What the end-to-end tests share.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "tests/support/process.hpp"
+#include "tests/support/scratch_folder.hpp"
+
+namespace loopscope::testing_support {
+
+using Json = nlohmann::json;
+
+inline constexpr int bad_usage = 2;
+inline constexpr int cannot_trace_or_read = 3;
+inline constexpr unsigned nobody = 65534;
+
+std::string node();
+/// The path of a file in tests/targets.
+std::string script(const std::string& name);
+/// The path of a program built from tests/targets.
+std::string program(const std::string& name);
+
+const Json& main_loop(const Json& report);
+/// Leaves out what a busy machine can cause in any program, unless it is of the `expected` kind.
+Json findings_of(const Json& report, const std::string& expected = "");
+
+/// Runs loopscope in a folder of its own.
+class CommandLineTest : public ::testing::Test {
+ protected:
+  Command in_folder(const Arguments& arguments) const;
+  Command loopscope(const Arguments& arguments) const;
+  Json read_json(const std::string& name) const;
+
+  ScratchFolder folder_;
+};
+
+/// For tests that need the privilege to trace.
+class TracingTest : public CommandLineTest {
+ protected:
+  void SetUp() override;
+
+  /// `record` with its output in run.loop.
+  Command record(const Arguments& arguments) const;
+  /// Starts tests/targets/obedient.js and waits for its loop to run.
+  std::unique_ptr<Process> start_obedient() const;
+  /// Starts `record -p` and waits until it traces.
+  std::unique_ptr<Process> attach(const Process& target, const Arguments& arguments = {}) const;
+  /// The JSON export of run.loop.
+  Json exported_report() const;
+  /// A copy that any user can run, wherever the build is.
+  std::string share(const std::string& path) const;
+};
+
+}  // namespace loopscope::testing_support

@@ -1,0 +1,15 @@
+// Iterations and waiting time match Node's own counters.
+// finding: none
+// details: callbacks
+// expect: /main/iterations within 2% of /target/iterations
+// expect: /main/phases/poll_wait/total_ms within 2% of /target/idle_ms
+const { setTimeout: sleep } = require('node:timers/promises');
+const { onceRunning, tellLoopMetricsAtExit, turnLoop } = require('../common');
+
+tellLoopMetricsAtExit();
+onceRunning(async () => {
+  for (let round = 0; round < 20; round++) {
+    await turnLoop(20);
+    await sleep(25);
+  }
+});

@@ -1,0 +1,14 @@
+// execFileSync reads the child through a loop of its own, whose iterations are not the thread's.
+// finding: none
+// details: callbacks
+// expect: /main/iterations within 2% of /target/iterations
+const { execFileSync } = require('node:child_process');
+const { onceRunning, tellLoopMetricsAtExit, turnLoop } = require('../common');
+
+tellLoopMetricsAtExit();
+onceRunning(async () => {
+  for (let child = 0; child < 20; child++) {
+    execFileSync('head', ['-c', '500000', '/dev/zero']);
+    await turnLoop(20);
+  }
+});
