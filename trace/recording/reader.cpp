@@ -1,0 +1,125 @@
+#include "trace/recording/reader.hpp"
+
+#include <endian.h>
+#include <fmt/core.h>
+#include <zstd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+
+#include "trace/error.hpp"
+#include "trace/recording/chunk_decoder.hpp"
+
+namespace loopscope::trace {
+namespace {
+
+constexpr std::string_view how_to_record = "Make one with `loopscope record -o FILE`.";
+
+std::uint32_t word_at(std::string_view bytes) {
+  std::uint32_t little_endian = 0;
+  std::memcpy(&little_endian, bytes.data(), format::word_size);
+  return le32toh(little_endian);
+}
+
+class RecordingFile {
+ public:
+  explicit RecordingFile(const std::filesystem::path& path)
+      : name_(path.string()), file_(std::fopen(path.c_str(), "rbe")) {
+    if (!file_) fail(errno);
+    check_header();
+  }
+
+  /// The next chunk unpacked, or nothing where the file stops short of one.
+  std::optional<std::string_view> next_chunk() {
+    const std::string_view length = read(format::word_size);
+    if (length.size() < format::word_size) return std::nullopt;
+    const std::size_t packed_size = word_at(length);
+    if (packed_size > format::max_chunk_size) throw DamagedChunk();
+    const std::string_view packed = read(packed_size);
+    if (packed.size() < packed_size) return std::nullopt;
+
+    // zstd's two error values are both larger than any chunk.
+    const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
+    if (size == 0 || size > format::max_chunk_size) throw DamagedChunk();
+    unpacked_.resize(size);
+    if (ZSTD_decompress(unpacked_.data(), size, packed.data(), packed.size()) != size) throw DamagedChunk();
+    return unpacked_;
+  }
+
+ private:
+  struct Close {
+    void operator()(std::FILE* file) const { std::fclose(file); }
+  };
+
+  std::string_view read(std::size_t size) {
+    buffer_.resize(size);
+    buffer_.resize(std::fread(buffer_.data(), 1, size, file_.get()));
+    if (std::ferror(file_.get()) != 0) fail(errno);
+    return buffer_;
+  }
+
+  [[noreturn]] void fail(int error) const {
+    const std::string_view fix =
+        error == EACCES ? "A recording is private to its owner: read it as that user, or chown it."
+                        : "Give the path of a .loop file that `loopscope record` wrote.";
+    throw Error(fmt::format("cannot read {}: {}. {}", name_, std::strerror(error), fix));
+  }
+
+  void check_header() {
+    const std::size_t header_size = format::magic.size() + format::word_size;
+    const std::string_view header = read(header_size);
+    if (header.empty()) throw Error(fmt::format("{} is empty, not a recording. {}", name_, how_to_record));
+    if (header.front() == '{' || header.front() == '[') {
+      throw Error(fmt::format(
+          "{} looks like JSON, not a recording. Give the .loop file that `loopscope record` wrote.", name_));
+    }
+    if (!format::magic.starts_with(header.substr(0, format::magic.size()))) {
+      throw Error(fmt::format("{} is not a loopscope recording. {}", name_, how_to_record));
+    }
+    if (header.size() < header_size) {
+      throw Error(
+          fmt::format("{} is cut short inside its header, so it holds no events. {}", name_, how_to_record));
+    }
+    const std::uint32_t version = word_at(header.substr(format::magic.size()));
+    if (version != format::version) {
+      throw Error(fmt::format(
+          "{} is a recording of format version {}, and this loopscope reads version {}. Open it with {}.",
+          name_, version, format::version,
+          version > format::version ? "a newer loopscope" : "the one that wrote it"));
+    }
+  }
+
+  std::string name_;
+  std::unique_ptr<std::FILE, Close> file_;
+  std::string buffer_;
+  std::string unpacked_;
+};
+
+}  // namespace
+
+void replay(const std::filesystem::path& file, EventSink& sink) {
+  RecordingFile recording(file);
+  Time latest{};
+  std::string_view fault = "cut short";
+  try {
+    Event event;
+    while (const auto chunk = recording.next_chunk()) {
+      for (ChunkDecoder decoder(*chunk); !decoder.done();) {
+        decoder.next(event);
+        if (event.time < latest) throw DamagedChunk();
+        latest = event.time;
+        sink.on_event(event);
+        if (std::holds_alternative<RecordingEnded>(event.payload)) return;
+      }
+    }
+  } catch (const DamagedChunk&) {
+    fault = "damaged";
+  }
+  const std::string text = fmt::format("The recording is {}: only its first {:.3f} s could be read.", fault,
+                                       std::chrono::duration<double>(latest).count());
+  sink.on_event({latest, {}, Note{text}});
+}
+
+}  // namespace loopscope::trace
