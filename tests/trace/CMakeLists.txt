@@ -1,0 +1,1 @@
+loopscope_test(trace_tests LIBRARIES loopscope_trace)

@@ -1,0 +1,189 @@
+#include "trace/analysis/analysis.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "trace/analysis/process_state.hpp"
+
+namespace loopscope::trace {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// For a recording that is cut short before it names its own.
+constexpr Duration default_stall_threshold = 100ms;
+/// How often, in the recording's time, silent loops and pools are checked for new findings.
+constexpr Duration check_interval = 1ms;
+constexpr std::size_t max_notes = 100;
+constexpr std::size_t max_processes = 1024;
+/// Of loops, of processes and of pools that have ended, the first this many are reported.
+constexpr std::size_t max_ended = 1024;
+
+template <class T>
+concept LoopEvent = requires(LoopState& loop, const T& event) {
+  loop.on(Time{}, event);
+};
+template <class T>
+concept PoolEvent = requires(PoolState& pool, const T& event) {
+  pool.on(ThreadId{}, event);
+};
+template <class T>
+concept ProcessEvent = requires(ProcessState& process, const T& event) {
+  process.on(Time{}, event);
+};
+
+template <class T>
+void drop_excess(std::vector<T>& list, std::uint64_t& dropped) {
+  if (list.size() <= max_ended) return;
+  dropped += list.size() - max_ended;
+  list.resize(max_ended);
+}
+
+void note_drops(Report& report, std::uint64_t count, std::string_view what) {
+  if (count > 0)
+    report.notes.push_back(fmt::format("To bound memory, the analysis left out {} {}.", count, what));
+}
+
+}  // namespace
+
+struct Analysis::State {
+  explicit State(Listener listener) : findings(std::move(listener)) {
+    settled.stall_threshold = default_stall_threshold;
+  }
+
+  void on(ThreadId /*thread*/, const RecordingBegan& event) {
+    settled.unix_time = event.unix_time;
+    settled.source = event.source;
+    if (event.stall_threshold > 0ns) settled.stall_threshold = bounded(event.stall_threshold);
+  }
+
+  void on(ThreadId /*thread*/, const RecordingEnded& /*event*/) {
+    for (auto& [pid, process] : processes) process.cut_off(now);
+    settled.complete = true;
+  }
+
+  void on(ThreadId /*thread*/, const Lost& event) {
+    std::uint64_t& total = settled.losses.at(static_cast<std::size_t>(event.what));
+    total += std::min(event.count, UINT64_MAX - total);
+    if (event.what != Loss::events) return;
+    for (auto& [pid, process] : processes) process.lose_events();
+  }
+
+  void on(ThreadId /*thread*/, const Note& event) {
+    auto& notes = settled.notes;
+    if (std::find(notes.begin(), notes.end(), event.text) != notes.end()) return;
+    // The latest is always kept, since it may say that the recording is damaged.
+    if (notes.size() == max_notes) {
+      notes.pop_back();
+      ++notes_dropped;
+    }
+    notes.push_back(event.text);
+  }
+
+  void on(ThreadId thread, const ProcessEnded& /*event*/) {
+    auto process = processes.extract(thread.pid);
+    if (!process) return;
+    process.mapped().cut_off(now);
+    process.mapped().add_to(settled, now);
+    jobs_dropped += process.mapped().jobs_dropped();
+    drop_excess(settled.processes, parts_dropped);
+    drop_excess(settled.pools, parts_dropped);
+    drop_excess(settled.loops, parts_dropped);
+  }
+
+  void on(ThreadId thread, const LoopFound& event) {
+    ProcessState* process = add_process(thread.pid);
+    if (process == nullptr) return;
+    if (LoopState* loop = process->add_loop(now, thread)) {
+      loop->on(now, event);
+    } else {
+      ++parts_dropped;
+    }
+  }
+
+  void on(ThreadId thread, const LoopEnded& /*event*/) {
+    ProcessState* process = find_process(thread.pid);
+    if (process == nullptr) return;
+    if (auto loop = process->end_loop(now, thread.tid)) settled.loops.push_back(std::move(*loop));
+    drop_excess(settled.loops, parts_dropped);
+  }
+
+  template <class T>
+  void on(ThreadId thread, const T& event) {
+    if constexpr (ProcessEvent<T>) {
+      if (ProcessState* process = add_process(thread.pid)) process->on(now, event);
+    } else if constexpr (PoolEvent<T>) {
+      if (ProcessState* process = find_process(thread.pid)) process->on_pool(now, thread, event);
+    } else if constexpr (LoopEvent<T>) {
+      ProcessState* process = find_process(thread.pid);
+      if (LoopState* loop = process != nullptr ? process->find_loop(thread.tid) : nullptr)
+        loop->on(now, event);
+    } else {
+      static_assert(std::is_same_v<T, Heartbeat> || std::is_same_v<T, JobCallbackEnded>,
+                    "every other payload needs a handler");
+    }
+  }
+
+  ProcessState* find_process(std::int32_t pid) {
+    const auto known = processes.find(pid);
+    return known == processes.end() ? nullptr : &known->second;
+  }
+
+  ProcessState* add_process(std::int32_t pid) {
+    if (ProcessState* known = find_process(pid)) return known;
+    if (processes.size() < max_processes) {
+      return &processes.try_emplace(pid, Context{settled.stall_threshold, findings, pid, now}).first->second;
+    }
+    ++parts_dropped;
+    return nullptr;
+  }
+
+  Report settled;  ///< all that can no longer change
+  FindingLog findings;
+  std::map<std::int32_t, ProcessState> processes;
+  Time now{};
+  Time next_check{};
+  std::uint64_t notes_dropped = 0;
+  std::uint64_t parts_dropped = 0;
+  std::uint64_t jobs_dropped = 0;
+};
+
+Analysis::Analysis(Listener listener) : state_(std::make_unique<State>(std::move(listener))) {}
+
+Analysis::~Analysis() = default;
+
+void Analysis::on_event(const Event& event) {
+  State& state = *state_;
+  if (state.settled.complete) return;
+  state.now = std::max(state.now, bounded(event.time));
+  std::visit([&](const auto& payload) { state.on(event.thread, payload); }, event.payload);
+  if (state.now < state.next_check || state.settled.complete) return;
+  state.next_check = state.now + check_interval;
+  for (auto& [pid, process] : state.processes) process.advance(state.now);
+}
+
+Report Analysis::report() const {
+  const State& state = *state_;
+  Report report = state.settled;
+  report.duration = state.now;
+  std::uint64_t jobs_dropped = state.jobs_dropped;
+  for (const auto& [pid, process] : state.processes) {
+    process.add_to(report, state.now);
+    jobs_dropped += process.jobs_dropped();
+  }
+  // A process's main loop leads, whichever ended first.
+  const auto order = [](const LoopReport& loop) {
+    return std::tuple(loop.thread.pid, loop.thread.tid != loop.thread.pid, loop.thread.tid);
+  };
+  std::stable_sort(report.loops.begin(), report.loops.end(),
+                   [&](const LoopReport& a, const LoopReport& b) { return order(a) < order(b); });
+  state.findings.add_to(report);
+  note_drops(report, state.notes_dropped, "notes");
+  note_drops(report, state.parts_dropped, "loops, pools or processes");
+  note_drops(report, jobs_dropped, "pool jobs' kinds or times");
+  return report;
+}
+
+}  // namespace loopscope::trace

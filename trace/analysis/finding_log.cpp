@@ -1,0 +1,38 @@
+#include "trace/analysis/finding_log.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace loopscope::trace {
+
+std::uint64_t FindingLog::begin(Finding finding) {
+  finding.id = ++last_id_;
+  finding.ongoing = true;
+  if (listener_) listener_(Analysis::Moment::began, finding);
+  return finding.id;
+}
+
+void FindingLog::end(Finding finding) {
+  if (listener_) listener_(Analysis::Moment::ended, finding);
+  const auto longer = [](const Finding& a, const Finding& b) { return a.duration > b.duration; };
+  kept_.push_back(std::move(finding));
+  std::push_heap(kept_.begin(), kept_.end(), longer);
+  if (kept_.size() <= capacity) return;
+  std::pop_heap(kept_.begin(), kept_.end(), longer);
+  kept_.pop_back();
+  ++dropped_;
+}
+
+void FindingLog::add_to(Report& report) const {
+  std::uint64_t spare_id = last_id_;
+  for (Finding& unfinished : report.findings) {
+    if (unfinished.id == 0) unfinished.id = ++spare_id;
+  }
+  report.findings.insert(report.findings.end(), kept_.begin(), kept_.end());
+  std::sort(report.findings.begin(), report.findings.end(), [](const Finding& a, const Finding& b) {
+    return std::pair(a.start, a.id) < std::pair(b.start, b.id);
+  });
+  report.findings_dropped = dropped_;
+}
+
+}  // namespace loopscope::trace

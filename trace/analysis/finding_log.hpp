@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "trace/analysis/analysis.hpp"
+
+namespace loopscope::trace {
+
+/// Numbers findings, announces them, and keeps the longest of those that are over.
+class FindingLog {
+ public:
+  static constexpr std::size_t capacity = 1000;
+
+  explicit FindingLog(Analysis::Listener listener) : listener_(std::move(listener)) {}
+
+  /// Returns the id that the finding keeps from now on.
+  std::uint64_t begin(Finding finding);
+  void end(Finding finding);
+  /// Adds the findings that are over to the unfinished ones that `report` already holds.
+  void add_to(Report& report) const;
+
+ private:
+  Analysis::Listener listener_;
+  std::vector<Finding> kept_;  ///< a heap with the shortest on top
+  std::uint64_t last_id_ = 0;
+  std::uint64_t dropped_ = 0;
+};
+
+}  // namespace loopscope::trace

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "trace/analysis/report.hpp"
+
+namespace loopscope::trace {
+
+/// Percentiles within 1%, and an exact count, total and maximum. It takes 512 bytes for each power of two
+/// in which a value has fallen.
+class Histogram {
+ public:
+  void add(Duration value);
+  bool empty() const { return count_ == 0; }
+  Distribution distribution() const;
+
+ private:
+  Duration percentile(std::uint64_t percent) const;
+
+  std::vector<std::vector<std::uint64_t>> rows_;
+  std::uint64_t count_ = 0;
+  Duration total_{};
+  Duration min_ = Duration::max();
+  Duration max_{};
+};
+
+}  // namespace loopscope::trace

@@ -1,0 +1,119 @@
+#include "trace/analysis/loop_state.hpp"
+
+namespace loopscope::trace {
+
+void LoopState::Spans::begin(Time now) {
+  end(now);
+  began_ = now;
+}
+
+void LoopState::Spans::end(Time now) {
+  if (began_) lengths_.add(now - *began_);
+  began_.reset();
+}
+
+std::optional<Distribution> LoopState::Spans::distribution(Time now) const {
+  Spans closed = *this;
+  closed.end(now);
+  if (closed.lengths_.empty()) return std::nullopt;
+  return closed.lengths_.distribution();
+}
+
+void LoopState::on(Time now, const LoopFound& event) {
+  name_ = event.name;
+  last_event_ = now;
+  stalls_.found(now, event);
+  if (context_.sampled()) return;
+  if (event.phase) {
+    phases_.be_in(now, *event.phase);
+  } else if (event.held_for > Duration::zero()) {
+    phases_.be_busy(now);
+  }
+}
+
+void LoopState::on(Time now, const PhaseBegan& event) {
+  end_spans(now);
+  phases_.begin_visit(now, event.phase);
+  stalls_.enter(now, event.phase);
+}
+
+void LoopState::on(Time now, const IterationBegan& /*event*/) {
+  last_event_ = now;
+  phases_.begin_iteration(now);
+}
+
+void LoopState::on(Time now, const Polled& /*event*/) {
+  end_spans(now);
+  phases_.be_in(now, Phase::poll);
+  stalls_.enter(now, Phase::poll);
+}
+
+void LoopState::on(Time /*now*/, const TimerFired& event) { timer_delay_.add(bounded(event.late)); }
+
+void LoopState::on(Time now, const QueueDepth& event) {
+  auto& queue = queues_.at(static_cast<std::size_t>(event.queue));
+  if (!queue || event.depth > queue->max) queue = QueueReport{.max = event.depth, .max_at = now};
+}
+
+void LoopState::on(Time now, const LoopSampled& event) {
+  end_spans(now);
+  phases_.add(now, event);
+  stalls_.add(now, event);
+}
+
+void LoopState::on(Time now, const CallbackBegan& /*event*/) {
+  end_spans(now);
+  callbacks_.begin(now);
+}
+
+void LoopState::on(Time now, const CallbackEnded& /*event*/) { end_spans(now); }
+
+void LoopState::on(Time now, const DrainBegan& /*event*/) {
+  last_event_ = now;
+  drains_.begin(now);
+}
+
+void LoopState::on(Time now, const DrainEnded& /*event*/) {
+  last_event_ = now;
+  drains_.end(now);
+}
+
+void LoopState::on(Time now, const StallSample& event) {
+  last_event_ = now;
+  stalls_.add(now, event);
+}
+
+void LoopState::change_detail(Time now) {
+  if (context_.detail != Detail::callbacks) end_spans(now);
+  if (!context_.sampled()) return;
+  phases_.stop(now);
+  stalls_.stop_timing(now);
+}
+
+void LoopState::lose_events() {
+  end_spans(last_event_);
+  phases_.stop(last_event_);
+  stalls_.lose_events();
+}
+
+void LoopState::end_spans(Time now) {
+  last_event_ = now;
+  drains_.end(now);
+  callbacks_.end(now);
+}
+
+LoopReport LoopState::report(Time now) const {
+  LoopReport report{.thread = thread_,
+                    .name = name_,
+                    .runtime = context_.runtime,
+                    .queues = queues_,
+                    .callbacks = callbacks_.distribution(now),
+                    .drains = drains_.distribution(now)};
+  if (!timer_delay_.empty()) report.timer_delay = timer_delay_.distribution();
+  PhaseStatistics closed = phases_;
+  closed.stop(now);
+  closed.add_to(report);
+  return report;
+}
+
+}  // namespace loopscope::trace

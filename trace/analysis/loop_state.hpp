@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+
+#include "trace/analysis/phase_statistics.hpp"
+#include "trace/analysis/stall_detector.hpp"
+
+namespace loopscope::trace {
+
+/// Everything that is known of one loop.
+class LoopState {
+ public:
+  LoopState(const Context& context, ThreadId thread, Time found)
+      : context_(context), thread_(thread), last_event_(found), phases_(found), stalls_(context, thread) {}
+
+  void on(Time now, const LoopFound& event);
+  void on(Time now, const PhaseBegan& event);
+  void on(Time now, const IterationBegan& event);
+  void on(Time now, const Polled& event);
+  void on(Time now, const TimerFired& event);
+  void on(Time now, const QueueDepth& event);
+  void on(Time now, const LoopSampled& event);
+  void on(Time now, const CallbackBegan& event);
+  void on(Time now, const CallbackEnded& event);
+  void on(Time now, const DrainBegan& event);
+  void on(Time now, const DrainEnded& event);
+  void on(Time now, const StallSample& event);
+
+  void advance(Time now) { stalls_.advance(now); }
+  void change_detail(Time now);
+  void lose_events();
+  void cut_off(Time now) { stalls_.cut_off(now); }
+
+  LoopReport report(Time now) const;
+  std::optional<Finding> unfinished(Time now) const { return stalls_.unfinished(now); }
+
+ private:
+  /// Spans that follow each other, of which the last may be open.
+  class Spans {
+   public:
+    void begin(Time now);
+    void end(Time now);
+    std::optional<Distribution> distribution(Time now) const;
+
+   private:
+    std::optional<Time> began_;
+    Histogram lengths_;
+  };
+
+  void end_spans(Time now);
+
+  const Context& context_;
+  ThreadId thread_;
+  std::string name_;
+  Time last_event_;  ///< of those that show where the loop is
+  PhaseStatistics phases_;
+  StallDetector stalls_;
+  std::array<std::optional<QueueReport>, queue_names.size()> queues_;
+  Histogram timer_delay_;
+  Spans callbacks_;
+  Spans drains_;
+};
+
+}  // namespace loopscope::trace

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "trace/analysis/loop_state.hpp"
+#include "trace/analysis/saturation_detector.hpp"
+
+namespace loopscope::trace {
+
+/// One process: its loops that have not ended, and its pool.
+class ProcessState {
+ public:
+  static constexpr std::size_t max_loops = 1024;
+
+  explicit ProcessState(Context context) : context_(std::move(context)) {}
+  ProcessState(const ProcessState&) = delete;
+  ProcessState& operator=(const ProcessState&) = delete;
+
+  void on(Time now, const ProcessFound& event);
+  void on(Time now, const DetailChanged& event);
+
+  template <class PoolEvent>
+  void on_pool(Time now, ThreadId thread, const PoolEvent& event) {
+    has_pool_ = true;
+    advance_pool(now);
+    pool_.on(thread, event);
+    saturation_.observe(pool_);
+  }
+
+  /// Null for a thread that has no loop.
+  LoopState* find_loop(std::int32_t tid);
+  /// Null when there is no room for another.
+  LoopState* add_loop(Time now, ThreadId thread);
+  std::optional<LoopReport> end_loop(Time now, std::int32_t tid);
+
+  void advance(Time now);
+  void lose_events();
+  /// Ends every finding that is still going on.
+  void cut_off(Time now);
+  void add_to(Report& report, Time now) const;
+  std::uint64_t jobs_dropped() const { return pool_.jobs_dropped(); }
+
+ private:
+  void advance_pool(Time now);
+  void forget_jobs();
+
+  Context context_;
+  ProcessFound identity_;
+  std::optional<Detail> finest_detail_;
+  std::map<std::int32_t, LoopState> loops_;
+  bool has_pool_ = false;
+  PoolState pool_{context_};
+  SaturationDetector saturation_{context_};
+};
+
+}  // namespace loopscope::trace

@@ -1,0 +1,201 @@
+#include "trace/analysis/stall_detector.hpp"
+
+#include <utility>
+
+#include "trace/analysis/stall_verdict.hpp"
+#include "trace/analysis/wording.hpp"
+
+namespace loopscope::trace {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Samples come every 10 ms or so. Further apart than this, they say nothing of the time between them.
+constexpr Duration max_sample_gap = 50ms;
+/// The most that a span with a poll in it adds to a stall, so that a late sample cannot make one.
+constexpr Duration max_edge = 10ms;
+/// A loop that is found stuck is watched for this many samples, or this long, before it gets a verdict.
+constexpr std::uint64_t samples_for_verdict = 6;
+constexpr Duration patience_for_samples = 500ms;
+
+}  // namespace
+
+void StallDetector::Stretch::extend(Time until) {
+  if (until <= known_until) return;
+  if (phase) phase_time[index_of(*phase)] += until - known_until;
+  known_until = until;
+}
+
+bool StallDetector::Stretch::reaches(Time time) const {
+  if (basis == Basis::timed || (basis == Basis::sampled && id != 0)) return true;
+  return time - known_until <= max_sample_gap;
+}
+
+StallDetector::Stage StallDetector::stage_of(std::optional<Phase> phase) {
+  if (phase == Phase::startup) return Stage::startup;
+  return phase == Phase::outside ? Stage::outside : Stage::running;
+}
+
+void StallDetector::found(Time now, const LoopFound& loop) {
+  const bool first = !std::exchange(found_before_, true);
+  const Duration held = bounded(loop.held_for);
+  const bool waiting = loop.phase == Phase::poll_wait;
+  const Basis basis = context_.sampled() ? Basis::sampled : Basis::timed;
+
+  if (stretch_ && stretch_->basis != Basis::guessed && stretch_->reaches(now - held) && !waiting &&
+      (!loop.phase || stage_of(loop.phase) == stretch_->stage)) {
+    stretch_->extend(now);
+    stretch_->basis = basis;
+    if (loop.phase) stretch_->phase = loop.phase;
+    return;
+  }
+  if (stretch_) {
+    stretch_->estimated = true;
+    close(stretch_->known_until);
+  }
+  if (waiting) return;
+
+  const bool known_busy = held > 0ns || (loop.phase && basis == Basis::timed);
+  Stretch& stretch = open(first ? now : now - held, loop.phase, known_busy ? basis : Basis::guessed);
+  stretch.extend(now);
+  if (first) stretch.held_before = held;
+  if (stretch.start < now) stretch.estimated = true;
+}
+
+void StallDetector::enter(Time now, Phase phase) {
+  if (stretch_) {
+    if (stretch_->basis == Basis::guessed || !stretch_->reaches(now)) {
+      close(stretch_->known_until);
+    } else if (phase == Phase::poll || phase == Phase::poll_wait || stage_of(phase) != stretch_->stage) {
+      close(now);
+    } else {
+      stretch_->extend(now);
+      stretch_->phase = phase;
+      stretch_->basis = Basis::timed;
+      return;
+    }
+  }
+  last_end_ = now;
+  if (phase != Phase::poll_wait) open(now, phase, Basis::timed);
+}
+
+void StallDetector::add(Time now, const LoopSampled& sample) {
+  const Duration span = std::min(bounded(sample.span), now);
+  const Duration edge = std::min(span / 2, max_edge);
+  const Time from = now - span;
+  const bool waiting = sample.phase == Phase::poll_wait;
+  const bool polled = sample.polled || waiting;
+  if (stretch_ && stretch_->basis == Basis::timed) stop_timing(from);
+  if (stretch_ && !stretch_->reaches(from)) close(stretch_->known_until);
+
+  if (polled || (stretch_ && sample.phase && stage_of(sample.phase) != stretch_->stage)) {
+    if (stretch_) close(std::max(stretch_->known_until, from + edge));
+    open(now - edge, waiting ? std::nullopt : sample.phase, Basis::guessed);
+    return;
+  }
+  Stretch& stretch = stretch_ ? *stretch_ : open(from, sample.phase, Basis::sampled);
+  stretch.basis = Basis::sampled;
+  if (sample.phase) stretch.phase = sample.phase;
+  stretch.extend(now);
+}
+
+void StallDetector::add(Time now, const StallSample& sample) {
+  if (!stretch_) return;
+  Stretch& stretch = *stretch_;
+  if (stretch.basis == Basis::doubted && !stretch.reaches(now)) return close(stretch.known_until);
+  if (stretch.basis == Basis::guessed) stretch.basis = Basis::sampled;
+  stretch.covered += std::min(now - std::max(stretch.evidence.last_sample, stretch.start), max_sample_gap);
+  stretch.evidence.add(now, sample);
+  stretch.extend(now);
+}
+
+void StallDetector::advance(Time now) {
+  if (!stretch_ || stretch_->id != 0) return;
+  Stretch& stretch = *stretch_;
+  const Time end = stretch.end(now);
+  if (!is_stall(stretch, end)) return;
+  if (stretch.held_before > 0ns && stretch.evidence.samples < samples_for_verdict &&
+      end - stretch.start < patience_for_samples) {
+    return;
+  }
+  stretch.extend(end);
+  stretch.id = context_.findings.begin(describe(stretch, end, true));
+}
+
+void StallDetector::stop_timing(Time now) {
+  if (!stretch_ || stretch_->basis != Basis::timed) return;
+  stretch_->extend(now);
+  stretch_->basis = Basis::sampled;
+  stretch_->estimated = true;
+}
+
+void StallDetector::lose_events() {
+  if (!stretch_) return;
+  stretch_->estimated = true;
+  if (stretch_->id == 0) return close(stretch_->known_until);
+  // It is a stall for certain, and is kept in case the loop turns out to be in it still.
+  stretch_->basis = Basis::doubted;
+}
+
+void StallDetector::cut_off(Time now) {
+  if (stretch_) close(stretch_->end(now), stretch_->reaches(now));
+}
+
+std::optional<Finding> StallDetector::unfinished(Time now) const {
+  if (!stretch_ || !is_stall(*stretch_, stretch_->end(now))) return std::nullopt;
+  return describe(*stretch_, stretch_->end(now), stretch_->reaches(now));
+}
+
+StallDetector::Stretch& StallDetector::open(Time start, std::optional<Phase> phase, Basis basis) {
+  start = std::max(start, last_end_);
+  Stretch& stretch = stretch_.emplace(Stretch{.stage = stage_of(phase), .basis = basis});
+  stretch.start = stretch.known_until = start;
+  stretch.phase = phase;
+  stretch.estimated = basis != Basis::timed;
+  return stretch;
+}
+
+void StallDetector::close(Time end, bool ongoing) {
+  if (stretch_ && is_stall(*stretch_, end)) {
+    Finding finding = describe(*stretch_, end, ongoing);
+    if (finding.id == 0) finding.id = context_.findings.begin(finding);
+    context_.findings.end(std::move(finding));
+  }
+  stretch_.reset();
+  last_end_ = end;
+}
+
+bool StallDetector::is_stall(const Stretch& stretch, Time end) const {
+  if (stretch.id != 0) return true;
+  if (end - stretch.start + stretch.held_before < context_.stall_threshold) return false;
+  if (stretch.basis == Basis::guessed) return false;
+  return stretch.stage != Stage::outside || stretch.mostly_covered(end);
+}
+
+Finding StallDetector::describe(Stretch stretch, Time end, bool ongoing) const {
+  if (stretch.stage == Stage::outside && end - stretch.evidence.last_sample > max_sample_gap) {
+    // Nothing has waited on the loop since the samples stopped.
+    end = std::min(end, std::max(stretch.evidence.last_sample, stretch.start + context_.stall_threshold));
+    stretch.estimated = true;
+    ongoing = false;
+  }
+  stretch.extend(end);
+  Finding finding{.id = stretch.id,
+                  .kind = judge_stall(stretch.evidence, end - stretch.start),
+                  .thread = thread_,
+                  .phase = stretch.phase,
+                  .start = stretch.start,
+                  .duration = end - stretch.start,
+                  .ongoing = ongoing,
+                  .estimated = stretch.estimated,
+                  .ticks_at_most = stretch.evidence.ticks_queued,
+                  .microtasks_run = stretch.evidence.microtasks_run};
+  const auto& times = stretch.phase_time;
+  const auto* longest = std::max_element(times.begin(), times.end());
+  if (*longest > 0ns) finding.phase = static_cast<Phase>(longest - times.begin());
+  if (stretch.held_before > 0ns) finding.held_before = stretch.held_before;
+  word_stall(finding, stretch.evidence, context_.runtime);
+  return finding;
+}
+
+}  // namespace loopscope::trace

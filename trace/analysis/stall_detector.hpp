@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "trace/analysis/context.hpp"
+#include "trace/analysis/stall_evidence.hpp"
+
+namespace loopscope::trace {
+
+/// Follows one loop from poll to poll, and makes a finding of each stretch between them that is too long.
+class StallDetector {
+ public:
+  StallDetector(const Context& context, ThreadId thread) : context_(context), thread_(thread) {}
+
+  void found(Time now, const LoopFound& loop);
+  /// A timed move to `phase`. One to poll or poll_wait is a poll.
+  void enter(Time now, Phase phase);
+  void add(Time now, const LoopSampled& sample);
+  void add(Time now, const StallSample& sample);
+  /// Announces the stretch if it has become a stall.
+  void advance(Time now);
+  /// Silence no longer means that the loop has not polled.
+  void stop_timing(Time now);
+  void lose_events();
+  void cut_off(Time now);
+  std::optional<Finding> unfinished(Time now) const;
+
+ private:
+  /// A stretch never runs from one of these into another.
+  enum class Stage : std::uint8_t { startup, running, outside };
+  /// What says that a stretch still goes on.
+  enum class Basis : std::uint8_t {
+    timed,    ///< silence: the next poll would be an event
+    sampled,  ///< each sample
+    guessed,  ///< nothing yet: it began at the last sampled poll
+    doubted,  ///< only unbroken samples: events were lost
+  };
+
+  struct Stretch {
+    Stage stage = Stage::running;
+    Basis basis = Basis::timed;
+    Time start{};
+    Time known_until{};
+    std::optional<Phase> phase;
+    std::array<Duration, phase_names.size()> phase_time{};
+    Duration held_before{};
+    Duration covered{};  ///< by StallSamples
+    bool estimated = false;
+    std::uint64_t id = 0;  ///< 0 until it is announced
+    StallEvidence evidence;
+
+    void extend(Time until);
+    Time end(Time now) const { return basis == Basis::timed ? now : known_until; }
+    bool reaches(Time time) const;
+    bool mostly_covered(Time until) const { return 2 * covered > until - start; }
+  };
+
+  static Stage stage_of(std::optional<Phase> phase);
+  Stretch& open(Time start, std::optional<Phase> phase, Basis basis);
+  void close(Time end, bool ongoing = false);
+  bool is_stall(const Stretch& stretch, Time end) const;
+  Finding describe(Stretch stretch, Time end, bool ongoing) const;
+
+  const Context& context_;
+  ThreadId thread_;
+  std::optional<Stretch> stretch_;
+  bool found_before_ = false;
+  Time last_end_{};  ///< no stretch may start before this
+};
+
+}  // namespace loopscope::trace

@@ -1,0 +1,14 @@
+// The summary and the advice of each finding.
+#pragma once
+
+#include <string_view>
+
+#include "trace/analysis/report.hpp"
+#include "trace/analysis/stall_evidence.hpp"
+
+namespace loopscope::trace {
+
+void word_stall(Finding& finding, const StallEvidence& evidence, std::string_view runtime);
+void word_saturation(Finding& finding, const PoolEvidence& evidence, std::string_view runtime);
+
+}  // namespace loopscope::trace
