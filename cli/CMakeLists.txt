@@ -11,3 +11,7 @@ endif()
 set_source_files_properties(command_line.cpp PROPERTIES
   COMPILE_OPTIONS -O0
   COMPILE_DEFINITIONS LOOPSCOPE_VERSION="${PROJECT_VERSION}")
+
+add_executable(loopscope main.cpp)
+target_link_libraries(loopscope PRIVATE loopscope_cli)
+set_target_properties(loopscope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
