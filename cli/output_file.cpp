@@ -27,6 +27,7 @@ std::string explain(int error, const std::filesystem::path& path) {
   const std::string folder = path.has_parent_path() ? path.parent_path().string() : ".";
   switch (error) {
     case ENOENT:
+      if (access(folder.c_str(), F_OK) == 0) return "no file can be created there. Choose another path.";
       return fmt::format("there is no folder '{0}' to hold it. Create one with: mkdir -p '{0}'", folder);
     case ENOTDIR:
       return fmt::format("'{}' is not a folder. Choose another path.", folder);

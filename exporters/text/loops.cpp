@@ -14,7 +14,7 @@ using namespace trace;
 
 constexpr std::size_t most_other_loops = 4;
 constexpr std::size_t longest_loop_name = 16;
-constexpr long bar_columns = 17;
+constexpr long bar_columns = 16;
 constexpr std::string_view unmeasured = "-";
 
 std::string bar(double share) {

@@ -26,7 +26,8 @@ Ranking ranked(const std::vector<Finding>& findings) {
 void write_caveats(Page& page, const Report& report) {
   const auto note = [&](std::string_view text) { page.paragraph("Note: ", Tone::warning, text); };
   if (!report.complete) {
-    note(fmt::format("The recording is incomplete: it breaks off at {}.", duration_text(report.duration)));
+    note(fmt::format("The recording is incomplete, so what happened after {} is unknown.",
+                     duration_text(report.duration)));
   }
   if (const auto lost = report.losses[static_cast<std::size_t>(Loss::events)]; lost > 0) {
     note(fmt::format("Lost {}, so figures may be low. A coarser --detail loses fewer.",

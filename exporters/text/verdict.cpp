@@ -110,11 +110,10 @@ void write_all_clear(Page& page, const Report& report) {
     return;
   }
   const bool whole = report.complete && report.losses[static_cast<std::size_t>(Loss::events)] == 0;
-  page.paragraph(
-      whole ? "HEALTHY: " : "NO FINDINGS: ", whole ? Tone::good : Tone::warning,
-      fmt::format("no stall or pool backlog of {} or more in {}{}", duration_text(report.stall_threshold),
-                  length, whole ? "" : ", as far as was recorded"),
-      Tone::strong);
+  page.paragraph(whole ? "HEALTHY: " : "NO FINDINGS: ", whole ? Tone::good : Tone::warning,
+                 fmt::format("no stall or pool backlog of {} or more in {}",
+                             duration_text(report.stall_threshold), whole ? length : "what was recorded"),
+                 Tone::strong);
 }
 
 }  // namespace

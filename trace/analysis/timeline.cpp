@@ -80,8 +80,8 @@ class Track {
 
   void close_innermost(Time time, bool unfinished) {
     Slice& slice = open_.back();
-    free_from_ = std::max(free_from_, has_end(slice) ? std::min(time, slice.end) : time);
-    slice.end = free_from_;
+    slice.end = std::max({has_end(slice) ? std::min(time, slice.end) : time, free_from_, last_end_ + 1ns});
+    free_from_ = last_end_ = slice.end;
     slice.unfinished = slice.unfinished || unfinished;
     sink_.on_slice(id_, slice);
     open_.pop_back();
@@ -90,6 +90,7 @@ class Track {
   TimelineSink& sink_;
   ThreadId id_;
   Time free_from_;
+  Time last_end_{};
   std::optional<TrackKind> kind_;
   std::vector<Slice> open_;
   std::map<std::string_view, double> counters_;
@@ -107,7 +108,6 @@ struct Process {
   Detail detail = Detail::phases;
   std::map<std::int32_t, Track> tracks;  ///< by tid; 0 holds the pool's counters
   std::unordered_map<JobId, Job> jobs;
-  int pool_threads = 0;
 };
 
 std::string estimate_name(const LoopSampled& sample, double waiting) {
@@ -201,7 +201,9 @@ class Timeline::Builder {
   void on(const QueueDepth& queue) {
     track().count(name_of(queue.queue), now_, static_cast<double>(queue.depth));
   }
-  void on(const TimerFired& timer) { track().count("timer delay (ms)", now_, timer.late / 1.0ms); }
+  void on(const TimerFired& timer) {
+    track().count("timer delay (ms)", now_, std::chrono::duration<double, std::milli>(timer.late).count());
+  }
 
   void on(const PoolSampled& pool) {
     Track& counters = track_of(0);
@@ -236,8 +238,7 @@ class Timeline::Builder {
   }
 
   void on(const JobStarted& started) {
-    if (!track().kind())
-      track().name(TrackKind::pool, fmt::format("pool thread {}", ++process().pool_threads));
+    if (!track().kind()) track().name(TrackKind::pool, "pool thread");
     Job* job = follow(started.job);
     Slice slice{.kind = SliceKind::job, .name = job != nullptr ? job->kind : Job().kind};
     if (job != nullptr && job->submitted) slice.waited = now_ - *job->submitted;

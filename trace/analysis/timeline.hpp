@@ -41,8 +41,8 @@ struct Flow {
   bool out = false;      ///< an arrow may leave
 };
 
-/// Slices of a track nest or are disjoint. None is empty and no two begin together: times move by a few
-/// nanoseconds to keep that so, which lets a reader rebuild the nesting whatever order it sorts them in.
+/// Slices of a track nest or are disjoint. None is empty, and no two begin or end together: times move by a
+/// few nanoseconds to keep that so. Readers sort ties in different ways, and some round a duration down.
 struct Slice {
   SliceKind kind = SliceKind::phase;
   std::string name;
