@@ -1,0 +1,1 @@
+loopscope_test(exporters_tests LIBRARIES loopscope_cli nlohmann_json::nlohmann_json)

@@ -1,0 +1,149 @@
+#include <gmock/gmock.h>
+
+#include <random>
+#include <sstream>
+
+#include "exporters/text/report.hpp"
+#include "exporters/text/words.hpp"
+#include "tests/exporters/sample_report.hpp"
+
+namespace loopscope::exporters {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace trace;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+using testing::StartsWith;
+
+void expect_fits(const std::string& text, std::size_t most_lines) {
+  std::istringstream stream(text);
+  std::size_t lines = 0;
+  for (std::string line; std::getline(stream, line); ++lines) {
+    EXPECT_LE(columns_of(line), 80) << line;
+    EXPECT_EQ(printable(line), line);
+  }
+  EXPECT_LE(lines, most_lines) << text;
+}
+
+Report healthy_report() {
+  Report report = sample_report();
+  report.findings.clear();
+  return report;
+}
+
+TEST(TextReport, LeadsWithTheVerdictAndFitsAScreen) {
+  const std::string text = text_report(sample_report());
+  EXPECT_THAT(text, StartsWith("STALLED: nextTick starvation in the timers phase for 1.00 s\n"
+                               "  When  from 340 ms to 1.34 s; main loop of pid 41\n"));
+  EXPECT_THAT(text, HasSubstr("setImmediate"));
+  EXPECT_THAT(text, testing::ContainsRegex("timers +4 +1.00 s +74% ███████████.* 2.00 µs +1.00 s +1.00 s\n"));
+  EXPECT_THAT(text, HasSubstr("next_tick 12,345"));
+  EXPECT_THAT(text, HasSubstr("fs.stat"));
+  expect_fits(text, 24);
+}
+
+TEST(TextReport, AnOngoingStallOutranksALongerOneThatEnded) {
+  Report report = sample_report();
+  report.findings.push_back({.thread = {41, 41}, .duration = 200ms, .ongoing = true, .held_before = 3s});
+  const std::string text = text_report(report);
+  EXPECT_THAT(text, StartsWith("STUCK: long callback for 200 ms, ongoing\n"));
+  EXPECT_THAT(text, HasSubstr("at least 3.00 s before tracing began"));
+}
+
+TEST(TextReport, CallsARunHealthyOnlyIfAllOfItWasSeen) {
+  EXPECT_THAT(text_report(healthy_report()), StartsWith("HEALTHY: no stall"));
+  EXPECT_THAT(text_report({.complete = true}), StartsWith("NO LOOP"));
+
+  Report cut = healthy_report();
+  cut.complete = false;
+  EXPECT_THAT(text_report(cut), testing::AllOf(StartsWith("NO FINDINGS"), HasSubstr("incomplete")));
+
+  Report lossy = healthy_report();
+  lossy.losses = {1200, 0};
+  EXPECT_THAT(text_report(lossy), testing::AllOf(StartsWith("NO FINDINGS"), HasSubstr("Lost 1,200 events")));
+}
+
+TEST(TextReport, MarksEstimatesAndShowsNotes) {
+  Report report = healthy_report();
+  EXPECT_THAT(text_report(report), Not(HasSubstr("~")));
+  report.loops[0].estimated = true;
+  report.notes = {"File work bypasses the pool."};
+  EXPECT_THAT(text_report(report), testing::AllOf(HasSubstr("~77% busy"), HasSubstr("estimated"),
+                                                  HasSubstr("Note: File work bypasses the pool.")));
+}
+
+TEST(TextReport, SummarisesWhatIsTooMuchToList) {
+  Report report = sample_report();
+  report.findings.resize(500, report.findings[0]);
+  report.findings_dropped = 7;
+  report.loops.resize(60, report.loops[0]);
+  report.pools.resize(20, report.pools[0]);
+  report.notes.resize(30, "A note.");
+  for (int kind = 0; kind < 40; ++kind) report.pools[0].work[std::to_string(kind)].count = 1;
+  const std::string text = text_report(report);
+  for (const char* rest : {"502 more", "55 more loops", "17 more pools", "25 more notes", "37 more kinds"}) {
+    EXPECT_THAT(text, HasSubstr(rest));
+  }
+  expect_fits(text, 50);
+}
+
+TEST(TextReport, NamesOfAnyBytesAndLengthStayText) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 100; ++round) {
+    std::string name(random() % 200, ' ');
+    for (char& byte : name) byte = static_cast<char>(random());
+    Report report = sample_report();
+    report.processes[0].command = report.loops[0].name = report.findings[0].summary = name;
+    report.notes = {name};
+    report.pools[0].work[name].count = 1;
+    expect_fits(text_report(report), 45);
+  }
+}
+
+TEST(TextReport, HasColourOnlyWhenAsked) {
+  EXPECT_THAT(text_report(sample_report(), {.colour = true}), StartsWith("\x1b[1;31mSTALLED"));
+}
+
+TEST(Announcement, IsOneLineForEachMoment) {
+  Finding finding = sample_report().findings[0];
+  EXPECT_EQ(announcement(Analysis::Moment::ended, finding),
+            "[ 1.34 s] ended   nextTick starvation in timers, pid 41: 1.00 s\n");
+  finding.duration = 100ms;
+  finding.thread.tid = 43;
+  EXPECT_EQ(announcement(Analysis::Moment::began, finding),
+            "[ 440 ms] STUCK   nextTick starvation in timers, tid 43: 100 ms so far\n");
+  finding.ongoing = true;
+  EXPECT_THAT(announcement(Analysis::Moment::ended, finding), Not(HasSubstr("ended")));
+}
+
+TEST(Words, PrintableEscapesOnlyWhatCouldDoHarm) {
+  EXPECT_EQ(printable("a \"b\" C:\\x é世"), "a \"b\" C:\\x é世");
+  EXPECT_EQ(printable("\x1b[2J\r\n\x7f"), "\\x1b[2J\\r\\n\\x7f");
+  EXPECT_EQ(printable("\u009b"), "\\x9b");
+  EXPECT_EQ(printable("\u202e\u202c\u2066\u2069"), "\\u202e\\u202c\\u2066\\u2069");
+  EXPECT_EQ(printable("\xff-\xc3-\x9b"), "\\xff-\\xc3-\\x9b");
+  EXPECT_EQ(printable(std::string_view("\0", 1)), "\\x00");
+}
+
+TEST(Words, WidthIsInColumns) {
+  EXPECT_EQ(shortened("世界世界", 6), "世界…");
+  EXPECT_EQ(shortened("héllo", 5), "héllo");
+  EXPECT_THAT(wrapped("one two three abcdefghij", 7), ElementsAre("one two", "three", "abcdefg", "hij"));
+}
+
+TEST(Words, FiguresRoundIntoTheNextUnit) {
+  EXPECT_EQ(duration_text(999ns), "999 ns");
+  EXPECT_EQ(duration_text(9996ns), "10.0 µs");
+  EXPECT_EQ(duration_text(999'600ns), "1.00 ms");
+  EXPECT_EQ(duration_text(59'990ms), "1m00s");
+  EXPECT_EQ(duration_text(125min), "2h05m");
+  EXPECT_EQ(count_text(999'999), "999,999");
+  EXPECT_EQ(count_text(999'999'999), "1.00G");
+  EXPECT_EQ(share_text(0.0001), "<1%");
+  EXPECT_EQ(share_text(0.999), ">99%");
+}
+
+}  // namespace
+}  // namespace loopscope::exporters
