@@ -131,7 +131,7 @@ TEST(ChromeTrace, RandomEventsKeepTheRulesOfTheFormat) {
     std::set<int> named;
     std::size_t instants = 0;
     for (const json& event : trace["traceEvents"]) {
-      if (event["name"] == "thread_name" && event["args"]["name"] != "")
+      if (event["name"] == "thread_name" && !event["args"].value("name", "").empty())
         named.insert(event["tid"].get<int>());
       ASSERT_TRUE(event["ph"] == "M" || event.at("ts") >= 0) << event;
       ASSERT_TRUE(event["ph"] != "C" || event.at("args").front().is_number()) << event;
