@@ -1,1 +1,1 @@
-loopscope_test(trace_tests LIBRARIES loopscope_trace)
+loopscope_test(trace_tests LIBRARIES loopscope_trace loopscope_test_support)
