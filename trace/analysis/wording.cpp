@@ -24,7 +24,7 @@ bool most(std::uint64_t samples, const StallEvidence& evidence) { return 2 * sam
 /// Such as "for 1.20 s in the timers phase".
 std::string extent(const Finding& finding) {
   const std::string_view qualifier = finding.held_before ? "at least " : finding.estimated ? "about " : "";
-  const std::string length =
+  std::string length =
       fmt::format("for {}{}", qualifier, spoken(finding.duration + finding.held_before.value_or(0ns)));
   if (!finding.phase) return length;
   if (*finding.phase == Phase::startup) return length + " at startup";
