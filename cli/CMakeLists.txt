@@ -3,10 +3,7 @@ find_package(CLI11 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(loopscope_cli STATIC ${sources})
-target_link_libraries(loopscope_cli PUBLIC loopscope_exporters PRIVATE CLI11::CLI11)
-if(TARGET loopscope_probes)
-  target_link_libraries(loopscope_cli PUBLIC loopscope_probes)
-endif()
+target_link_libraries(loopscope_cli PUBLIC loopscope_exporters loopscope_probes PRIVATE CLI11::CLI11)
 # CLI11 runs once, on a few words: optimising it only slows the build.
 set_source_files_properties(command_line.cpp PROPERTIES
   COMPILE_OPTIONS -O0

@@ -104,6 +104,17 @@ Duration parse_duration(std::string_view text, const DurationRules& rules) {
   return result;
 }
 
+pid_t parse_process_id(std::string_view text) {
+  const std::string clean = normalised(text);
+  pid_t pid = 0;
+  if (std::from_chars(clean.data(), clean.data() + clean.size(), pid).ptr != clean.data() + clean.size() ||
+      pid <= 0) {
+    throw UsageError(
+        fmt::format("'{}' is not one process id. Give a number, as this lists them: pgrep -a node", text));
+  }
+  return pid;
+}
+
 std::size_t parse_choice(std::string_view text, std::span<const std::string_view> names) {
   const auto found = std::ranges::find(names, normalised(text));
   if (found == names.end()) {

@@ -1,6 +1,8 @@
 // Values as people type them. Each function throws UsageError for one that it cannot take.
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -17,6 +19,8 @@ struct DurationRules {
 
 /// Takes the likes of "10s", "1.5m", "100 ms", "2H", "1min" and "1m30s".
 trace::Duration parse_duration(std::string_view text, const DurationRules& rules = {});
+
+pid_t parse_process_id(std::string_view text);
 
 /// The index of `text` among `names`, whatever its case.
 std::size_t parse_choice(std::string_view text, std::span<const std::string_view> names);

@@ -63,6 +63,16 @@ std::optional<User> invoking_user() {
   return user;
 }
 
+bool become(const User& user) {
+  if (!user.name.empty()) {
+    setenv("USER", user.name.c_str(), 1);
+    setenv("LOGNAME", user.name.c_str(), 1);
+    setenv("HOME", user.home.c_str(), 1);
+  }
+  return setgroups(user.groups.size(), user.groups.data()) == 0 && setgid(user.gid) == 0 &&
+         setuid(user.uid) == 0;
+}
+
 AsInvokingUser::AsInvokingUser() {
   if (const auto user = invoking_user()) before_ = take_file_identity(*user);
 }

@@ -19,6 +19,9 @@ struct User {
 /// Who ran sudo. Empty when we are not root, when there was no sudo, and when root ran it.
 std::optional<User> invoking_user();
 
+/// Makes this process the user's for good, before it runs their command. False, with errno, if it cannot.
+bool become(const User& user);
+
 /// While it lives, this thread opens, creates and removes files as the invoking user, if there is one.
 class AsInvokingUser {
  public:

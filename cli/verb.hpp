@@ -37,6 +37,7 @@ struct Verb {
   std::function<int()> run;
 };
 
+Verb record_verb();
 Verb report_verb();
 Verb export_verb();
 

@@ -1,0 +1,27 @@
+pkg_check_modules(libbpf REQUIRED IMPORTED_TARGET libbpf>=1.1)
+pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libelf)
+find_library(ZYDIS_LIBRARY Zydis REQUIRED)
+find_program(BPF_CLANG clang REQUIRED)
+find_program(BPFTOOL bpftool PATHS /usr/sbin /sbin REQUIRED)
+
+# The skeleton embeds the eBPF object. Linking it first drops the debug sections, and keeps the BTF.
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+add_custom_command(
+  OUTPUT ${generated}/loopscope.skel.h
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${generated}
+  COMMAND ${BPF_CLANG} -target bpf -O2 -g -Wall -Wextra $<$<BOOL:${LOOPSCOPE_WERROR}>:-Werror>
+          -I${PROJECT_SOURCE_DIR} -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+          -MD -MF unlinked.d -MT ${generated}/loopscope.skel.h
+          -c ${CMAKE_CURRENT_SOURCE_DIR}/bpf/loopscope.bpf.c -o unlinked.o
+  COMMAND ${BPFTOOL} gen object loopscope_bpf.o unlinked.o
+  COMMAND ${BPFTOOL} gen skeleton loopscope_bpf.o > ${generated}/loopscope.skel.h
+  DEPENDS bpf/loopscope.bpf.c
+  DEPFILE unlinked.d
+  COMMAND_EXPAND_LISTS VERBATIM)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(loopscope_probes STATIC ${sources} ${generated}/loopscope.skel.h)
+target_include_directories(loopscope_probes SYSTEM PRIVATE ${generated})
+target_link_libraries(loopscope_probes
+  PUBLIC loopscope_trace
+  PRIVATE PkgConfig::libbpf PkgConfig::libelf ${ZYDIS_LIBRARY} Threads::Threads)

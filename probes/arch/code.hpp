@@ -1,0 +1,74 @@
+// Machine code, decoded as far as is needed to choose probe sites and to read offsets out of accessors.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "probes/arch/cpu.h"
+#include "probes/elf/elf_file.hpp"
+
+namespace loopscope::probes {
+
+struct Instruction {
+  enum class Kind : std::uint8_t {
+    other,
+    call,
+    indirect_call,
+    jump,
+    indirect_jump,
+    branch,  ///< conditional
+    ret,
+    trap,
+    push,
+    reserve_stack,
+    load,
+    load_double,
+    load_address,
+    compare,
+  };
+  struct Access {
+    std::optional<cpu_register> base;  ///< empty for a fixed address
+    std::int64_t offset = 0;
+  };
+
+  LinkAddress address = 0;
+  LinkAddress next = 0;
+  Kind kind = Kind::other;
+  /// The kernel emulates it under a probe. It single-steps any other, at four times the cost.
+  bool cheap_to_probe = false;
+  std::optional<cpu_register> destination;
+  std::optional<Access> memory;
+  std::optional<std::uint64_t> immediate;  ///< for a direct call or jump, its target
+
+  bool is_call() const { return kind == Kind::call || kind == Kind::indirect_call; }
+  bool calls(LinkAddress function) const { return kind == Kind::call && immediate == function; }
+};
+
+/// One function's instructions, in address order.
+class Code {
+ public:
+  Code(std::span<const std::uint8_t> bytes, LinkAddress start);
+  /// Empty when there is no such function.
+  Code(const ElfFile& elf, const std::optional<Symbol>& function);
+
+  auto begin() const { return instructions_.begin(); }
+  auto end() const { return instructions_.end(); }
+  bool empty() const { return instructions_.empty(); }
+
+  const Instruction* at(LinkAddress address) const;
+  /// Where control can go next within the function, indirect jumps aside.
+  std::vector<const Instruction*> successors(const Instruction& from) const;
+  /// The cheapest place to see that `address` was reached: the first cheap instruction that is sure to
+  /// follow it before any other function runs.
+  LinkAddress cheapest_from(LinkAddress address) const;
+  /// Likewise for the function's entry, with its first three arguments still in place.
+  LinkAddress cheapest_entry() const;
+  /// The bytes between the function's return address and those of the functions that it calls.
+  std::uint64_t frame_size() const;
+
+ private:
+  std::vector<Instruction> instructions_;
+};
+
+}  // namespace loopscope::probes

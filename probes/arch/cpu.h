@@ -1,0 +1,59 @@
+// x86-64's registers and syscall numbers, for the eBPF programs and the tracer alike.
+// With code.cpp, this is all that loopscope knows of the CPU.
+#pragma once
+
+#include <asm/unistd_64.h>
+#include <linux/elf-em.h>
+#include <linux/types.h>
+#include <stdbool.h>
+
+#define CPU_ELF_MACHINE EM_X86_64
+
+/// Each value is the register's place in the kernel's struct pt_regs.
+enum cpu_register {
+  CPU_R15,
+  CPU_R14,
+  CPU_R13,
+  CPU_R12,
+  CPU_RBP,
+  CPU_RBX,
+  CPU_R11,
+  CPU_R10,
+  CPU_R9,
+  CPU_R8,
+  CPU_RAX,
+  CPU_RCX,
+  CPU_RDX,
+  CPU_RSI,
+  CPU_RDI,
+  CPU_SYSCALL_NUMBER,
+  CPU_RIP,
+  CPU_CS,
+  CPU_FLAGS,
+  CPU_RSP,
+  CPU_REGISTER_COUNT,
+
+  CPU_PROGRAM_COUNTER = CPU_RIP,
+  CPU_STACK_POINTER = CPU_RSP,
+  CPU_FRAME_POINTER = CPU_RBP,
+  CPU_ARGUMENT_1 = CPU_RDI,
+  CPU_ARGUMENT_2 = CPU_RSI,
+  CPU_ARGUMENT_3 = CPU_RDX,
+  CPU_SYSCALL_ARGUMENT_1 = CPU_RDI,
+  CPU_SYSCALL_ARGUMENT_4 = CPU_R10,
+  CPU_V8_ROOT = CPU_R13,
+};
+
+struct cpu_registers {
+  __u64 value[CPU_REGISTER_COUNT];
+};
+
+static inline bool cpu_is_epoll_wait(long syscall) {
+  return syscall == __NR_epoll_wait || syscall == __NR_epoll_pwait || syscall == __NR_epoll_pwait2;
+}
+
+/// Whether the syscall makes an event loop or a thread.
+static inline bool cpu_is_loop_setup(long syscall) {
+  return syscall == __NR_epoll_create || syscall == __NR_epoll_create1 || syscall == __NR_clone ||
+         syscall == __NR_clone3;
+}

@@ -1,0 +1,153 @@
+// The kernel side. These programs record, and leave all judging to the analysis.
+#include "probes/bpf/phases.bpf.h"
+
+// The kernel offers the helpers that read memory only to programs under a GPL-compatible licence.
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+struct {
+  __uint(type, BPF_MAP_TYPE_RINGBUF);
+  __uint(max_entries, SNAPSHOT_RING_BYTES);
+} snapshots SEC(".maps");
+
+static __always_inline void on_submit(const struct hit* hit, const struct cpu_registers* registers,
+                                      struct site site) {
+  const __u64 second = registers->value[CPU_ARGUMENT_2];
+  struct job_record record = {.head = head_of(hit, RECORD_JOB_SUBMITTED, 0, second)};
+  if (site.kind == SITE_WORK_QUEUED) {
+    const __u64 callback = registers->value[CPU_ARGUMENT_3];
+    if (callback == 0) return;  // libuv refuses the job
+    record.head.value = second + ITEM_IN_WORK;
+    read_work_facts(NULL, second, callback, &record.facts);
+  } else {
+    read_job_facts(NULL, second, registers->value[CPU_ARGUMENT_1], &record.facts);
+    // Where uv_queue_work does not inline the submission, its own probe has reported the job.
+    if (record.facts.request_type == REQUEST_WORK) return;
+  }
+  send_bytes(&record, sizeof record);
+}
+
+static __always_inline void on_drain(const struct hit* hit, struct site site) {
+  struct loop_state* state = bpf_map_lookup_elem(&loops, &hit->tid);
+  if (!state) return;
+  if (site.kind == SITE_DRAIN_ENDED) {
+    if (state->draining) send(hit, RECORD_DRAIN_ENDED, 0, 0);
+    state->draining = false;
+    return;
+  }
+  // Node looks at the microtask queue after every callback, and mostly finds it empty.
+  const struct loop_addresses* known = bpf_map_lookup_elem(&addresses, &hit->tid);
+  if (site.code == QUEUE_MICROTASK && known && known->microtask_count != 0 &&
+      target_word(NULL, known->microtask_count) == 0) {
+    return;
+  }
+  state->draining = true;
+  send(hit, RECORD_DRAIN_BEGAN, site.code, 0);
+}
+
+static __always_inline void on_callback(const struct hit* hit, const struct cpu_registers* registers,
+                                        struct site site) {
+  const struct loop_state* state = bpf_map_lookup_elem(&loops, &hit->tid);
+  const __u64 first = registers->value[CPU_ARGUMENT_1];
+  if (!state) return;
+  if (site.kind == SITE_WATCHER_CALLED) {
+    if (first != state->loop) return;
+    send(hit, RECORD_WATCHER, site.code, target_u32(NULL, registers->value[CPU_ARGUMENT_2] + WATCHER_FD));
+  } else if (target_word(NULL, first + HANDLE_LOOP) == state->loop) {
+    send(hit, RECORD_CALLBACK, 0, target_word(NULL, first + site.code));
+  }
+}
+
+SEC("uprobe")
+int on_site(struct cpu_registers* registers) {
+  const __u64 cookie = bpf_get_attach_cookie(registers);
+  const struct hit hit = this_hit();
+  struct site site;
+  __builtin_memcpy(&site, &cookie, sizeof site);
+  switch (site.kind) {
+    case SITE_RUN_ENTERED:
+    case SITE_PHASE_CALLED:
+      on_call(&hit, registers, site);
+      break;
+    case SITE_RUN_RETURNING:
+    case SITE_PHASE_RETURNED:
+      on_return(&hit, registers, site);
+      break;
+    case SITE_WATCHER_CALLED:
+    case SITE_HANDLE_CALLED:
+      on_callback(&hit, registers, site);
+      break;
+    case SITE_DRAIN_BEGAN:
+    case SITE_DRAIN_ENDED:
+      on_drain(&hit, site);
+      break;
+    case SITE_JOB_SUBMITTED:
+    case SITE_WORK_QUEUED:
+      on_submit(&hit, registers, site);
+      break;
+    default:  // the remaining job sites, whose record is all that there is to them
+      send(&hit, RECORD_JOB_STARTED + (site.kind - SITE_JOB_STARTED), 0, registers->value[CPU_ARGUMENT_1]);
+  }
+  return 0;
+}
+
+struct syscall_context {
+  const struct cpu_registers* registers;
+  long value;  ///< the number on entry, the result on exit
+};
+
+/// Set when the thread is polling its own loop, and not one that a callback runs.
+static __always_inline struct loop_state* polling_loop(const struct cpu_registers* registers) {
+  const __u32 tid = (__u32)current_ids();
+  struct loop_state* state = bpf_map_lookup_elem(&loops, &tid);
+  return state && state->epoll_fd == (__s32)registers->value[CPU_SYSCALL_ARGUMENT_1] ? state : NULL;
+}
+
+// These two run on every syscall of the host, so they test its number before anything else.
+SEC("tp_btf/sys_enter")
+int on_syscall_enter(const struct syscall_context* context) {
+  if (!cpu_is_epoll_wait(context->value)) return 0;
+  const bool may_sleep =
+      context->value == __NR_epoll_pwait2 || (__s32)context->registers->value[CPU_SYSCALL_ARGUMENT_4] != 0;
+  struct loop_state* state = may_sleep ? polling_loop(context->registers) : NULL;
+  if (!state) return 0;
+  const struct hit hit = this_hit();
+  state->waiting_since_ns = hit.time_ns;
+  if (state->reports_polls) send(&hit, RECORD_PHASE, PHASE_POLL_WAIT, 0);
+  return 0;
+}
+
+SEC("tp_btf/sys_exit")
+int on_syscall_exit(const struct syscall_context* context) {
+  if (!cpu_is_epoll_wait((long)context->registers->value[CPU_SYSCALL_NUMBER])) return 0;
+  struct loop_state* state = polling_loop(context->registers);
+  if (!state) return 0;
+  const struct hit hit = this_hit();
+  const __u64 since = state->waiting_since_ns;
+  state->waiting_since_ns = 0;
+  if (since != 0) state->waiting_total_ns += hit.time_ns - since;
+  ++state->polls;
+  if (state->reports_polls) send(&hit, RECORD_POLLED, 0, context->value > 0 ? context->value : 0);
+  return 0;
+}
+
+/// Runs on a thread's CPU clock, and only while its loop is held.
+SEC("perf_event")
+int on_clock(void* context) {
+  (void)context;
+  const struct hit hit = this_hit();
+  const struct loop_addresses* known = bpf_map_lookup_elem(&addresses, &hit.tid);
+  if (!known) return 0;
+  struct snapshot_record* record = bpf_ringbuf_reserve(&snapshots, sizeof *record, 0);
+  if (!record) {
+    __sync_fetch_and_add(&lost_snapshots, 1);
+    return 0;
+  }
+  __builtin_memset(record, 0, sizeof *record);
+  record->head = head_of(&hit, RECORD_SNAPSHOT, 0, 0);
+  // The thread's own registers, even if the clock interrupted it inside the kernel.
+  bpf_probe_read_kernel(&record->snapshot.registers, sizeof record->snapshot.registers,
+                        (const void*)bpf_task_pt_regs(bpf_get_current_task_btf()));  // NOLINT(*-int-to-ptr)
+  take_snapshot(NULL, known, &record->snapshot);
+  bpf_ringbuf_submit(record, 0);
+  return 0;
+}

@@ -1,0 +1,17 @@
+#include "probes/capture/event_queue.hpp"
+
+#include <algorithm>
+
+namespace loopscope::probes {
+
+void EventQueue::release(Instant time) {
+  std::ranges::stable_sort(waiting_, {}, &trace::Event::time);
+  const auto end = std::ranges::upper_bound(waiting_, time - origin_, {}, &trace::Event::time);
+  for (auto event = waiting_.begin(); event != end; ++event) {
+    released_ = event->time = std::max(event->time, released_);
+    sink_.on_event(*event);
+  }
+  waiting_.erase(waiting_.begin(), end);
+}
+
+}  // namespace loopscope::probes

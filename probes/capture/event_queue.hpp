@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "probes/runtime.hpp"
+#include "trace/event.hpp"
+
+namespace loopscope::probes {
+
+/// Puts events from the kernel, and from the tracer's own readings, into one order of time.
+class EventQueue {
+ public:
+  explicit EventQueue(trace::EventSink& sink) : sink_(sink) {}
+
+  /// When the recording began.
+  Instant origin() const { return origin_; }
+  void add(Instant time, trace::ThreadId thread, trace::Payload payload) {
+    waiting_.push_back({time - origin_, thread, std::move(payload)});
+  }
+  /// Passes on the events up to `time`. One that comes later still, with an earlier time, is moved up to it.
+  void release(Instant time);
+
+ private:
+  trace::EventSink& sink_;
+  Instant origin_ = Clock::now();
+  trace::Time released_{};
+  std::vector<trace::Event> waiting_;
+};
+
+}  // namespace loopscope::probes

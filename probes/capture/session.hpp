@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+
+#include "probes/bpf/kernel.hpp"
+#include "probes/capture/event_queue.hpp"
+
+namespace loopscope::probes {
+
+struct TraceOptions {
+  trace::Detail detail = trace::Detail::phases;
+  trace::Duration stall_threshold = std::chrono::milliseconds(100);
+};
+
+/// What everything that one Tracer follows has in common.
+struct Session {
+  TraceOptions options;
+  bpf::Kernel kernel;
+  EventQueue events;
+
+  /// How often each loop is read: ten times within the shortest stall, as far as that is cheap.
+  trace::Duration interval() const {
+    using namespace std::chrono_literals;
+    return std::clamp<trace::Duration>(options.stall_threshold / 10, 1ms, 10ms);
+  }
+};
+
+}  // namespace loopscope::probes

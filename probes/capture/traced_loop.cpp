@@ -1,0 +1,202 @@
+#include "probes/capture/traced_loop.hpp"
+
+#include <cstring>
+
+#include "probes/target/procfs.hpp"
+
+namespace loopscope::probes {
+namespace {
+
+using trace::Phase;
+
+/// A loop is looked at closely once it has not polled for this many intervals.
+constexpr int intervals_before_sampling = 2;
+constexpr int snapshots_per_interval = 2;
+
+bool is_in_poll(trace::ThreadId thread, int epoll_fd) {
+  const auto sleep = sleep_of(thread);
+  return sleep && cpu_is_epoll_wait(sleep->syscall) && static_cast<int>(sleep->arguments[0]) == epoll_fd;
+}
+
+}  // namespace
+
+TracedLoop::TracedLoop(Session& session, trace::ThreadId thread, std::unique_ptr<LoopReader> reader,
+                       bool timed, std::optional<Instant> found_by_probe)
+    : session_(session),
+      thread_(thread),
+      reader_(std::move(reader)),
+      timed_(timed),
+      found_at_(found_by_probe.value_or(Clock::now())) {
+  if (found_by_probe) {
+    announce(found_at_, {});
+  } else {
+    locate();
+  }
+}
+
+TracedLoop::~TracedLoop() { session_.kernel.remove_loop(thread_.tid); }
+
+void TracedLoop::announce(Instant time, trace::Duration held_for) {
+  last_polled_ = time;
+  emit(time, trace::LoopFound{thread_.tid == thread_.pid ? "main" : "worker", phase_, held_for});
+}
+
+void TracedLoop::locate() {
+  // Whatever the loop does from here on is in its records, which then correct what is read below.
+  const Instant now = Clock::now();
+  const LoopReading reading = reader_->read().value_or(LoopReading{});
+  const LoopPlace place = reader_->place();
+  if (!timed_ && !reading.counters) poll_watch_ = session_.kernel.watch_polls();
+  session_.kernel.add_loop(thread_.tid,
+                           {.loop = address().value,
+                            .run_frame = place.run_frame.value,
+                            .epoll_fd = reading.epoll_fd,
+                            .phase = place.phase ? static_cast<__u8>(*place.phase) : __u8{PHASE_UNKNOWN},
+                            .reports_polls = timed_});
+  phase_ = is_in_poll(thread_, reading.epoll_fd) ? Phase::poll_wait : place.phase;
+
+  // An idle loop's clock grows old too, and a loop that has returned is held by nothing.
+  const bool was_waiting = reading.counters && reading.counters->waiting_since;
+  const bool held_from_before = !was_waiting && phase_ != Phase::poll_wait && phase_ != Phase::outside &&
+                                reading.last_ran && *reading.last_ran < session_.events.origin();
+  // libuv's clock drops the fraction of a millisecond, and may itself be a millisecond behind.
+  constexpr std::chrono::milliseconds clock_error(2);
+  announce(now, held_from_before ? std::max<trace::Duration>(now - *reading.last_ran - clock_error, {})
+                                 : trace::Duration{});
+  progress_.at = now;
+  if (!timed_) progress_ = measure_progress(reading, now);
+}
+
+void TracedLoop::replace_reader(std::unique_ptr<LoopReader> reader) { reader_ = std::move(reader); }
+
+void TracedLoop::enter(Phase phase, Instant time) {
+  phase_ = phase;
+  has_moved_ = true;
+  if (phase == Phase::poll) last_polled_ = time;
+}
+
+void TracedLoop::on_record(const record& hit) {
+  const Instant time = time_of(hit);
+  switch (hit.kind) {
+    case RECORD_PHASE:
+      enter(static_cast<Phase>(hit.code), time);
+      emit(time, trace::PhaseBegan{*phase_});
+      if (phase_ == Phase::idle) emit(time, trace::IterationBegan{});
+      break;
+    case RECORD_POLLED:
+      enter(Phase::poll, time);
+      emit(time, trace::Polled{static_cast<std::uint32_t>(hit.value)});
+      break;
+    case RECORD_TIMER_FIRED:
+      emit(time, trace::TimerFired{trace::Duration(hit.value)});
+      break;
+    case RECORD_QUEUE_DEPTH:
+      report_depth(time, static_cast<trace::Queue>(hit.code), hit.value);
+      break;
+    case RECORD_DRAIN_BEGAN:
+      emit(time, trace::DrainBegan{static_cast<trace::Queue>(hit.code)});
+      break;
+    case RECORD_DRAIN_ENDED:
+      emit(time, trace::DrainEnded{});
+      break;
+    default:
+      break;
+  }
+}
+
+void TracedLoop::on_snapshot(const snapshot_record& hit) {
+  const Instant time = time_of(hit.head);
+  if (hit.snapshot.ticks.has_depth) report_depth(time, trace::Queue::next_tick, hit.snapshot.ticks.depth);
+}
+
+void TracedLoop::report_depth(Instant time, trace::Queue queue, std::uint64_t depth) {
+  if (std::exchange(depths_.at(static_cast<std::size_t>(queue)), depth) != depth) {
+    emit(time, trace::QueueDepth{queue, depth});
+  }
+}
+
+void TracedLoop::publish_addresses() {
+  const loop_addresses addresses = reader_->addresses();
+  if (published_ && std::memcmp(&*published_, &addresses, sizeof addresses) == 0) return;
+  session_.kernel.set_addresses(thread_.tid, addresses);
+  published_ = addresses;
+  has_moved_ = true;
+}
+
+TracedLoop::Progress TracedLoop::measure_progress(const LoopReading& reading, Instant now) {
+  PollCounters counters = reading.counters.value_or(PollCounters{});
+  if (const auto state = poll_watch_ ? session_.kernel.state_of(thread_.tid) : std::nullopt) {
+    counters = {state->polls, trace::Duration(state->waiting_total_ns)};
+    if (state->waiting_since_ns != 0)
+      counters.waiting_since = Instant(trace::Duration(state->waiting_since_ns));
+    // The tracepoints did not see the start of a wait that was under way when they came.
+    if (phase_ == Phase::poll_wait && state->polls == 0 && !counters.waiting_since) {
+      unseen_wait_ += now - progress_.at;
+      counters.waiting_since = now;
+    }
+    counters.waited += unseen_wait_;
+  }
+  phase_ = counters.waiting_since ? Phase::poll_wait : reader_->place().phase;
+  const trace::Duration this_wait = now - std::min(now, counters.waiting_since.value_or(now));
+  return {now, counters.polls, counters.waited + this_wait, reading.iterations};
+}
+
+void TracedLoop::report_progress(const LoopReading& reading, Instant now) {
+  const Progress before = progress_;
+  progress_ = measure_progress(reading, now);
+  trace::LoopSampled sampled{.span = now - before.at, .phase = phase_};
+  // The counters are read while they change. What is too little or too much now evens out next time.
+  sampled.waiting = std::clamp(progress_.waited - before.waited, {}, sampled.span);
+  progress_.waited = std::max(before.waited + sampled.waiting, progress_.waited - session_.interval());
+  sampled.polled =
+      progress_.polls != before.polls || sampled.waiting.count() > 0 || phase_ == Phase::poll_wait;
+  if (progress_.iterations >= before.iterations && before.iterations) {
+    sampled.iterations = *progress_.iterations - *before.iterations;
+  }
+  if (sampled.polled) last_polled_ = now;
+  has_moved_ = has_moved_ || sampled.waiting != sampled.span || progress_.polls != before.polls;
+  emit(now, sampled);
+}
+
+void TracedLoop::sample_stall(Instant now) {
+  trace::StallSample sample{.asleep = sleep_of(thread_).has_value(), .cpu_time = cpu_time_of(thread_)};
+  reader_->read_marks(sample);
+  emit(now, sample);
+  if (sample.asleep) {
+    snapshot still{};
+    const ProcessMemory memory(thread_.pid);
+    read_tick_queue(&memory, &published_->ticks, TICK_MAX_BUFFERS, &still.ticks);
+    if (still.ticks.has_depth && cpu_time_of(thread_) == sample.cpu_time) {
+      report_depth(now, trace::Queue::next_tick, still.ticks.depth);
+    }
+  }
+  if (!snapshots_) {
+    snapshots_ = session_.kernel.start_snapshots(thread_.tid, session_.interval() / snapshots_per_interval);
+  }
+}
+
+bool TracedLoop::poll() {
+  const auto reading = reader_->read();
+  if (!reading) return false;
+  const Instant now = Clock::now();
+  publish_addresses();
+  if (!timed_) report_progress(*reading, now);
+
+  const bool is_waiting = phase_ == Phase::poll_wait;
+  if (std::exchange(has_moved_, false) || !is_waiting) {
+    const QueueDepths depths = reader_->depths();
+    for (std::size_t queue = 0; queue < depths.size(); ++queue) {
+      if (depths[queue]) report_depth(now, static_cast<trace::Queue>(queue), *depths[queue]);
+    }
+  }
+
+  const bool is_needed = phase_ != Phase::outside || reading->has_work;
+  if (!is_waiting && is_needed && now - last_polled_ >= session_.interval() * intervals_before_sampling) {
+    sample_stall(now);
+  } else {
+    snapshots_ = {};
+  }
+  return true;
+}
+
+}  // namespace loopscope::probes

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "probes/capture/session.hpp"
+
+namespace loopscope::probes {
+
+/// One thread's loop. Its probes' records, and readings taken from outside, become its events.
+class TracedLoop {
+ public:
+  /// `timed` says that phase probes are in place. A loop that a probe has found needs no looking at: its
+  /// own records follow from `found_by_probe` on.
+  TracedLoop(Session& session, trace::ThreadId thread, std::unique_ptr<LoopReader> reader, bool timed,
+             std::optional<Instant> found_by_probe = std::nullopt);
+  ~TracedLoop();
+  TracedLoop(const TracedLoop&) = delete;
+  TracedLoop& operator=(const TracedLoop&) = delete;
+
+  /// Finds out from outside where the loop is, and says so.
+  void locate();
+  /// The thread has gone on to run another loop.
+  void replace_reader(std::unique_ptr<LoopReader> reader);
+  /// Takes the readings that are due. False once the loop is gone.
+  bool poll();
+  void on_record(const record& hit);
+  void on_callback(const record& hit, std::string name) {
+    emit(time_of(hit), trace::CallbackBegan{std::move(name)});
+  }
+  void on_snapshot(const snapshot_record& hit);
+  Address address() const { return reader_->address(); }
+  Instant found_at() const { return found_at_; }
+
+ private:
+  /// The totals that LoopSampled events have accounted for.
+  struct Progress {
+    Instant at;
+    std::uint64_t polls = 0;
+    trace::Duration waited{};
+    std::optional<std::uint64_t> iterations;
+  };
+
+  void emit(Instant time, trace::Payload payload) { session_.events.add(time, thread_, std::move(payload)); }
+  void announce(Instant time, trace::Duration held_for);
+  void enter(trace::Phase phase, Instant time);
+  void report_depth(Instant time, trace::Queue queue, std::uint64_t depth);
+  void publish_addresses();
+  Progress measure_progress(const LoopReading& reading, Instant now);
+  void report_progress(const LoopReading& reading, Instant now);
+  void sample_stall(Instant now);
+
+  Session& session_;
+  trace::ThreadId thread_;
+  std::unique_ptr<LoopReader> reader_;
+  bool timed_;
+  Instant found_at_;
+  std::shared_ptr<bpf::Links> poll_watch_;
+  std::optional<loop_addresses> published_;
+
+  std::optional<trace::Phase> phase_;
+  Instant last_polled_;
+  bool has_moved_ = true;  ///< since its queues were last read
+  Progress progress_;
+  trace::Duration unseen_wait_{};
+  QueueDepths depths_;
+  Descriptor snapshots_;
+};
+
+}  // namespace loopscope::probes

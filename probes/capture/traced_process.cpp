@@ -1,0 +1,145 @@
+#include "probes/capture/traced_process.hpp"
+
+#include <fmt/core.h>
+
+#include "probes/libuv/internals.hpp"
+#include "trace/error.hpp"
+
+namespace loopscope::probes {
+
+TracedProcess::TracedProcess(Session& session, pid_t pid, Descriptor image, std::unique_ptr<Runtime> runtime)
+    : session_(session), pid_(pid), image_(std::move(image)), runtime_(std::move(runtime)) {
+  const Instant now = Clock::now();
+  emit(now, 0, runtime_->describe());
+  if (session_.options.detail != trace::Detail::sample) attach_probes();
+  emit(now, 0, trace::DetailChanged{probes_.empty() ? trace::Detail::sample : session_.options.detail});
+  poll();
+}
+
+void TracedProcess::attach_probes() {
+  try {
+    const std::vector<Probe> probes = runtime_->probes(session_.options.detail);
+    poll_watch_ = session_.kernel.watch_polls();
+    probes_ = session_.kernel.attach(pid_, probes);
+  } catch (const Error& error) {
+    poll_watch_.reset();
+    emit(Clock::now(), 0,
+         trace::Note{fmt::format("Process {} is sampled and not timed, because {}.", pid_, error.what())});
+  }
+}
+
+bool TracedProcess::is_gone() const {
+  // The file stays tied to the address space that it was opened on, and is empty once that is gone.
+  char unused = 0;
+  return ::pread(image_.get(), &unused, 1, 0) == 0;
+}
+
+void TracedProcess::find_loops(Instant now) {
+  if (now >= next_listing_) {
+    const Instant began = Clock::now();
+    const std::vector<pid_t> threads = threads_of(pid_);
+    constexpr int rest_per_listing = 500;
+    next_listing_ = now + std::min<trace::Duration>((Clock::now() - began) * rest_per_listing,
+                                                    std::chrono::milliseconds(250));
+    const auto has_exited = [&](const auto& entry) {
+      return !std::ranges::binary_search(threads, entry.first);
+    };
+    std::erase_if(other_threads_, has_exited);
+    for (const auto& entry : loops_) {
+      if (has_exited(entry)) ending_.push_back(entry.first);
+    }
+    for (const pid_t tid : threads) {
+      if (!loops_.contains(tid)) other_threads_.try_emplace(tid);
+    }
+  }
+  std::erase_if(other_threads_, [&](const auto& entry) { return loops_.contains(entry.first); });
+  for (auto& [tid, looks] : other_threads_) {
+    if (!looks.is_due(now)) continue;
+    if (auto reader = runtime_->find_loop(tid)) {
+      loops_.try_emplace(tid, session_, trace::ThreadId{pid_, tid}, std::move(reader), !probes_.empty());
+    }
+  }
+}
+
+void TracedProcess::poll() {
+  const Instant now = Clock::now();
+  for (const pid_t tid : std::exchange(ending_, {})) {
+    if (loops_.erase(tid) != 0) emit(now, tid, trace::LoopEnded{});
+  }
+  find_loops(now);
+  for (auto& [tid, loop] : loops_) {
+    if (!loop.poll()) ending_.push_back(tid);
+  }
+  if (auto pool = runtime_->read_pool(Clock::now())) emit(Clock::now(), 0, std::move(*pool));
+  for (std::string& note : runtime_->take_notes()) emit(now, 0, trace::Note{std::move(note)});
+}
+
+bool TracedProcess::on_pool_record(const record& hit) {
+  const auto send = [&](trace::Payload payload) {
+    emit(time_of(hit), static_cast<pid_t>(hit.tid), std::move(payload));
+    return true;
+  };
+  switch (hit.kind) {
+    case RECORD_JOB_SUBMITTED: {
+      const job_facts& facts = reinterpret_cast<const job_record&>(hit).facts;
+      const bool slow_io =
+          facts.request_type == REQUEST_GETADDRINFO || facts.request_type == REQUEST_GETNAMEINFO;
+      return send(trace::JobSubmitted{hit.value, runtime_->job_kind(facts), slow_io});
+    }
+    case RECORD_JOB_STARTED:
+      return send(trace::JobStarted{hit.value});
+    case RECORD_JOB_FINISHED:
+      return send(trace::JobFinished{});
+    case RECORD_JOB_CALLBACK_BEGAN:
+      return send(trace::JobCallbackBegan{hit.value});
+    case RECORD_JOB_CALLBACK_ENDED:
+      return send(trace::JobCallbackEnded{});
+    default:
+      return false;
+  }
+}
+
+TracedLoop* TracedProcess::loop_for(const record& hit) {
+  const auto tid = static_cast<pid_t>(hit.tid);
+  const Instant time = time_of(hit);
+  auto found = loops_.find(tid);
+  if (hit.kind == RECORD_LOOP_ADOPTED) {
+    const Address loop{hit.value};
+    if (found == loops_.end()) {
+      found = loops_
+                  .try_emplace(tid, session_, trace::ThreadId{pid_, tid}, runtime_->open_loop(tid, loop),
+                               true, time)
+                  .first;
+    } else if (found->second.address() != loop) {
+      found->second.replace_reader(runtime_->open_loop(tid, loop));
+    }
+    std::erase(ending_, tid);
+  }
+  return found != loops_.end() && time >= found->second.found_at() ? &found->second : nullptr;
+}
+
+void TracedProcess::on_record(const record& hit) {
+  if (on_pool_record(hit)) return;
+  TracedLoop* loop = loop_for(hit);
+  if (loop == nullptr) return;
+  if (hit.kind == RECORD_CALLBACK) {
+    loop->on_callback(hit, runtime_->callback_name({hit.value}));
+  } else if (hit.kind == RECORD_WATCHER) {
+    loop->on_callback(hit, fmt::format("{} (fd {})", libuv::watcher_kinds.at(hit.code).label, hit.value));
+  } else {
+    loop->on_record(hit);
+  }
+}
+
+void TracedProcess::on_snapshot(const snapshot_record& hit) {
+  if (TracedLoop* loop = loop_for(hit.head)) loop->on_snapshot(hit);
+}
+
+void TracedProcess::on_records_lost() {
+  for (auto& [tid, loop] : loops_) loop.locate();
+  // The record that told of a new loop may be among the lost.
+  other_threads_.clear();
+  next_listing_ = {};
+}
+
+}  // namespace loopscope::probes

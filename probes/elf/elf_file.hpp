@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "trace/descriptor.hpp"
+
+struct Elf;
+
+namespace loopscope::probes {
+
+/// An address as the file gives it, before the loader moves it.
+using LinkAddress = std::uint64_t;
+
+struct Symbol {
+  std::string_view name;
+  LinkAddress address = 0;
+  std::uint64_t size = 0;
+};
+
+/// A program or a shared library.
+class ElfFile {
+ public:
+  /// Null unless the file is ELF for this CPU. Processes that run the same file share one object.
+  static std::shared_ptr<const ElfFile> open(Descriptor file);
+  ElfFile(Descriptor file, Elf* elf);
+
+  /// Also finds a function that link-time optimisation has given a suffix.
+  std::optional<Symbol> symbol(std::string_view name) const;
+  /// Leaves out cold fragments, and gives each address once.
+  std::vector<Symbol> symbols_starting_with(std::string_view prefix) const;
+  std::optional<Symbol> symbol_containing(LinkAddress address) const;
+
+  /// Fewer than `size` where the segment ends.
+  std::span<const std::uint8_t> bytes(LinkAddress address, std::size_t size) const;
+  template <typename T>
+  std::optional<T> constant(const std::optional<Symbol>& symbol) const {
+    const auto stored = symbol ? bytes(symbol->address, sizeof(T)) : std::span<const std::uint8_t>{};
+    if (stored.size() != sizeof(T)) return std::nullopt;
+    T value;
+    std::memcpy(&value, stored.data(), sizeof value);
+    return value;
+  }
+
+  std::optional<std::uint64_t> file_offset_of(LinkAddress address) const;
+  std::optional<LinkAddress> address_of(std::uint64_t file_offset) const;
+  /// How far the loader moved the file, given a mapping of its code.
+  std::optional<std::uint64_t> load_bias(std::uint64_t mapped_at, std::uint64_t file_offset) const;
+  /// Names this very file to the kernel, even if it was deleted or lies in another mount namespace.
+  std::string own_path() const;
+
+ private:
+  struct Segment {
+    LinkAddress address;
+    std::uint64_t file_offset;
+    std::uint64_t size;
+    bool executable;
+  };
+  const std::vector<Symbol>& symbols() const;
+
+  Descriptor file_;
+  std::unique_ptr<Elf, int (*)(Elf*)> elf_;
+  std::span<const std::uint8_t> image_;
+  std::vector<Segment> segments_;
+  mutable std::optional<std::vector<Symbol>> symbols_;  ///< by address
+  mutable std::map<std::string, std::optional<Symbol>, std::less<>> looked_up_;
+};
+
+std::string demangle(std::string_view name);
+
+}  // namespace loopscope::probes

@@ -1,0 +1,49 @@
+#include "probes/libuv/internals.hpp"
+
+#include "probes/arch/code.hpp"
+
+namespace loopscope::probes::libuv {
+namespace {
+
+unsigned version_of(const ElfFile& elf) {
+  for (const Instruction& each : Code(elf, elf.symbol("uv_version"))) {
+    if (each.immediate) return static_cast<unsigned>(*each.immediate);
+  }
+  return 0;
+}
+
+std::optional<LinkAddress> default_loop_pointer(const ElfFile& elf) {
+  for (const Instruction& each : Code(elf, elf.symbol("uv_default_loop"))) {
+    if (each.memory && !each.memory->base) return each.memory->offset;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Internals find_internals(const ElfFile& elf) {
+  Internals found{.version = version_of(elf),
+                  .run = elf.symbol("uv_run"),
+                  .timers = elf.symbol("uv__run_timers"),
+                  .pending = elf.symbol("uv__run_pending"),
+                  .idle = elf.symbol("uv__run_idle"),
+                  .prepare = elf.symbol("uv__run_prepare"),
+                  .poll = elf.symbol("uv__io_poll"),
+                  .check = elf.symbol("uv__run_check"),
+                  .queue_work = elf.symbol("uv_queue_work"),
+                  .submit = elf.symbol("uv__work_submit"),
+                  .worker = elf.symbol("worker"),
+                  .work_done = elf.symbol("uv__work_done"),
+                  .thread_count = elf.symbol("nthreads"),
+                  .idle_threads = elf.symbol("idle_threads"),
+                  .slow_io_running = elf.symbol("slow_io_work_running"),
+                  .queue = elf.symbol("wq"),
+                  .slow_io_queue = elf.symbol("slow_io_pending_wq"),
+                  .default_loop_pointer = default_loop_pointer(elf)};
+  for (std::size_t kind = 0; kind < watcher_kinds.size(); ++kind) {
+    found.watchers[kind] = elf.symbol(watcher_kinds[kind].function);
+  }
+  return found;
+}
+
+}  // namespace loopscope::probes::libuv

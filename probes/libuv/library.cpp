@@ -1,0 +1,54 @@
+#include "probes/libuv/library.hpp"
+
+#include <set>
+
+#include "probes/libuv/layout.h"
+
+namespace loopscope::probes::libuv {
+
+Library::Library(pid_t pid, std::unique_ptr<Modules> modules, const Module& module)
+    : pid_(pid),
+      memory_(pid),
+      modules_(std::move(modules)),
+      module_(module),
+      internals_(find_internals(*module.elf)),
+      run_(*module.elf, internals_) {}
+
+Address Library::default_loop() const {
+  const auto pointer = internals_.default_loop_pointer;
+  return pointer ? memory_.pointer(module_.locate(*pointer)) : Address{};
+}
+
+bool Library::is_loop(Address candidate) const {
+  const Address wakeup = candidate + LOOP_POOL_WAKEUP;
+  return may_be_pointer(candidate) && memory_.pointer(wakeup + HANDLE_LOOP) == candidate &&
+         memory_.get<int>(wakeup + HANDLE_TYPE) == HANDLE_TYPE_ASYNC &&
+         memory_.get<int>(candidate + LOOP_BACKEND_FD).value_or(-1) >= 0;
+}
+
+Address Library::find_phase_slot(const StackBase& stack) const {
+  const std::size_t frame_words = run_.code().frame_size() / word_size;
+  for (std::size_t caller = stack.words.size(); caller-- > frame_words;) {
+    const std::size_t slot = caller - frame_words;
+    if (!run_.returns_to(stack.words[slot].value - module_.bias)) continue;
+    // A dead frame is seldom whole. And Node's spawnSync runs a private loop, even before the real one.
+    if (!modules_->find(stack.words[caller])) continue;
+    if (modules_->name_at(stack.words[caller]).find("SyncProcessRunner") != std::string::npos) continue;
+    return stack.address_of(slot);
+  }
+  return {};
+}
+
+Address Library::find_running_loop(const StackBase& stack, Address phase_slot) const {
+  constexpr std::size_t max_candidates = 512;
+  // uv_run keeps the loop in a register, which some function that it has called will have saved.
+  const std::size_t frame_end = (phase_slot - stack.start + run_.code().frame_size()) / word_size;
+  std::set<Address> tried;
+  for (std::size_t index = frame_end; index-- > 0 && tried.size() < max_candidates;) {
+    const Address word = stack.words[index];
+    if (may_be_pointer(word) && tried.insert(word).second && is_loop(word)) return word;
+  }
+  return {};
+}
+
+}  // namespace loopscope::probes::libuv

@@ -1,0 +1,99 @@
+#include "probes/libuv/loop.hpp"
+
+namespace loopscope::probes::libuv {
+namespace {
+
+constexpr unsigned first_version_with_counters = 0x012d00;
+constexpr std::uint64_t max_list_length = 100'000;
+// Times from the target are cut to these, so that no arithmetic on them overflows.
+constexpr std::uint64_t max_uptime_ns = std::uint64_t{1} << 61;
+constexpr std::uint64_t max_uptime_ms = max_uptime_ns / 1'000'000;
+
+}  // namespace
+
+Loop::Loop(const Library& library, pid_t tid, Address loop) : library_(library), tid_(tid), loop_(loop) {}
+
+std::optional<LoopReading> Loop::read() {
+  if (!library_.memory().read(loop_, copy_.data(), copy_.size())) return std::nullopt;
+  LoopReading reading{
+      .epoll_fd = field<int>(LOOP_BACKEND_FD),
+      .has_work = field<unsigned>(LOOP_ACTIVE_HANDLES) != 0 || field<unsigned>(LOOP_ACTIVE_REQUESTS) != 0,
+      .last_ran = Instant(std::chrono::milliseconds(field<std::uint64_t>(LOOP_TIME_MS) % max_uptime_ms))};
+  const auto owner = field<Address>(LOOP_POOL_WAKEUP + HANDLE_LOOP);
+  if (owner != loop_ || reading.epoll_fd < 0) return std::nullopt;
+  if (library_.internals().version >= first_version_with_counters) read_metrics(reading);
+  has_run_ = has_run_ || reading.iterations.value_or(0) > 0;
+  return reading;
+}
+
+void Loop::read_metrics(LoopReading& reading) const {
+  using Fields = std::array<std::uint64_t, FIELDS_WAITING_TOTAL / word_size + 1>;
+  const auto fields = library_.memory().get<Fields>(field<Address>(LOOP_INTERNAL_FIELDS));
+  if (!fields) return;
+  const auto word = [&](libuv_private_layout offset) { return (*fields)[offset / word_size]; };
+  const auto time = [&](libuv_private_layout offset) {
+    return trace::Duration(word(offset) % max_uptime_ns);
+  };
+  reading.iterations = word(FIELDS_ITERATIONS);
+  if ((word(FIELDS_FLAGS) & FIELDS_FLAG_IDLE_TIME) == 0) return;
+  reading.counters = {.polls = word(FIELDS_ITERATIONS), .waited = time(FIELDS_WAITING_TOTAL)};
+  if (word(FIELDS_WAITING_SINCE) != 0) reading.counters->waiting_since = Instant(time(FIELDS_WAITING_SINCE));
+}
+
+LoopPlace Loop::place() {
+  const auto return_address = [&] {
+    return library_.memory().pointer(phase_slot_).value - library_.module().bias;
+  };
+  LinkAddress returning_to = return_address();
+  if (!library_.run().returns_to(returning_to)) {
+    const StackBase stack = read_stack_base(library_.memory(), {library_.pid(), tid_});
+    if (stack.words.empty()) return {};
+    phase_slot_ = library_.find_phase_slot(stack);
+    if (!phase_slot_) return {has_run_ ? trace::Phase::outside : trace::Phase::startup};
+    returning_to = return_address();
+  }
+  has_run_ = true;
+  return {library_.run().phase_returning_to(returning_to), phase_slot_ + word_size};
+}
+
+std::uint64_t Loop::length_of(ListLength& list, Address first, Address end, std::uint64_t link) const {
+  if (first == list.first) return list.length;
+  list = {first, 0};
+  const CachedMemory memory(library_.memory());
+  Address node = first;
+  for (; node != end && list.length < max_list_length; ++list.length) {
+    const auto next = memory.get<Address>(node + link);
+    if (!next || *next == node) break;
+    node = *next;
+  }
+  // The loop took the list while it was being walked.
+  if (node != end) list.length = 0;
+  return list.length;
+}
+
+QueueDepths Loop::depths() {
+  QueueDepths depths;
+  depths[QUEUE_TIMERS] = field<unsigned>(LOOP_TIMER_COUNT);
+  depths[QUEUE_ACTIVE_REQUESTS] = field<unsigned>(LOOP_ACTIVE_REQUESTS);
+  depths[QUEUE_PENDING] =
+      length_of(pending_, field<Address>(LOOP_PENDING_QUEUE), loop_ + LOOP_PENDING_QUEUE, 0);
+  depths[QUEUE_CLOSING] = length_of(closing_, field<Address>(LOOP_CLOSING_HANDLES), {}, HANDLE_NEXT_CLOSING);
+  return depths;
+}
+
+void Loop::read_marks(trace::StallSample& /*sample*/) {}
+
+std::vector<Address> Loop::handles(std::size_t limit) const {
+  std::vector<Address> result;
+  const CachedMemory memory(library_.memory());
+  const Address list = loop_ + LOOP_HANDLE_QUEUE;
+  for (Address node = memory.pointer(list); node != list && result.size() < limit;
+       node = memory.pointer(node)) {
+    const Address handle = node - HANDLE_QUEUE_NODE;
+    if (memory.pointer(handle + HANDLE_LOOP) != loop_) break;
+    result.push_back(handle);
+  }
+  return result;
+}
+
+}  // namespace loopscope::probes::libuv

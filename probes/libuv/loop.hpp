@@ -1,0 +1,51 @@
+#pragma once
+
+#include "probes/libuv/library.hpp"
+#include "probes/runtime.hpp"
+
+namespace loopscope::probes::libuv {
+
+/// Reads one uv_loop_t.
+class Loop : public LoopReader {
+ public:
+  Loop(const Library& library, pid_t tid, Address loop);
+
+  Address address() const override { return loop_; }
+  std::optional<LoopReading> read() override;
+  LoopPlace place() override;
+  QueueDepths depths() override;
+  void read_marks(trace::StallSample& sample) override;
+  loop_addresses addresses() override { return {}; }
+
+ protected:
+  const Library& library() const { return library_; }
+  /// The oldest first.
+  std::vector<Address> handles(std::size_t limit) const;
+
+ private:
+  /// A list is walked again only when its first node changes.
+  struct ListLength {
+    Address first;
+    std::uint64_t length = 0;
+  };
+
+  template <typename T>
+  T field(std::size_t offset) const {
+    T value;
+    std::memcpy(&value, &copy_[offset], sizeof value);
+    return value;
+  }
+  void read_metrics(LoopReading& reading) const;
+  std::uint64_t length_of(ListLength& list, Address first, Address end, std::uint64_t link) const;
+
+  const Library& library_;
+  pid_t tid_;
+  Address loop_;
+  std::array<std::byte, LOOP_SIZE> copy_{};  ///< as of the last read()
+  Address phase_slot_;
+  bool has_run_ = false;
+  ListLength pending_;
+  ListLength closing_;
+};
+
+}  // namespace loopscope::probes::libuv

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+
+#include "probes/libuv/library.hpp"
+#include "probes/runtime.hpp"
+
+namespace loopscope::probes::libuv {
+
+/// Reads the thread pool's own counters and queues.
+class Pool {
+ public:
+  using JobNamer = std::function<std::string(const job_facts&)>;
+
+  Pool(const Library& library, JobNamer name_job);
+  std::optional<trace::PoolSampled> read(Instant now);
+
+ private:
+  struct WaitingJob {
+    Address item;
+    std::uint64_t identity = 0;
+    Instant first_seen;
+    std::string kind;
+  };
+  using Line = std::vector<WaitingJob>;  ///< the next to run comes first
+
+  Line walk(const Memory& memory, Address list) const;
+  void refresh(Line& line, Address list, Instant now) const;
+
+  const Library& library_;
+  JobNamer name_job_;
+  Line fast_;
+  Line slow_;
+  Instant next_read_;
+  trace::PoolSampled last_;
+};
+
+}  // namespace loopscope::probes::libuv

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <set>
+
+#include "probes/libuv/pool.hpp"
+
+namespace loopscope::probes::libuv {
+
+/// Any program that runs a libuv loop.
+class LibuvRuntime : public Runtime {
+ public:
+  LibuvRuntime(pid_t pid, std::unique_ptr<Modules> modules, const Module& module);
+
+  trace::ProcessFound describe() const override;
+  bool is_safe_to_probe() const override { return true; }
+  std::vector<Probe> probes(trace::Detail detail) const override;
+  std::unique_ptr<LoopReader> find_loop(pid_t tid) override;
+  std::unique_ptr<LoopReader> open_loop(pid_t tid, Address loop) override;
+  std::optional<trace::PoolSampled> read_pool(Instant now) override { return pool_.read(now); }
+  std::string job_kind(const job_facts& facts) override;
+  std::string callback_name(Address function) override;
+  std::vector<std::string> take_notes() override { return std::exchange(notes_, {}); }
+
+ protected:
+  const Library& library() const { return library_; }
+  /// The loop that the thread runs, or null.
+  virtual Address loop_of(pid_t tid) const;
+  /// Names a job from uv_queue_work.
+  virtual std::string work_kind(const job_facts& facts);
+  void note_once(const std::string& text);
+
+ private:
+  Library library_;
+  Pool pool_;
+  std::map<Address, std::string> function_names_;
+  std::vector<std::string> notes_;
+  std::set<std::string> noted_;
+};
+
+}  // namespace loopscope::probes::libuv

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "probes/snapshot.h"
+#include "probes/target/modules.hpp"
+#include "probes/v8/heap.hpp"
+
+namespace loopscope::probes::node {
+
+/// One build of Node: V8's layout, and Node's own offsets.
+struct Build {
+  /// Throws Error, naming what is missing.
+  Build(const Module& module, const Memory& memory);
+
+  v8::Layout layout;
+  int environment_slot;
+  std::optional<int> async_ids;  ///< in the Environment, the pointer to them
+};
+
+/// What one thread's JavaScript keeps outside the heap, where nothing moves.
+struct Environment {
+  Address isolate;
+  Address microtask_queue;
+  Address async_id_counter;
+  loop_addresses addresses{};
+};
+
+/// `handle` is any libuv handle that lies inside the node::Environment. Each step is checked against the
+/// live process, so this is empty until Node has finished setting up.
+std::optional<Environment> find_environment(const Memory& memory, const Build& build, Address handle);
+
+}  // namespace loopscope::probes::node

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace loopscope::probes::node {
+
+/// Names a node::ThreadPoolWork after the category that Node gives it and its demangled class, which may
+/// be empty: "crypto" and "DeriveBitsJob<PBKDF2Traits>" give "crypto.pbkdf2".
+std::string job_name(std::string_view category, std::string_view class_name);
+
+}  // namespace loopscope::probes::node

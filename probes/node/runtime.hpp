@@ -1,0 +1,32 @@
+#pragma once
+
+#include "probes/libuv/runtime.hpp"
+#include "probes/node/environment.hpp"
+
+namespace loopscope::probes::node {
+
+/// The function that marks a file as Node itself.
+inline constexpr std::string_view start_symbol = "_ZN4node5StartEiPPc";
+
+class NodeRuntime final : public libuv::LibuvRuntime {
+ public:
+  NodeRuntime(pid_t pid, std::unique_ptr<Modules> modules, const Module& libuv, const Module& node);
+
+  trace::ProcessFound describe() const override;
+  bool is_safe_to_probe() const override;
+  std::vector<Probe> probes(trace::Detail detail) const override;
+  std::unique_ptr<LoopReader> open_loop(pid_t tid, Address loop) override;
+
+ private:
+  Address loop_of(pid_t tid) const override;
+  std::string work_kind(const job_facts& facts) override;
+  std::vector<Probe> drain_probes() const;
+  const Build* build();
+  void note_unreadable(std::string_view reason);
+
+  const Module& node_;
+  bool has_read_build_ = false;
+  std::optional<Build> build_;
+};
+
+}  // namespace loopscope::probes::node

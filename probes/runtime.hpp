@@ -1,0 +1,93 @@
+// What the tracer needs to know of a kind of program. Each runtime that it can trace implements this.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "probes/libuv/job_facts.h"
+#include "probes/site.h"
+#include "probes/snapshot.h"
+#include "probes/target/modules.hpp"
+#include "trace/event.hpp"
+
+namespace loopscope::probes {
+
+/// CLOCK_MONOTONIC, which the eBPF programs and libuv use too.
+using Clock = std::chrono::steady_clock;
+using Instant = Clock::time_point;
+
+struct Probe {
+  const Module* module = nullptr;
+  LinkAddress address = 0;
+  site meaning{};
+};
+
+/// Running totals. `polls` only has to grow whenever the loop polls.
+struct PollCounters {
+  std::uint64_t polls = 0;
+  trace::Duration waited{};  ///< in waits that have ended
+  std::optional<Instant> waiting_since;
+};
+
+/// One look at a loop that runs on.
+struct LoopReading {
+  int epoll_fd = -1;
+  bool has_work = false;            ///< something is waiting for the loop to run
+  std::optional<Instant> last_ran;  ///< no earlier than its last poll
+  std::optional<std::uint64_t> iterations;
+  std::optional<PollCounters> counters;  ///< where the runtime keeps its own
+};
+
+struct LoopPlace {
+  std::optional<trace::Phase> phase;  ///< never poll_wait, which the stack does not tell from poll
+  Address run_frame;
+};
+
+using QueueDepths = std::array<std::optional<std::uint64_t>, trace::queue_names.size()>;
+
+/// Reads one loop from outside, without stopping its thread.
+class LoopReader {
+ public:
+  virtual ~LoopReader() = default;
+  virtual Address address() const = 0;
+  /// Empty once the loop is gone.
+  virtual std::optional<LoopReading> read() = 0;
+  virtual LoopPlace place() = 0;
+  virtual QueueDepths depths() = 0;
+  /// Fills in the marks that show which jobs are turning over.
+  virtual void read_marks(trace::StallSample& sample) = 0;
+  /// They may become known only some time after the loop does.
+  virtual loop_addresses addresses() = 0;
+};
+
+/// One process's runtime.
+class Runtime {
+ public:
+  virtual ~Runtime() = default;
+  virtual trace::ProcessFound describe() const = 0;
+  /// False while a probe could still harm the process.
+  virtual bool is_safe_to_probe() const = 0;
+  /// Throws Error, with the reason, when this build cannot be probed.
+  virtual std::vector<Probe> probes(trace::Detail detail) const = 0;
+
+  /// The loop that the thread runs, if any.
+  virtual std::unique_ptr<LoopReader> find_loop(pid_t tid) = 0;
+  /// For a loop that a probe has already found.
+  virtual std::unique_ptr<LoopReader> open_loop(pid_t tid, Address loop) = 0;
+  /// Empty while there is no pool, or nothing new to say of it.
+  virtual std::optional<trace::PoolSampled> read_pool(Instant now) = 0;
+
+  virtual std::string job_kind(const job_facts& facts) = 0;
+  virtual std::string callback_name(Address function) = 0;
+  /// What the user should know about things that cannot be seen, each given once.
+  virtual std::vector<std::string> take_notes() = 0;
+};
+
+/// Null when the process has loaded no runtime that is known. Runtimes are told by their symbols.
+std::unique_ptr<Runtime> recognise(pid_t pid);
+
+}  // namespace loopscope::probes

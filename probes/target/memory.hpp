@@ -1,0 +1,62 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "probes/target/address.hpp"
+
+namespace loopscope::probes {
+
+/// The traced process's memory. It is untrusted, and changes while it is read.
+class Memory {
+ public:
+  virtual ~Memory() = default;
+  /// All of the bytes, or false.
+  virtual bool read(Address from, void* out, std::size_t size) const = 0;
+
+  template <typename T>
+  std::optional<T> get(Address from) const {
+    T value;
+    if (!read(from, &value, sizeof value)) return std::nullopt;
+    return value;
+  }
+  /// Null when unreadable, so that a chain of reads needs one check, at its end.
+  Address pointer(Address from) const { return {get<std::uint64_t>(from).value_or(0)}; }
+  /// Up to `count` words: fewer where the memory ends.
+  std::vector<Address> words(Address from, std::size_t count) const;
+  /// A C string, cut at `limit` bytes.
+  std::string text(Address from, std::size_t limit) const;
+};
+
+class ProcessMemory final : public Memory {
+ public:
+  explicit ProcessMemory(pid_t pid) : pid_(pid) {}
+  /// Sets errno when it fails.
+  bool read(Address from, void* out, std::size_t size) const override;
+
+ private:
+  pid_t pid_;
+};
+
+/// Reads each page once. It serves one walk over many small objects, and is then thrown away.
+class CachedMemory final : public Memory {
+ public:
+  explicit CachedMemory(const Memory& source) : source_(source) {}
+  bool read(Address from, void* out, std::size_t size) const override;
+
+ private:
+  using Page = std::array<std::byte, page_size>;
+  const Page* page(Address start) const;
+
+  const Memory& source_;
+  mutable std::map<Address, std::unique_ptr<Page>> pages_;
+};
+
+}  // namespace loopscope::probes

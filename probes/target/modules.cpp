@@ -1,0 +1,119 @@
+#include "probes/target/modules.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+namespace loopscope::probes {
+namespace {
+
+/// The first name needs a capability, and reaches any mapped file. The others reach most.
+Descriptor open_mapped_file(pid_t pid, const Mapping& mapping) {
+  const std::array names{
+      fmt::format("/proc/{}/map_files/{:x}-{:x}", pid, mapping.start.value, mapping.end.value),
+      fmt::format("/proc/{}/root{}", pid, mapping.path), fmt::format("/proc/{}/exe", pid)};
+  for (const std::string& name : names) {
+    struct stat status {};
+    if (::stat(name.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
+    if (&name != &names.front() && status.st_ino != mapping.inode) continue;
+    if (Descriptor file(::open(name.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)); file) return file;
+  }
+  return {};
+}
+
+}  // namespace
+
+Address Module::locate(std::string_view symbol) const {
+  const auto found = elf->symbol(symbol);
+  return found ? locate(found->address) : Address{};
+}
+
+Modules::Modules(pid_t pid) : pid_(pid) { refresh(); }
+
+void Modules::refresh() {
+  const auto began = std::chrono::steady_clock::now();
+  std::vector<Mapping> fresh = mappings_of(pid_);
+  std::erase_if(fresh, [](const Mapping& mapping) { return mapping.inode == 0; });
+  // What was known of a process that has ended still names its last events.
+  if (!fresh.empty()) mappings_ = std::move(fresh);
+  // Reading the list holds a lock of the target's, for long if its heap is large.
+  constexpr int rest_per_read = 200;
+  next_refresh_ = began + (std::chrono::steady_clock::now() - began) * rest_per_read;
+
+  for (const Mapping& mapping : mappings_) {
+    if (!mapping.executable || module_of(mapping) != nullptr) continue;
+    auto elf = ElfFile::open(open_mapped_file(pid_, mapping));
+    if (const auto bias = elf ? elf->load_bias(mapping.start.value, mapping.file_offset) : std::nullopt) {
+      modules_.push_back({std::move(elf), mapping.path, mapping.inode, *bias});
+    }
+  }
+}
+
+const Module* Modules::module_of(const Mapping& mapping) const {
+  const auto found = std::ranges::find(modules_, mapping.inode, &Module::inode);
+  return found == modules_.end() ? nullptr : &*found;
+}
+
+const Mapping* Modules::mapping_at(Address address) const {
+  const auto found = std::ranges::upper_bound(mappings_, address, {}, &Mapping::end);
+  return found != mappings_.end() && found->start <= address ? &*found : nullptr;
+}
+
+const Module* Modules::defining(std::string_view symbol) const {
+  const auto found =
+      std::ranges::find_if(modules_, [&](const Module& each) { return bool{each.locate(symbol)}; });
+  return found == modules_.end() ? nullptr : &*found;
+}
+
+std::optional<Modules::Place> Modules::find_known(Address address) const {
+  // By file offset, because V8 maps its builtins a second time, far from the rest of the file.
+  if (const Mapping* mapping = mapping_at(address)) {
+    const Module* module = module_of(*mapping);
+    if (module == nullptr) return std::nullopt;
+    const auto linked = module->elf->address_of(mapping->file_offset + (address - mapping->start));
+    return linked ? std::optional(Place{module, *linked}) : std::nullopt;
+  }
+  for (const Module& module : modules_) {
+    if (module.elf->file_offset_of(address.value - module.bias))
+      return Place{&module, address.value - module.bias};
+  }
+  return std::nullopt;
+}
+
+std::optional<Modules::Place> Modules::find(Address address) {
+  if (const auto place = find_known(address)) return place;
+  if (!address || std::chrono::steady_clock::now() < next_refresh_) return std::nullopt;
+  refresh();
+  return find_known(address);
+}
+
+std::string Modules::name_at(Address address) {
+  const auto place = find(address);
+  if (!place) return fmt::format("{:#x}", address.value);
+  if (const auto symbol = place->module->elf->symbol_containing(place->address)) {
+    return without_parameters(demangle(symbol->name));
+  }
+  const std::string& path = place->module->path;
+  return fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), place->address);
+}
+
+bool Modules::runs_from_file(const Module& module, LinkAddress address) const {
+  const Mapping* mapping = mapping_at(module.locate(address));
+  return mapping != nullptr && mapping->inode == module.inode;
+}
+
+std::string without_parameters(std::string name) {
+  const std::size_t close = name.rfind(')');
+  // A name that goes on after its last parenthesis, such as a vtable's, has no parameters.
+  if (close == std::string::npos || name.find_first_of(":>}", close) != std::string::npos) return name;
+  int depth = 0;
+  for (std::size_t at = close; at > 0; --at) {
+    if (name[at] == ')') ++depth;
+    if (name[at] == '(' && --depth == 0) return name.substr(0, at);
+  }
+  return name;
+}
+
+}  // namespace loopscope::probes

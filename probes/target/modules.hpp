@@ -1,0 +1,59 @@
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "probes/elf/elf_file.hpp"
+#include "probes/target/procfs.hpp"
+
+namespace loopscope::probes {
+
+/// A file of code, where one process has loaded it.
+struct Module {
+  std::shared_ptr<const ElfFile> elf;
+  std::string path;
+  std::uint64_t inode = 0;
+  std::uint64_t bias = 0;
+
+  Address locate(LinkAddress address) const { return {address + bias}; }
+  /// Null when the file has no such symbol.
+  Address locate(std::string_view symbol) const;
+};
+
+/// The code that a process has loaded. A Module stays valid as long as this does.
+class Modules {
+ public:
+  struct Place {
+    const Module* module;
+    LinkAddress address;
+  };
+
+  explicit Modules(pid_t pid);
+
+  const Module* defining(std::string_view symbol) const;
+  /// Looks for newly loaded files when the address is in none that it knows.
+  std::optional<Place> find(Address address);
+  /// The demangled function or object there, without its parameters; else the file and offset.
+  std::string name_at(Address address);
+  /// False for code that the process has copied to other memory, where no probe would fire.
+  bool runs_from_file(const Module& module, LinkAddress address) const;
+
+ private:
+  void refresh();
+  std::optional<Place> find_known(Address address) const;
+  const Module* module_of(const Mapping& mapping) const;
+  const Mapping* mapping_at(Address address) const;
+
+  pid_t pid_;
+  std::vector<Mapping> mappings_;  ///< of files only, by address
+  std::deque<Module> modules_;
+  std::chrono::steady_clock::time_point next_refresh_;
+};
+
+/// "ns::f<int>(char) const" gives "ns::f<int>".
+std::string without_parameters(std::string name);
+
+}  // namespace loopscope::probes

@@ -1,0 +1,101 @@
+#include "probes/target/procfs.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <sstream>
+
+#include "trace/descriptor.hpp"
+
+namespace loopscope::probes {
+namespace {
+
+std::string read_thread_file(trace::ThreadId thread, std::string_view name) {
+  return read_proc_file(thread.pid, fmt::format("task/{}/{}", thread.tid, name));
+}
+
+}  // namespace
+
+std::string read_proc_file(pid_t pid, std::string_view name) {
+  // Not a stream: one throws when the process dies between the open and the read.
+  const Descriptor file(::open(fmt::format("/proc/{}/{}", pid, name).c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text;
+  std::array<char, page_size> piece;
+  for (ssize_t size = 0; (size = ::read(file.get(), piece.data(), piece.size())) > 0;) {
+    text.append(piece.data(), size);
+  }
+  return text;
+}
+
+std::vector<Mapping> mappings_of(pid_t pid) {
+  std::vector<Mapping> result;
+  std::istringstream lines(read_proc_file(pid, "maps"));
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream fields(line);
+    Mapping mapping;
+    char dash = 0;
+    std::string access;
+    std::string device;
+    fields >> std::hex >> mapping.start.value >> dash >> mapping.end.value >> access >> mapping.file_offset >>
+        device >> std::dec >> mapping.inode;
+    if (!fields) continue;
+    mapping.executable = access.find('x') != std::string::npos;
+    std::getline(fields >> std::ws, mapping.path);
+    result.push_back(std::move(mapping));
+  }
+  return result;
+}
+
+std::vector<pid_t> threads_of(pid_t pid) {
+  std::vector<pid_t> result;
+  std::error_code gone;
+  for (std::filesystem::directory_iterator entry(fmt::format("/proc/{}/task", pid), gone), end; entry != end;
+       entry.increment(gone)) {
+    result.push_back(std::stoi(entry->path().filename()));
+  }
+  std::ranges::sort(result);
+  return result;
+}
+
+std::string command_line_of(pid_t pid) {
+  constexpr std::size_t max_length = 1024;
+  std::string text = read_proc_file(pid, "cmdline").substr(0, max_length);
+  text.erase(text.find_last_not_of('\0') + 1);
+  std::ranges::replace(text, '\0', ' ');
+  return text;
+}
+
+std::optional<pid_t> process_of(pid_t id) {
+  constexpr std::string_view label = "\nTgid:";
+  const std::string status = read_proc_file(id, "status");
+  const std::size_t at = status.find(label);
+  if (at == std::string::npos) return std::nullopt;
+  return std::stoi(status.substr(at + label.size()));
+}
+
+std::string name_of(trace::ThreadId thread) {
+  const std::string line = read_thread_file(thread, "comm");
+  return line.substr(0, line.rfind('\n'));
+}
+
+std::optional<Sleep> sleep_of(trace::ThreadId thread) {
+  std::istringstream fields(read_thread_file(thread, "syscall"));
+  Sleep sleep;
+  fields >> sleep.syscall >> std::hex;
+  if (sleep.syscall >= 0) {
+    for (auto& argument : sleep.arguments) fields >> argument;
+  }
+  fields >> sleep.stack_pointer.value >> sleep.program_counter.value;
+  if (!fields) return std::nullopt;
+  return sleep;
+}
+
+std::optional<trace::Duration> cpu_time_of(trace::ThreadId thread) {
+  std::int64_t nanoseconds = 0;
+  if (!(std::istringstream(read_thread_file(thread, "schedstat")) >> nanoseconds)) return std::nullopt;
+  return trace::Duration(nanoseconds);
+}
+
+}  // namespace loopscope::probes

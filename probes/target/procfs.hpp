@@ -1,0 +1,46 @@
+// What the kernel tells of a process. Everything here gives an empty answer once the process is gone.
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "probes/target/address.hpp"
+#include "trace/event.hpp"
+
+namespace loopscope::probes {
+
+struct Mapping {
+  Address start;
+  Address end;
+  std::uint64_t file_offset = 0;
+  std::uint64_t inode = 0;  ///< 0 for anonymous memory
+  bool executable = false;
+  std::string path;
+};
+
+/// Where a thread that is not runnable has stopped.
+struct Sleep {
+  long syscall = -1;  ///< negative outside any syscall, as in a page fault
+  std::array<std::uint64_t, 6> arguments{};
+  Address stack_pointer;
+  Address program_counter;
+};
+
+std::string read_proc_file(pid_t pid, std::string_view name);
+std::vector<Mapping> mappings_of(pid_t pid);
+std::vector<pid_t> threads_of(pid_t pid);
+std::string command_line_of(pid_t pid);
+/// The process that a thread or process id belongs to.
+std::optional<pid_t> process_of(pid_t id);
+
+std::string name_of(trace::ThreadId thread);
+/// Empty while the thread is runnable.
+std::optional<Sleep> sleep_of(trace::ThreadId thread);
+std::optional<trace::Duration> cpu_time_of(trace::ThreadId thread);
+
+}  // namespace loopscope::probes
