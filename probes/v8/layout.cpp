@@ -89,6 +89,7 @@ Layout::Layout(const ElfFile& elf) : constants(elf) {
   map_instance_type = c["class_Map__instance_type__"];
   map_native_context = c["class_Map__native_context__"];
   map_descriptors = c["class_Map__instance_descriptors__"];
+  map_first_inobject_word = c["class_Map__inobject_properties_start_or_constructor_function_index__"];
   map_size_in_words = c["class_Map__instance_size_in_words__"];
   array_length = c.find("class_FixedArrayBase__length__").value_or(word);
   array_data = c["class_FixedArray__data__"];
