@@ -56,7 +56,7 @@ static __always_inline void report_counters(const struct hit* hit, struct loop_s
   }
   // Node keeps all of its timers behind one of libuv's, and counts them itself.
   const struct loop_addresses* known = bpf_map_lookup_elem(&addresses, &hit->tid);
-  if (!known || known->timer_count == 0) return;
+  if (!known || known->timer_count == 0 || !addresses_hold(NULL, known)) return;
   report_depth(hit, state, QUEUE_TIMERS, target_u32(NULL, known->timer_count));
   report_depth(hit, state, QUEUE_IMMEDIATE, target_u32(NULL, known->immediate_count));
 }

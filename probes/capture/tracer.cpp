@@ -46,7 +46,7 @@ void Tracer::attach(pid_t pid) {
         "the memory of process {} may not be read, and tracing needs that. Run the same command with sudo.",
         pid));
   }
-  if (!follow(pid) && !recognise(pid)) {
+  if (!follow(pid) && !targets_[pid].starting) {
     throw Error(
         fmt::format("process {} ({}) runs no event loop that loopscope knows: it has loaded neither Node.js "
                     "nor libuv. If it "
@@ -60,9 +60,10 @@ bool Tracer::follow(pid_t pid) { return try_to_trace(pid, add_target(pid)); }
 bool Tracer::try_to_trace(pid_t pid, Target& target) {
   if (target.process) return true;
   Descriptor image = open_image(pid);
-  std::unique_ptr<Runtime> runtime = image ? recognise(pid) : nullptr;
-  if (!runtime || !runtime->is_safe_to_probe()) return false;
-  target.process = std::make_unique<TracedProcess>(session_, pid, std::move(image), std::move(runtime));
+  target.starting = image ? recognise(pid) : nullptr;
+  if (!target.starting || !target.starting->is_safe_to_probe()) return false;
+  target.process =
+      std::make_unique<TracedProcess>(session_, pid, std::move(image), std::move(target.starting));
   return true;
 }
 

@@ -29,6 +29,7 @@ class Tracer {
   struct Target {
     Descriptor handle;  ///< a pidfd
     Backoff looks;
+    std::unique_ptr<Runtime> starting;  ///< keeps its files parsed until it is safe to probe
     std::unique_ptr<TracedProcess> process;
   };
 

@@ -21,6 +21,8 @@ enum libuv_layout {
   HANDLE_CLOSE_CALLBACK = 24,
   HANDLE_QUEUE_NODE = 32,
   HANDLE_NEXT_CLOSING = 80,
+  HANDLE_FLAGS = 88,
+  HANDLE_FLAGS_CLOSING_OR_CLOSED = 3,
   HANDLE_CALLBACK = 96,  ///< of a timer, idle, prepare, check, async or poll handle
   HANDLE_TYPE_ASYNC = 1,
   HANDLE_TYPE_CHECK = 2,

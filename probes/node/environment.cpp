@@ -13,8 +13,6 @@ using v8::Value;
 
 /// How much of an Environment or a Realm is searched.
 constexpr std::size_t object_words = 512;
-/// The context's slot for its Realm, after the one for its Environment. Node has no constant for it.
-constexpr int realm_slot_after_environment = 6;
 
 /// The accessor loads the pointer just before it loads a double through it.
 std::optional<int> async_ids_offset(const ElfFile& elf) {
@@ -31,57 +29,44 @@ std::optional<int> async_ids_offset(const ElfFile& elf) {
   return std::nullopt;
 }
 
-struct Roots {
-  Address isolate;
+struct Realm {
   Address environment;
-  Address realm;  ///< null while the thread runs in a vm context
-};
-
-/// The Environment points to its Isolate, whose context points back. No other word near the handle does so.
-std::optional<Roots> find_roots(const Heap& heap, const Build& build, Address handle) {
-  constexpr std::size_t words_before_handle = 128;
-  const Memory& memory = heap.memory();
-  for (std::size_t back = 1; back <= words_before_handle; ++back) {
-    const Address isolate = memory.pointer(handle - back * word_size);
-    if (!may_be_pointer(isolate)) continue;
-    const Value context = heap.native_context_of(heap.value_at(isolate + build.layout.isolate_context));
-    const Value slots = heap.field(context, build.layout.context_embedder_data);
-    const Address environment{heap.element(slots, build.environment_slot).bits};
-    if (handle - environment >= object_words * word_size) continue;
-    return Roots{isolate,
-                 environment,
-                 {heap.element(slots, build.environment_slot + realm_slot_after_environment).bits}};
-  }
-  return std::nullopt;
-}
-
-struct Callbacks {
-  Address ticks;
-  Address timers;
+  Address isolate;
+  Address tick_callback;
+  Address timer_callback;
 };
 
 /// A Realm holds handles to Node's own JavaScript functions, which are told by their names.
-std::optional<Callbacks> callbacks_in(const Heap& heap, Address realm, Address environment) {
-  const std::vector<Address> words = heap.memory().words(realm, object_words);
-  if (std::ranges::find(words, environment) == words.end()) return std::nullopt;
-  Callbacks found;
+bool find_callbacks(const Heap& heap, std::span<const Address> words, Realm& realm) {
   for (const Address handle : words) {
     const Value function = may_be_pointer(handle) ? heap.value_at(handle) : Value{};
     if (!heap.is_function(function)) continue;
     const Value name = heap.declared_name(heap.field(function, heap.layout().function_shared));
-    if (heap.equals(name, "processTicksAndRejections")) found.ticks = handle;
-    if (heap.equals(name, "processTimers")) found.timers = handle;
-    if (found.ticks && found.timers) return found;
+    if (heap.equals(name, "processTicksAndRejections")) realm.tick_callback = handle;
+    if (heap.equals(name, "processTimers")) realm.timer_callback = handle;
+    if (realm.tick_callback && realm.timer_callback) return true;
   }
-  return std::nullopt;
+  return false;
 }
 
-std::optional<Callbacks> find_callbacks(const Heap& heap, const Roots& roots) {
-  if (const auto found = callbacks_in(heap, roots.realm, roots.environment)) return found;
-  if (roots.realm) return std::nullopt;
-  for (const Address candidate : heap.memory().words(roots.environment, object_words)) {
+/// The Environment points to its Realm, which holds a pointer back, and beside that the Isolate that both
+/// share. The Isolate's own pointer to its context would be a shorter way, but running JavaScript clears it.
+std::optional<Realm> find_realm(const Heap& heap, Address handle) {
+  constexpr std::size_t words_before_handle = 64;
+  const Memory& memory = heap.memory();
+  const auto header = memory.words(handle - words_before_handle * word_size, words_before_handle);
+  const auto is_environment = [&](Address word) { return word < handle && handle - word < page_size; };
+  const auto may_be_isolate = [&](Address word) {
+    return may_be_pointer(word) && !is_environment(word) && std::ranges::count(header, word) != 0;
+  };
+  for (const Address candidate : memory.words(handle, object_words)) {
     if (!may_be_pointer(candidate)) continue;
-    if (const auto found = callbacks_in(heap, candidate, roots.environment)) return found;
+    const auto words = memory.words(candidate, object_words);
+    const auto pair = std::ranges::adjacent_find(words, [&](Address first, Address second) {
+      return is_environment(first) && may_be_isolate(second);
+    });
+    if (pair == words.end()) continue;
+    if (Realm realm{pair[0], pair[1]}; find_callbacks(heap, words, realm)) return realm;
   }
   return std::nullopt;
 }
@@ -132,23 +117,25 @@ std::optional<Environment> find_environment(const Memory& memory, const Build& b
   const CachedMemory cached(memory);
   const v8::Layout& layout = build.layout;
   const Heap heap(cached, layout);
-  const auto roots = find_roots(heap, build, handle);
-  const auto callbacks = roots ? find_callbacks(heap, *roots) : std::nullopt;
-  const auto ticks = callbacks ? find_tick_queue(heap, callbacks->ticks) : std::nullopt;
+  const auto realm = find_realm(heap, handle);
+  const auto ticks = realm ? find_tick_queue(heap, realm->tick_callback) : std::nullopt;
   if (!ticks) return std::nullopt;
 
   const Value context =
-      heap.native_context_of(heap.field(heap.value_at(callbacks->ticks), layout.function_context));
-  Environment found{.isolate = roots->isolate,
+      heap.native_context_of(heap.field(heap.value_at(realm->tick_callback), layout.function_context));
+  const Value slots = heap.field(context, layout.context_embedder_data);
+  if (heap.element(slots, build.environment_slot).bits != realm->environment.value) return std::nullopt;
+  Environment found{.isolate = realm->isolate,
                     .microtask_queue = {heap.field(context, layout.context_microtask_queue).bits}};
   if (!may_be_pointer(found.microtask_queue)) return std::nullopt;
   constexpr int counter_among_async_ids = 2;
   if (build.async_ids) {
     found.async_id_counter =
-        cached.pointer(roots->environment + *build.async_ids) + counter_among_async_ids * sizeof(double);
+        cached.pointer(realm->environment + *build.async_ids) + counter_among_async_ids * sizeof(double);
   }
-  found.addresses = {.immediate_count = find_counter(heap, callbacks->timers, "immediateInfo").value,
-                     .timer_count = find_counter(heap, callbacks->timers, "timeoutInfo").value,
+  found.addresses = {.open_handle = handle.value,
+                     .immediate_count = find_counter(heap, realm->timer_callback, "immediateInfo").value,
+                     .timer_count = find_counter(heap, realm->timer_callback, "timeoutInfo").value,
                      .microtask_count = (found.microtask_queue + layout.microtasks.size).value,
                      .ticks = *ticks};
   if (layout.isolate_native_entry_frame != 0) {

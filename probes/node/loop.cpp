@@ -8,6 +8,10 @@ Loop::Loop(const libuv::Library& library, const Build* build, pid_t tid, Address
 
 std::optional<LoopReading> Loop::read() {
   const auto reading = libuv::Loop::read();
+  if (environment_ && !addresses_hold(&library().memory(), &environment_->addresses)) {
+    environment_.reset();
+    build_ = nullptr;
+  }
   if (reading && !environment_ && build_ != nullptr && looks_.is_due(Clock::now())) look_for_environment();
   return reading;
 }

@@ -25,7 +25,7 @@ class Loop final : public libuv::Loop {
   void look_for_environment();
   tick_queue_reading read_ticks() const;
 
-  const Build* build_;
+  const Build* build_;  ///< null when there is no Environment to look for
   std::function<void()> on_unreadable_;
   std::optional<Environment> environment_;
   Backoff looks_;

@@ -77,8 +77,6 @@ Layout::Layout(const ElfFile& elf) : constants(elf) {
   const Constants& c = constants;
   if (c["TaggedSize"] != word) throw Error("this V8 compresses its pointers");
 
-  isolate_context =
-      required(accessed_offset(elf, "_ZN2v87Isolate9InContextEv", Kind::compare), "its context");
   isolate_native_entry_frame = native_entry_frame_offset(elf);
   context_microtask_queue = required(accessed_offset(elf, "_ZN2v87Context17GetMicrotaskQueueEv", Kind::load),
                                      "its microtask queue") +

@@ -30,7 +30,6 @@ struct Layout {
 
   Constants constants;
 
-  int isolate_context;
   int isolate_native_entry_frame;  ///< 0 when unknown
   int context_microtask_queue;
   int context_embedder_data;
