@@ -70,6 +70,8 @@ Instruction describe(const ZydisDecodedInstruction& raw, const Operands& operand
       result.destination = register_of(operand.reg.value);
     }
   }
+  if (raw.mnemonic == ZYDIS_MNEMONIC_JZ) result.next_if_unequal = result.next;
+  if (raw.mnemonic == ZYDIS_MNEMONIC_JNZ) result.next_if_unequal = result.immediate;
   const bool pushes_register = result.kind == Kind::push && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER;
   result.cheap_to_probe = pushes_register || result.kind == Kind::call || result.kind == Kind::jump ||
                           result.kind == Kind::branch;

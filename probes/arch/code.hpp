@@ -37,6 +37,7 @@ struct Instruction {
   Kind kind = Kind::other;
   /// The kernel emulates it under a probe. It single-steps any other, at four times the cost.
   bool cheap_to_probe = false;
+  std::optional<LinkAddress> next_if_unequal;  ///< set for a branch on equality
   std::optional<cpu_register> destination;
   std::optional<Access> memory;
   std::optional<std::uint64_t> immediate;  ///< for a direct call or jump, its target

@@ -40,12 +40,15 @@ static __always_inline void report_depth(const struct hit* hit, struct loop_stat
   send(hit, RECORD_QUEUE_DEPTH, queue, depth);
 }
 
-static __always_inline void report_timer_delay(const struct hit* hit, __u64 loop) {
+/// False when no timer is due.
+static __always_inline bool report_timer_delay(const struct hit* hit, __u64 loop) {
   const __u64 node = target_word(NULL, loop + LOOP_EARLIEST_TIMER);
-  if (node == 0) return;
-  const __u64 due_ms = target_word(NULL, node - TIMER_HEAP_NODE + TIMER_DUE_MS);
-  if (due_ms == 0 || due_ms > target_word(NULL, loop + LOOP_TIME_MS)) return;
-  if (due_ms * NS_PER_MS <= hit->time_ns) send(hit, RECORD_TIMER_FIRED, 0, hit->time_ns - due_ms * NS_PER_MS);
+  if (node == 0) return false;
+  const __u64 due_ns = target_word(NULL, node - TIMER_HEAP_NODE + TIMER_DUE_MS) * NS_PER_MS;
+  if (due_ns == 0 || due_ns > hit->time_ns || due_ns > target_word(NULL, loop + LOOP_TIME_MS) * NS_PER_MS)
+    return false;
+  send(hit, RECORD_TIMER_FIRED, 0, hit->time_ns - due_ns);
+  return true;
 }
 
 static __always_inline void report_counters(const struct hit* hit, struct loop_state* state, bool metered) {
@@ -110,9 +113,13 @@ static __always_inline void on_call(const struct hit* hit, const struct cpu_regi
     return;
   }
   begin_phase(hit, state, site.code);
-  if (site.code == PHASE_TIMERS) report_timer_delay(hit, state->loop);
-  if (site.code == PHASE_PREPARE || site.code == PHASE_CHECK) {
-    report_counters(hit, state, site.flags & SITE_METERED_LOOPS_ONLY);
+  const bool has_work =
+      site.code == PHASE_TIMERS ? report_timer_delay(hit, state->loop) : site.code == PHASE_CHECK;
+  if (has_work) report_counters(hit, state, site.flags & SITE_METERED_LOOPS_ONLY);
+  // These two lists are read only when they have work, and are empty again by the next poll.
+  if (site.code == PHASE_PREPARE) {
+    report_depth(hit, state, QUEUE_PENDING, 0);
+    report_depth(hit, state, QUEUE_CLOSING, 0);
   }
 }
 

@@ -75,13 +75,20 @@ void TracedLoop::enter(Phase phase, Instant time) {
   if (phase == Phase::poll) last_polled_ = time;
 }
 
+void TracedLoop::begin_phase(Phase phase, Instant time) {
+  // The inlined phases pass no probe when they have nothing to do.
+  if (phase_ == Phase::check && phase != Phase::close) emit(time, trace::PhaseBegan{Phase::close});
+  if (phase_ == Phase::timers && phase == Phase::idle) emit(time, trace::PhaseBegan{Phase::pending});
+  enter(phase, time);
+  emit(time, trace::PhaseBegan{phase});
+  if (phase == Phase::idle) emit(time, trace::IterationBegan{});
+}
+
 void TracedLoop::on_record(const record& hit) {
   const Instant time = time_of(hit);
   switch (hit.kind) {
     case RECORD_PHASE:
-      enter(static_cast<Phase>(hit.code), time);
-      emit(time, trace::PhaseBegan{*phase_});
-      if (phase_ == Phase::idle) emit(time, trace::IterationBegan{});
+      begin_phase(static_cast<Phase>(hit.code), time);
       break;
     case RECORD_POLLED:
       enter(Phase::poll, time);

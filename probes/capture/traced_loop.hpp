@@ -41,6 +41,7 @@ class TracedLoop {
   void emit(Instant time, trace::Payload payload) { session_.events.add(time, thread_, std::move(payload)); }
   void announce(Instant time, trace::Duration held_for);
   void enter(trace::Phase phase, Instant time);
+  void begin_phase(trace::Phase phase, Instant time);
   void report_depth(Instant time, trace::Queue queue, std::uint64_t depth);
   void publish_addresses();
   Progress measure_progress(const LoopReading& reading, Instant now);

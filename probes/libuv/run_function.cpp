@@ -41,19 +41,22 @@ std::optional<Phase> RunFunction::phase_returning_to(LinkAddress address) const 
   return found->second;
 }
 
-Phase RunFunction::inlined_phase_of(const Instruction& call) const {
-  std::vector<const Instruction*> frontier = code_.successors(call);
+std::optional<Phase> RunFunction::next_phase_called(const Instruction& from) const {
+  std::vector<const Instruction*> frontier = code_.successors(from);
   std::set<const Instruction*> seen;
   for (std::size_t index = 0; index < frontier.size(); ++index) {
     const Instruction* each = frontier[index];
     if (!seen.insert(each).second) continue;
-    if (const auto next = phase_called_by(*each)) {
-      if (next == Phase::poll) return Phase::prepare;
-      return next == Phase::timers ? Phase::close : Phase::pending;
-    }
+    if (const auto next = phase_called_by(*each)) return next;
     std::ranges::copy(code_.successors(*each), std::back_inserter(frontier));
   }
-  return Phase::close;
+  return std::nullopt;
+}
+
+Phase RunFunction::inlined_phase_of(const Instruction& call) const {
+  const Phase next = next_phase_called(call).value_or(Phase::timers);
+  if (next == Phase::poll) return Phase::prepare;
+  return next == Phase::timers ? Phase::close : Phase::pending;
 }
 
 }  // namespace loopscope::probes::libuv

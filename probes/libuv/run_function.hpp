@@ -23,6 +23,8 @@ class RunFunction {
   /// The phase that a thread is in while this return address is on its stack.
   std::optional<trace::Phase> phase_returning_to(LinkAddress address) const;
   bool returns_to(LinkAddress address) const { return phase_by_return_.contains(address); }
+  /// The first phase function that runs after the instruction.
+  std::optional<trace::Phase> next_phase_called(const Instruction& from) const;
 
  private:
   trace::Phase inlined_phase_of(const Instruction& call) const;

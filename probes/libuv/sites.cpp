@@ -17,8 +17,19 @@ site meaning(site_kind kind, unsigned code = 0) {
   return {.kind = static_cast<__u8>(kind), .code = static_cast<__u8>(code)};
 }
 
-/// The close phase takes its list out of the loop before the first instruction that is cheap to probe.
-void note_closing_list(const Code& code, LinkAddress from, Probe& probe) {
+/// Where a pass over the pending queue takes the queue's last node, which it does only if there is one.
+std::optional<LinkAddress> pending_work_before(const RunFunction& run, Phase next) {
+  std::vector<LinkAddress> found;
+  for (const Instruction& each : run.code()) {
+    if (each.kind != Kind::load || each.memory->offset != LOOP_PENDING_QUEUE + word_size) continue;
+    if (each.memory->base != CPU_STACK_POINTER && run.next_phase_called(each) == next)
+      found.push_back(each.address);
+  }
+  return found.size() == 1 ? std::optional(found.front()) : std::nullopt;
+}
+
+/// The close phase moves its list from the loop to a register, and then branches on whether it is empty.
+void place_at_closing_work(const Code& code, LinkAddress from, Probe& probe) {
   std::optional<cpu_register> holder;
   for (const Instruction* each = code.at(from); each->address < probe.address; each = code.at(each->next)) {
     if (each->kind == Kind::load && each->memory->offset == LOOP_CLOSING_HANDLES) {
@@ -31,6 +42,30 @@ void note_closing_list(const Code& code, LinkAddress from, Probe& probe) {
   if (!holder) return;
   probe.meaning.flags |= SITE_HOLDS_CLOSING;
   probe.meaning.holder = *holder;
+  const Instruction* branch = code.at(probe.address);
+  // The head of the loop over the handles would be hit for each of them.
+  const auto also_leads_there = [&](const Instruction& each) {
+    return &each != branch && each.immediate == branch->next_if_unequal;
+  };
+  if (branch->next_if_unequal && std::ranges::none_of(code, also_leads_there))
+    probe.address = *branch->next_if_unequal;
+}
+
+/// The pending and close phases have no call of their own, and are nearly always empty. So where the code
+/// allows, the probe lies on the path that only a phase with work takes; else just after the call before.
+std::optional<Probe> inlined_phase_after(const Module& module, const RunFunction& run,
+                                         const Instruction& call, Phase phase) {
+  const Code& code = run.code();
+  Probe probe{&module, code.cheapest_from(call.next),
+              meaning(SITE_PHASE_RETURNED, static_cast<unsigned>(phase))};
+  const Instruction* probed = code.at(probe.address);
+  if (probed == nullptr || run.phase_called_by(*probed)) return std::nullopt;
+  if (phase == Phase::check) {
+    place_at_closing_work(code, call.next, probe);
+  } else if (const auto work = pending_work_before(run, phase == Phase::poll ? Phase::check : Phase::idle)) {
+    probe.address = *work;
+  }
+  return probe;
 }
 
 std::vector<Instruction> indirect_calls(const Code& code) {
@@ -69,16 +104,10 @@ std::vector<Probe> phase_probes(const Module& module, const RunFunction& run) {
     if (each.kind == Kind::ret) probes.push_back({&module, each.address, meaning(SITE_RUN_RETURNING)});
     const auto phase = run.phase_called_by(each);
     if (!phase) continue;
-    const auto phase_code = static_cast<unsigned>(*phase);
-    probes.push_back({&module, each.address, meaning(SITE_PHASE_CALLED, phase_code)});
-
-    // An inlined phase follows these three, and has no call of its own to mark its start.
+    probes.push_back({&module, each.address, meaning(SITE_PHASE_CALLED, static_cast<unsigned>(*phase))});
     if (phase != Phase::timers && phase != Phase::poll && phase != Phase::check) continue;
-    Probe after{&module, code.cheapest_from(each.next), meaning(SITE_PHASE_RETURNED, phase_code)};
-    const Instruction* probed = code.at(after.address);
-    if (probed == nullptr || run.phase_called_by(*probed)) continue;
-    if (phase == Phase::check) note_closing_list(code, each.next, after);
-    probes.push_back(after);
+    const auto after = inlined_phase_after(module, run, each, *phase);
+    if (after && std::ranges::count(probes, after->address, &Probe::address) == 0) probes.push_back(*after);
   }
   return probes;
 }

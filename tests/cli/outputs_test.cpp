@@ -58,8 +58,12 @@ TEST_F(Outputs, TheChromeTraceHasSlicesCountersAndArrows) {
   constexpr std::size_t jobs = 17;
   EXPECT_GE(count_events("XB"), jobs);
   EXPECT_GT(count_events("C"), 0U);
-  EXPECT_GE(count_events("s"), jobs);
-  EXPECT_EQ(count_events("s"), count_events("f"));
+  const Json events = read_json("trace.json").at("traceEvents");
+  const auto count_with = [&](const char* flag) {
+    return std::ranges::count_if(events, [&](const Json& event) { return event.contains(flag); });
+  };
+  EXPECT_GE(count_with("flow_out"), 2 * jobs) << "from submission to run, and from run to callback";
+  EXPECT_EQ(count_with("flow_out"), count_with("flow_in"));
   EXPECT_THAT(folder_.read("trace.json"), HasSubstr("crypto.pbkdf2"));
 }
 
