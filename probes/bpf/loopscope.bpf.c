@@ -35,10 +35,9 @@ static __always_inline void on_drain(const struct hit* hit, struct site site) {
     return;
   }
   // Node looks at the microtask queue after every callback, and mostly finds it empty.
-  const struct loop_addresses* known = bpf_map_lookup_elem(&addresses, &hit->tid);
-  if (site.code == QUEUE_MICROTASK && known && known->microtask_count != 0 &&
-      target_word(NULL, known->microtask_count) == 0) {
-    return;
+  if (site.code == QUEUE_MICROTASK) {
+    const struct loop_addresses* known = bpf_map_lookup_elem(&addresses, &hit->tid);
+    if (known && known->microtask_count != 0 && target_word(NULL, known->microtask_count) == 0) return;
   }
   state->draining = true;
   send(hit, RECORD_DRAIN_BEGAN, site.code, 0);

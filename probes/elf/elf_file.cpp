@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 #include <gelf.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -57,22 +58,26 @@ std::shared_ptr<const ElfFile> ElfFile::open(Descriptor file) {
   auto& known = opened[{status.st_dev, status.st_ino}];
   if (auto shared = known.lock()) return shared;
 
-  elf_version(EV_CURRENT);
-  Elf* elf = elf_begin(file.get(), ELF_C_READ_MMAP, nullptr);
-  const Elf64_Ehdr* header = elf64_getehdr(elf);
-  if (header == nullptr || header->e_machine != CPU_ELF_MACHINE) {
-    elf_end(elf);
-    return nullptr;
-  }
-  auto result = std::make_shared<const ElfFile>(std::move(file), elf);
+  // Shared, because the kernel plants breakpoints in private mappings, where another tracer's would garble
+  // the code that is read here.
+  void* start = ::mmap(nullptr, status.st_size, PROT_READ, MAP_SHARED, file.get(), 0);
+  if (start == MAP_FAILED) return nullptr;
+  auto result = std::make_shared<const ElfFile>(std::move(file),
+                                                std::span(static_cast<std::uint8_t*>(start), status.st_size));
+  const Elf64_Ehdr* header = elf64_getehdr(result->elf_.get());
+  if (header == nullptr || header->e_machine != CPU_ELF_MACHINE) return nullptr;
   known = result;
   return result;
 }
 
-ElfFile::ElfFile(Descriptor file, Elf* elf) : file_(std::move(file)), elf_(elf, elf_end) {
-  std::size_t size = 0;
-  const char* image = elf_rawfile(elf, &size);
-  image_ = {reinterpret_cast<const std::uint8_t*>(image), size};
+ElfFile::~ElfFile() { ::munmap(const_cast<std::uint8_t*>(image_.data()), image_.size()); }
+
+ElfFile::ElfFile(Descriptor file, std::span<const std::uint8_t> image)
+    : file_(std::move(file)), elf_(nullptr, elf_end), image_(image) {
+  elf_version(EV_CURRENT);
+  elf_.reset(elf_begin(file_.get(), ELF_C_READ_MMAP, nullptr));
+  Elf* elf = elf_.get();
+  const std::size_t size = image.size();
   GElf_Phdr header;
   for (int index = 0; gelf_getphdr(elf, index, &header) != nullptr; ++index) {
     if (header.p_type != PT_LOAD || header.p_offset > size) continue;

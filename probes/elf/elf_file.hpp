@@ -30,7 +30,9 @@ class ElfFile {
  public:
   /// Null unless the file is ELF for this CPU. Processes that run the same file share one object.
   static std::shared_ptr<const ElfFile> open(Descriptor file);
-  ElfFile(Descriptor file, Elf* elf);
+  /// Takes over the mapping.
+  ElfFile(Descriptor file, std::span<const std::uint8_t> image);
+  ~ElfFile();
 
   /// Also finds a function that link-time optimisation has given a suffix.
   std::optional<Symbol> symbol(std::string_view name) const;

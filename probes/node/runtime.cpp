@@ -39,9 +39,26 @@ bool NodeRuntime::is_safe_to_probe() const {
 
 std::vector<Probe> NodeRuntime::probes(trace::Detail detail) const {
   std::vector<Probe> probes = LibuvRuntime::probes(detail);
-  if (detail == trace::Detail::callbacks) std::ranges::copy(drain_probes(), std::back_inserter(probes));
+  if (detail == trace::Detail::callbacks) {
+    std::ranges::copy(drain_probes(), std::back_inserter(probes));
+    prefer_immediates_entry(probes);
+  }
   for (Probe& probe : probes) probe.meaning.flags |= SITE_METERED_LOOPS_ONLY;
   return probes;
+}
+
+/// Node has prepare and check handles that do next to nothing, in every iteration. Only the one that runs
+/// the immediates is worth a probe, and its own entry is cheaper than libuv's call of it.
+void NodeRuntime::prefer_immediates_entry(std::vector<Probe>& probes) const {
+  const Code immediates(*node_.elf, node_.elf->symbol("_ZN4node11Environment14CheckImmediateEP10uv_check_s"));
+  if (immediates.empty()) return;
+  for (const auto& function : {library().internals().prepare, library().internals().check}) {
+    std::erase_if(probes, [&](const Probe& probe) {
+      return probe.module == &library().module() && probe.address - function->address < function->size;
+    });
+  }
+  probes.push_back(
+      {&node_, immediates.cheapest_entry(), {.kind = SITE_HANDLE_CALLED, .code = HANDLE_CALLBACK}});
 }
 
 /// Closing a callback's scope runs the microtasks if no tick is waiting, and else calls the JavaScript

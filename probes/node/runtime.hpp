@@ -21,6 +21,7 @@ class NodeRuntime final : public libuv::LibuvRuntime {
   Address loop_of(pid_t tid) const override;
   std::string work_kind(const job_facts& facts) override;
   std::vector<Probe> drain_probes() const;
+  void prefer_immediates_entry(std::vector<Probe>& probes) const;
   const Build* build();
   void note_unreadable(std::string_view reason);
 

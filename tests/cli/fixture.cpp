@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "tests/support/privilege.hpp"
+
 namespace loopscope::testing_support {
 
 std::string node() {
@@ -50,13 +52,7 @@ Command CommandLineTest::loopscope(const Arguments& arguments) const {
 
 Json CommandLineTest::read_json(const std::string& name) const { return Json::parse(folder_.read(name)); }
 
-void TracingTest::SetUp() {
-  if (::geteuid() == 0) return;
-  const char* ci = std::getenv("CI");
-  if (ci != nullptr && std::string_view(ci) == "true")
-    FAIL() << "tracing needs root, and CI may skip nothing";
-  GTEST_SKIP() << "tracing needs root: run sudo scripts/test";
-}
+void TracingTest::SetUp() { require_root(); }
 
 Command TracingTest::record(const Arguments& arguments) const {
   return loopscope(Arguments{"record", "-o", "run.loop"} + arguments);
