@@ -72,7 +72,7 @@ constexpr std::string_view name_of(Loss value) { return loss_names.at(static_cas
 struct RecordingBegan {
   Duration unix_time{};
   Duration stall_threshold{};
-  std::string source;  ///< "bpf"
+  std::string source;  ///< "bpf", or "recorder" for loopcore's own
   bool operator==(const RecordingBegan&) const = default;
 };
 
@@ -102,7 +102,7 @@ struct Note {
 
 struct ProcessFound {
   std::string command;
-  std::string runtime;  ///< "node" or "libuv"
+  std::string runtime;  ///< "node", "libuv" or "loopcore"
   std::string version;  ///< empty when unknown
   bool operator==(const ProcessFound&) const = default;
 };
@@ -207,6 +207,74 @@ struct StallSample {
   bool operator==(const StallSample&) const = default;
 };
 
+// ---- Evidence for a finding: the event's thread is the loop's ----
+
+struct Frame {
+  enum class Owner : std::uint8_t {
+    user,        ///< the program's own code
+    dependency,  ///< node_modules, or a native library that is no part of the runtime
+    runtime,     ///< Node, V8, libuv, loopcore, and the C and C++ libraries
+  };
+  std::string function;    ///< empty for an anonymous one
+  std::string file;        ///< a source file; for native code without debug information, the binary
+  std::uint32_t line = 0;  ///< from 1; 0 when unknown
+  std::uint32_t column = 0;
+  Owner owner = Owner::runtime;
+  bool native = false;
+  bool inlined = false;  ///< into the frame after it
+  friend auto operator<=>(const Frame&, const Frame&) = default;
+};
+
+/// The innermost frame comes first.
+using Stack = std::vector<Frame>;
+
+enum class Activity : std::uint8_t { javascript, native, gc, asleep };
+inline constexpr std::array<std::string_view, 4> activity_names{"javascript", "native", "gc", "asleep"};
+constexpr std::string_view name_of(Activity value) {
+  return activity_names.at(static_cast<std::size_t>(value));
+}
+
+/// The stack of a loop that is held, or never sleeps. A thread that waits for a CPU gives none.
+struct StackSample {
+  Activity activity = Activity::native;
+  Duration weight{};  ///< the time that it stands for
+  Stack stack;        ///< may be empty
+  bool operator==(const StackSample&) const = default;
+};
+
+/// Follows each StallSample that found the thread asleep in a syscall.
+struct Blocked {
+  std::string syscall;  ///< such as "read"
+  std::string object;   ///< such as "file /etc/hosts" or "child 42 (sleep 1)"; empty when there is none
+  bool operator==(const Blocked&) const = default;
+};
+
+/// Sent during a stall, when a CPU quota has held the thread back.
+struct Throttled {
+  std::string quota;  ///< such as "20 ms of every 100 ms, in cgroup /api"
+  bool operator==(const Throttled&) const = default;
+};
+
+/// The thread has polled all through the `span` that ends now, and has never slept. Sent a few times a second
+/// for as long as that lasts, at every detail.
+struct LoopAwake {
+  Duration span{};
+  Duration cpu_time{};
+  std::uint64_t polls = 0;
+  std::optional<std::uint64_t> ready;     ///< descriptors that those polls returned
+  std::optional<std::uint64_t> io_bytes;  ///< read and written by the thread
+  std::string cause;  ///< what keeps it from sleeping, such as "a pending setImmediate"; empty when unknown
+  bool cause_is_ready = false;  ///< the cause is a descriptor that is always ready, and moves no data
+  bool operator==(const LoopAwake&) const = default;
+};
+
+/// Where a job came from. It follows JobSubmitted, for some of the jobs that meet a pool with no free thread.
+struct JobOrigin {
+  std::string kind;
+  Stack stack;
+  bool operator==(const JobOrigin&) const = default;
+};
+
 // ---- The thread pool ----
 
 /// Names a job within its process, from JobSubmitted to JobCallbackBegan. It may then be used again.
@@ -265,7 +333,8 @@ using Payload =
     std::variant<RecordingBegan, RecordingEnded, Heartbeat, Lost, Note, ProcessFound, ProcessEnded,
                  DetailChanged, LoopFound, LoopEnded, PhaseBegan, IterationBegan, Polled, TimerFired,
                  QueueDepth, LoopSampled, CallbackBegan, CallbackEnded, DrainBegan, DrainEnded, StallSample,
-                 JobSubmitted, JobStarted, JobFinished, JobCallbackBegan, JobCallbackEnded, PoolSampled>;
+                 JobSubmitted, JobStarted, JobFinished, JobCallbackBegan, JobCallbackEnded, PoolSampled,
+                 StackSample, Blocked, Throttled, LoopAwake, JobOrigin>;
 
 /// Strings in an event come from the traced process: they may hold any bytes.
 struct Event {

@@ -31,6 +31,10 @@ inline constexpr Duration max_duration_in<RecordingBegan>{std::int64_t{1} << 62}
 constexpr std::size_t value_count(Phase) { return phase_names.size(); }
 constexpr std::size_t value_count(Queue) { return queue_names.size(); }
 constexpr std::size_t value_count(Detail) { return detail_names.size(); }
+constexpr std::size_t value_count(Activity) { return activity_names.size(); }
+constexpr std::size_t value_count(Frame::Owner) {
+  return static_cast<std::size_t>(Frame::Owner::runtime) + 1;
+}
 constexpr std::size_t value_count(Loss) { return loss_names.size(); }
 
 inline constexpr unsigned varint_bits = 7;
