@@ -5,6 +5,7 @@
 #include <chrono>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,9 +30,16 @@ struct Probe {
 /// Running totals. `polls` only has to grow whenever the loop polls.
 struct PollCounters {
   std::uint64_t polls = 0;
+  std::uint64_t ready = 0;   ///< descriptors that those polls returned
   trace::Duration waited{};  ///< in waits that have ended
   std::optional<Instant> waiting_since;
+  std::optional<int> last_ready_fd;
 };
+
+/// A time that the target wrote, cut so that no arithmetic on it overflows.
+inline trace::Duration untrusted_time(std::uint64_t nanoseconds) {
+  return trace::Duration(nanoseconds % (std::uint64_t{1} << 61));
+}
 
 /// One look at a loop that runs on.
 struct LoopReading {
@@ -60,6 +68,8 @@ class LoopReader {
   virtual QueueDepths depths() = 0;
   /// Fills in the marks that show which jobs are turning over.
   virtual void read_marks(trace::StallSample& sample) = 0;
+  /// What, other than a ready descriptor, keeps the poll from sleeping. Empty when there is nothing.
+  virtual std::string wakeful_handle() = 0;
   /// They may become known only some time after the loop does.
   virtual loop_addresses addresses() = 0;
 };
@@ -71,6 +81,8 @@ class Runtime {
   virtual trace::ProcessFound describe() const = 0;
   /// False while a probe could still harm the process.
   virtual bool is_safe_to_probe() const = 0;
+  /// Whether its probes report each poll, so that the syscall tracepoints need not.
+  virtual bool marks_polls() const { return false; }
   /// Throws Error, with the reason, when this build cannot be probed.
   virtual std::vector<Probe> probes(trace::Detail detail) const = 0;
 
@@ -81,10 +93,18 @@ class Runtime {
   /// Empty while there is no pool, or nothing new to say of it.
   virtual std::optional<trace::PoolSampled> read_pool(Instant now) = 0;
 
-  virtual std::string job_kind(const job_facts& facts) = 0;
-  virtual std::string callback_name(Address function) = 0;
+  virtual Modules& modules() const = 0;
+  virtual std::string job_kind(const job_facts& /*facts*/) { return {}; }
+  /// The name of a function, or of another object with a symbol.
+  std::string callback_name(Address function);
   /// What the user should know about things that cannot be seen, each given once.
-  virtual std::vector<std::string> take_notes() = 0;
+  std::vector<std::string> take_notes() { return std::exchange(notes_, {}); }
+  void note_once(const std::string& text);
+
+ private:
+  std::map<Address, std::string> names_;
+  std::vector<std::string> notes_;
+  std::set<std::string> noted_;
 };
 
 /// Null when the process has loaded no runtime that is known. Runtimes are told by their symbols.

@@ -12,6 +12,7 @@ enum site_kind {
   SITE_HANDLE_CALLED,   ///< argument 1 is the handle; `code` is the offset of its callback
   SITE_DRAIN_BEGAN,     ///< `code` is the queue
   SITE_DRAIN_ENDED,
+  SITE_MARKER,         ///< a USDT probe; `code` is the kind of record, which carries its arguments
   SITE_JOB_SUBMITTED,  ///< argument 1 is the loop, argument 2 the pool's item
   SITE_WORK_QUEUED,    ///< uv_queue_work's arguments
   SITE_JOB_STARTED,    ///< argument 1 is the item

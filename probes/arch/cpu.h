@@ -40,9 +40,16 @@ enum cpu_register {
   CPU_ARGUMENT_2 = CPU_RSI,
   CPU_ARGUMENT_3 = CPU_RDX,
   CPU_SYSCALL_ARGUMENT_1 = CPU_RDI,
+  CPU_SYSCALL_ARGUMENT_2 = CPU_RSI,
   CPU_SYSCALL_ARGUMENT_4 = CPU_R10,
   CPU_V8_ROOT = CPU_R13,
 };
+
+/// The offset of `data` in struct epoll_event, which only this CPU packs.
+enum { CPU_EPOLL_EVENT_DATA = 4 };
+
+/// How a USDT note spells a function's first three arguments.
+#define CPU_USDT_ARGUMENTS "8@%rdi 8@%rsi 8@%rdx"
 
 struct cpu_registers {
   __u64 value[CPU_REGISTER_COUNT];

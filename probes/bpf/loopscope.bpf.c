@@ -56,6 +56,18 @@ static __always_inline void on_callback(const struct hit* hit, const struct cpu_
   }
 }
 
+static __always_inline void on_marker(const struct hit* hit, const struct cpu_registers* registers,
+                                      __u8 kind) {
+  const __u64 first = registers->value[CPU_ARGUMENT_1];
+  const __u64 second = registers->value[CPU_ARGUMENT_2];
+  if (kind == RECORD_NAMED_CALLBACK || kind == RECORD_NAMED_JOB) {
+    struct marker_record record = {head_of(hit, kind, 0, first), second, registers->value[CPU_ARGUMENT_3]};
+    send_bytes(&record, sizeof record);
+  } else {
+    send(hit, kind, kind == RECORD_QUEUE_DEPTH ? second : first, first);
+  }
+}
+
 SEC("uprobe")
 int on_site(struct cpu_registers* registers) {
   const __u64 cookie = bpf_get_attach_cookie(registers);
@@ -78,6 +90,9 @@ int on_site(struct cpu_registers* registers) {
     case SITE_DRAIN_BEGAN:
     case SITE_DRAIN_ENDED:
       on_drain(&hit, site);
+      break;
+    case SITE_MARKER:
+      on_marker(&hit, registers, site.code);
       break;
     case SITE_JOB_SUBMITTED:
     case SITE_WORK_QUEUED:
@@ -125,6 +140,11 @@ int on_syscall_exit(const struct syscall_context* context) {
   state->waiting_since_ns = 0;
   if (since != 0) state->waiting_total_ns += hit.time_ns - since;
   ++state->polls;
+  if (context->value > 0) {
+    state->ready += context->value;
+    state->last_ready_fd =
+        (__s32)target_u32(NULL, context->registers->value[CPU_SYSCALL_ARGUMENT_2] + CPU_EPOLL_EVENT_DATA);
+  }
   if (state->reports_polls) send(&hit, RECORD_POLLED, 0, context->value > 0 ? context->value : 0);
   return 0;
 }

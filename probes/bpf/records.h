@@ -20,7 +20,10 @@ enum record_kind {
   RECORD_JOB_FINISHED,
   RECORD_JOB_CALLBACK_BEGAN,  ///< value: the item
   RECORD_JOB_CALLBACK_ENDED,
-  RECORD_SNAPSHOT,  ///< a snapshot_record
+  RECORD_CALLBACK_ENDED,
+  RECORD_NAMED_CALLBACK,  ///< a marker_record: the line, the file and the function
+  RECORD_NAMED_JOB,       ///< a marker_record: the job, whether it is slow I/O, and its kind
+  RECORD_SNAPSHOT,        ///< a snapshot_record
 };
 
 struct record {
@@ -38,6 +41,12 @@ struct job_record {
   struct job_facts facts;
 };
 
+struct marker_record {
+  struct record head;
+  __u64 second;
+  __u64 third;
+};
+
 struct snapshot_record {
   struct record head;
   struct snapshot snapshot;
@@ -49,10 +58,12 @@ struct loop_state {
   /// The stack pointer in the loop's uv_run. A callback may run another loop, further down the stack.
   __u64 run_frame;
   __u64 polls;
+  __u64 ready;
   __u64 waiting_since_ns;
   __u64 waiting_total_ns;
   __u32 depths[QUEUE_COUNT];  ///< as last reported
   __s32 epoll_fd;
+  __s32 last_ready_fd;
   __u8 phase;
   bool reports_polls;  ///< otherwise polls are only counted
   bool draining;

@@ -21,12 +21,14 @@ bool is_in_poll(trace::ThreadId thread, int epoll_fd) {
 }  // namespace
 
 TracedLoop::TracedLoop(Session& session, trace::ThreadId thread, std::unique_ptr<LoopReader> reader,
-                       bool timed, std::optional<Instant> found_by_probe)
+                       Timing timing, std::optional<Instant> found_by_probe)
     : session_(session),
       thread_(thread),
       reader_(std::move(reader)),
-      timed_(timed),
-      found_at_(found_by_probe.value_or(Clock::now())) {
+      timing_(timing),
+      found_at_(found_by_probe.value_or(Clock::now())),
+      stall_watch_(session, thread),
+      spin_watch_(session, thread) {
   if (found_by_probe) {
     announce(found_at_, {});
   } else {
@@ -46,13 +48,13 @@ void TracedLoop::locate() {
   const Instant now = Clock::now();
   const LoopReading reading = reader_->read().value_or(LoopReading{});
   const LoopPlace place = reader_->place();
-  if (!timed_ && !reading.counters) poll_watch_ = session_.kernel.watch_polls();
+  if (timing_ == Timing::sampled && !reading.counters) poll_watch_ = session_.kernel.watch_polls();
   session_.kernel.add_loop(thread_.tid,
                            {.loop = address().value,
                             .run_frame = place.run_frame.value,
                             .epoll_fd = reading.epoll_fd,
                             .phase = place.phase ? static_cast<__u8>(*place.phase) : __u8{PHASE_UNKNOWN},
-                            .reports_polls = timed_});
+                            .reports_polls = timing_ == Timing::probes_and_tracepoints});
   phase_ = is_in_poll(thread_, reading.epoll_fd) ? Phase::poll_wait : place.phase;
 
   // An idle loop's clock grows old too, and a loop that has returned is held by nothing.
@@ -64,7 +66,7 @@ void TracedLoop::locate() {
   announce(now, held_from_before ? std::max<trace::Duration>(now - *reading.last_ran - clock_error, {})
                                  : trace::Duration{});
   progress_.at = now;
-  if (!timed_) progress_ = measure_progress(reading, now);
+  if (timing_ == Timing::sampled) progress_ = measure_progress(reading, now);
 }
 
 void TracedLoop::replace_reader(std::unique_ptr<LoopReader> reader) { reader_ = std::move(reader); }
@@ -88,23 +90,28 @@ void TracedLoop::on_record(const record& hit) {
   const Instant time = time_of(hit);
   switch (hit.kind) {
     case RECORD_PHASE:
-      begin_phase(static_cast<Phase>(hit.code), time);
+      if (hit.code < trace::phase_names.size()) begin_phase(static_cast<Phase>(hit.code), time);
       break;
     case RECORD_POLLED:
       enter(Phase::poll, time);
+      ++counters_.polls;
+      counters_.ready += hit.value;
       emit(time, trace::Polled{static_cast<std::uint32_t>(hit.value)});
       break;
     case RECORD_TIMER_FIRED:
-      emit(time, trace::TimerFired{trace::Duration(hit.value)});
+      emit(time, trace::TimerFired{untrusted_time(hit.value)});
       break;
     case RECORD_QUEUE_DEPTH:
-      report_depth(time, static_cast<trace::Queue>(hit.code), hit.value);
+      if (hit.code < QUEUE_COUNT) report_depth(time, static_cast<trace::Queue>(hit.code), hit.value);
       break;
     case RECORD_DRAIN_BEGAN:
-      emit(time, trace::DrainBegan{static_cast<trace::Queue>(hit.code)});
+      if (hit.code < QUEUE_COUNT) emit(time, trace::DrainBegan{static_cast<trace::Queue>(hit.code)});
       break;
     case RECORD_DRAIN_ENDED:
       emit(time, trace::DrainEnded{});
+      break;
+    case RECORD_CALLBACK_ENDED:
+      emit(time, trace::CallbackEnded{});
       break;
     default:
       break;
@@ -133,7 +140,7 @@ void TracedLoop::publish_addresses() {
 TracedLoop::Progress TracedLoop::measure_progress(const LoopReading& reading, Instant now) {
   PollCounters counters = reading.counters.value_or(PollCounters{});
   if (const auto state = poll_watch_ ? session_.kernel.state_of(thread_.tid) : std::nullopt) {
-    counters = {state->polls, trace::Duration(state->waiting_total_ns)};
+    counters = {state->polls, state->ready, trace::Duration(state->waiting_total_ns)};
     if (state->waiting_since_ns != 0)
       counters.waiting_since = Instant(trace::Duration(state->waiting_since_ns));
     // The tracepoints did not see the start of a wait that was under way when they came.
@@ -143,6 +150,7 @@ TracedLoop::Progress TracedLoop::measure_progress(const LoopReading& reading, In
     }
     counters.waited += unseen_wait_;
   }
+  counters_ = counters;
   phase_ = counters.waiting_since ? Phase::poll_wait : reader_->place().phase;
   const trace::Duration this_wait = now - std::min(now, counters.waiting_since.value_or(now));
   return {now, counters.polls, counters.waited + this_wait, reading.iterations};
@@ -166,16 +174,11 @@ void TracedLoop::report_progress(const LoopReading& reading, Instant now) {
 }
 
 void TracedLoop::sample_stall(Instant now) {
-  trace::StallSample sample{.asleep = sleep_of(thread_).has_value(), .cpu_time = cpu_time_of(thread_)};
-  reader_->read_marks(sample);
-  emit(now, sample);
-  if (sample.asleep) {
-    snapshot still{};
+  if (stall_watch_.look(*reader_, now)) {
+    tick_queue_reading ticks{};
     const ProcessMemory memory(thread_.pid);
-    read_tick_queue(&memory, &published_->ticks, TICK_MAX_BUFFERS, &still.ticks);
-    if (still.ticks.has_depth && cpu_time_of(thread_) == sample.cpu_time) {
-      report_depth(now, trace::Queue::next_tick, still.ticks.depth);
-    }
+    read_tick_queue(&memory, &published_->ticks, TICK_MAX_BUFFERS, &ticks);
+    if (ticks.has_depth && sleep_of(thread_)) report_depth(now, trace::Queue::next_tick, ticks.depth);
   }
   if (!snapshots_) {
     snapshots_ = session_.kernel.start_snapshots(thread_.tid, session_.interval() / snapshots_per_interval);
@@ -187,7 +190,10 @@ bool TracedLoop::poll() {
   if (!reading) return false;
   const Instant now = Clock::now();
   publish_addresses();
-  if (!timed_) report_progress(*reading, now);
+  if (timing_ == Timing::sampled) report_progress(*reading, now);
+
+  if (reading->counters) counters_.last_ready_fd = reading->counters->last_ready_fd;
+  spin_watch_.look(*reader_, counters_, now);
 
   const bool is_waiting = phase_ == Phase::poll_wait;
   if (std::exchange(has_moved_, false) || !is_waiting) {

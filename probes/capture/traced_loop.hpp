@@ -1,15 +1,18 @@
 #pragma once
 
-#include "probes/capture/session.hpp"
+#include "probes/capture/spin_watch.hpp"
+#include "probes/capture/stall_watch.hpp"
 
 namespace loopscope::probes {
 
 /// One thread's loop. Its probes' records, and readings taken from outside, become its events.
 class TracedLoop {
  public:
-  /// `timed` says that phase probes are in place. A loop that a probe has found needs no looking at: its
-  /// own records follow from `found_by_probe` on.
-  TracedLoop(Session& session, trace::ThreadId thread, std::unique_ptr<LoopReader> reader, bool timed,
+  /// Where the loop's phases and polls come from.
+  enum class Timing : std::uint8_t { sampled, probes_and_tracepoints, probes };
+
+  /// A loop that a probe has found needs no looking at: its own records follow from `found_by_probe` on.
+  TracedLoop(Session& session, trace::ThreadId thread, std::unique_ptr<LoopReader> reader, Timing timing,
              std::optional<Instant> found_by_probe = std::nullopt);
   ~TracedLoop();
   TracedLoop(const TracedLoop&) = delete;
@@ -51,7 +54,7 @@ class TracedLoop {
   Session& session_;
   trace::ThreadId thread_;
   std::unique_ptr<LoopReader> reader_;
-  bool timed_;
+  Timing timing_;
   Instant found_at_;
   std::shared_ptr<bpf::Links> poll_watch_;
   std::optional<loop_addresses> published_;
@@ -59,9 +62,12 @@ class TracedLoop {
   std::optional<trace::Phase> phase_;
   Instant last_polled_;
   bool has_moved_ = true;  ///< since its queues were last read
+  PollCounters counters_;
   Progress progress_;
   trace::Duration unseen_wait_{};
   QueueDepths depths_;
+  StallWatch stall_watch_;
+  SpinWatch spin_watch_;
   Descriptor snapshots_;
 };
 

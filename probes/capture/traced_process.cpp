@@ -4,6 +4,7 @@
 
 #include "probes/libuv/internals.hpp"
 #include "trace/error.hpp"
+#include "trace/loopcore_abi.hpp"
 
 namespace loopscope::probes {
 
@@ -19,13 +20,18 @@ TracedProcess::TracedProcess(Session& session, pid_t pid, Descriptor image, std:
 void TracedProcess::attach_probes() {
   try {
     const std::vector<Probe> probes = runtime_->probes(session_.options.detail);
-    poll_watch_ = session_.kernel.watch_polls();
+    if (!runtime_->marks_polls()) poll_watch_ = session_.kernel.watch_polls();
     probes_ = session_.kernel.attach(pid_, probes);
   } catch (const Error& error) {
     poll_watch_.reset();
     emit(Clock::now(), 0,
          trace::Note{fmt::format("Process {} is sampled and not timed, because {}.", pid_, error.what())});
   }
+}
+
+TracedLoop::Timing TracedProcess::timing() const {
+  if (probes_.empty()) return TracedLoop::Timing::sampled;
+  return poll_watch_ ? TracedLoop::Timing::probes_and_tracepoints : TracedLoop::Timing::probes;
 }
 
 bool TracedProcess::is_gone() const {
@@ -56,7 +62,7 @@ void TracedProcess::find_loops(Instant now) {
   for (auto& [tid, looks] : other_threads_) {
     if (!looks.is_due(now)) continue;
     if (auto reader = runtime_->find_loop(tid)) {
-      loops_.try_emplace(tid, session_, trace::ThreadId{pid_, tid}, std::move(reader), !probes_.empty());
+      loops_.try_emplace(tid, session_, trace::ThreadId{pid_, tid}, std::move(reader), timing());
     }
   }
 }
@@ -86,6 +92,11 @@ bool TracedProcess::on_pool_record(const record& hit) {
           facts.request_type == REQUEST_GETADDRINFO || facts.request_type == REQUEST_GETNAMEINFO;
       return send(trace::JobSubmitted{hit.value, runtime_->job_kind(facts), slow_io});
     }
+    case RECORD_NAMED_JOB: {
+      const auto& marker = reinterpret_cast<const marker_record&>(hit);
+      return send(
+          trace::JobSubmitted{hit.value, runtime_->modules().literal_at({marker.third}), marker.second != 0});
+    }
     case RECORD_JOB_STARTED:
       return send(trace::JobStarted{hit.value});
     case RECORD_JOB_FINISHED:
@@ -108,7 +119,7 @@ TracedLoop* TracedProcess::loop_for(const record& hit) {
     if (found == loops_.end()) {
       found = loops_
                   .try_emplace(tid, session_, trace::ThreadId{pid_, tid}, runtime_->open_loop(tid, loop),
-                               true, time)
+                               timing(), time)
                   .first;
     } else if (found->second.address() != loop) {
       found->second.replace_reader(runtime_->open_loop(tid, loop));
@@ -124,6 +135,12 @@ void TracedProcess::on_record(const record& hit) {
   if (loop == nullptr) return;
   if (hit.kind == RECORD_CALLBACK) {
     loop->on_callback(hit, runtime_->callback_name({hit.value}));
+  } else if (hit.kind == RECORD_NAMED_CALLBACK) {
+    const auto& marker = reinterpret_cast<const marker_record&>(hit);
+    Modules& modules = runtime_->modules();
+    loop->on_callback(hit,
+                      trace::loopcore_abi::callback_name(modules.literal_at({marker.third}),
+                                                         modules.literal_at({marker.second}), hit.value));
   } else if (hit.kind == RECORD_WATCHER) {
     loop->on_callback(hit, fmt::format("{} (fd {})", libuv::watcher_kinds.at(hit.code).label, hit.value));
   } else {

@@ -25,6 +25,7 @@ class TracedProcess {
     session_.events.add(time, {pid_, tid}, std::move(payload));
   }
   void attach_probes();
+  TracedLoop::Timing timing() const;
   void find_loops(Instant now);
   TracedLoop* loop_for(const record& hit);
   bool on_pool_record(const record& hit);

@@ -117,6 +117,20 @@ std::optional<Symbol> ElfFile::symbol_containing(LinkAddress address) const {
   return *candidate;
 }
 
+std::optional<ElfFile::Section> ElfFile::section(std::string_view name) const {
+  std::size_t names = 0;
+  elf_getshdrstrndx(elf_.get(), &names);
+  GElf_Shdr header;
+  for (Elf_Scn* each = nullptr; (each = elf_nextscn(elf_.get(), each)) != nullptr;) {
+    const char* found =
+        gelf_getshdr(each, &header) != nullptr ? elf_strptr(elf_.get(), names, header.sh_name) : nullptr;
+    if (found == nullptr || found != name || header.sh_offset > image_.size()) continue;
+    const auto rest = image_.subspan(header.sh_offset);
+    return Section{header.sh_addr, rest.first(std::min(header.sh_size, rest.size()))};
+  }
+  return std::nullopt;
+}
+
 std::span<const std::uint8_t> ElfFile::bytes(LinkAddress address, std::size_t size) const {
   for (const Segment& segment : segments_) {
     const std::uint64_t within = address - segment.address;

@@ -40,6 +40,12 @@ class ElfFile {
   std::vector<Symbol> symbols_starting_with(std::string_view prefix) const;
   std::optional<Symbol> symbol_containing(LinkAddress address) const;
 
+  struct Section {
+    LinkAddress address;
+    std::span<const std::uint8_t> bytes;
+  };
+  std::optional<Section> section(std::string_view name) const;
+
   /// Fewer than `size` where the segment ends.
   std::span<const std::uint8_t> bytes(LinkAddress address, std::size_t size) const;
   template <typename T>

@@ -11,6 +11,7 @@ enum libuv_layout {
   LOOP_PENDING_QUEUE = 72,
   LOOP_POOL_WAKEUP = 176,  ///< an async handle inside the loop, whose pointer back identifies a loop
   LOOP_CLOSING_HANDLES = 360,
+  LOOP_IDLE_HANDLES = 416,
   LOOP_EARLIEST_TIMER = 520,
   LOOP_TIMER_COUNT = 528,
   LOOP_TIME_MS = 544,
@@ -27,6 +28,7 @@ enum libuv_layout {
   HANDLE_TYPE_ASYNC = 1,
   HANDLE_TYPE_CHECK = 2,
 
+  IDLE_QUEUE_NODE = 104,
   TIMER_HEAP_NODE = 104,
   TIMER_DUE_MS = 128,
 
@@ -63,6 +65,7 @@ enum libuv_private_layout {
   FIELDS_FLAGS = 0,
   FIELDS_FLAG_IDLE_TIME = 1,
   FIELDS_ITERATIONS = 8,
+  FIELDS_READY = 16,
   FIELDS_WAITING_SINCE = 136,
   FIELDS_WAITING_TOTAL = 144,
 };

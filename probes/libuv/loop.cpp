@@ -5,9 +5,7 @@ namespace {
 
 constexpr unsigned first_version_with_counters = 0x012d00;
 constexpr std::uint64_t max_list_length = 100'000;
-// Times from the target are cut to these, so that no arithmetic on them overflows.
-constexpr std::uint64_t max_uptime_ns = std::uint64_t{1} << 61;
-constexpr std::uint64_t max_uptime_ms = max_uptime_ns / 1'000'000;
+constexpr std::uint64_t ns_per_ms = 1'000'000;
 
 }  // namespace
 
@@ -18,7 +16,7 @@ std::optional<LoopReading> Loop::read() {
   LoopReading reading{
       .epoll_fd = field<int>(LOOP_BACKEND_FD),
       .has_work = field<unsigned>(LOOP_ACTIVE_HANDLES) != 0 || field<unsigned>(LOOP_ACTIVE_REQUESTS) != 0,
-      .last_ran = Instant(std::chrono::milliseconds(field<std::uint64_t>(LOOP_TIME_MS) % max_uptime_ms))};
+      .last_ran = Instant(untrusted_time(field<std::uint64_t>(LOOP_TIME_MS) * ns_per_ms))};
   const auto owner = field<Address>(LOOP_POOL_WAKEUP + HANDLE_LOOP);
   if (owner != loop_ || reading.epoll_fd < 0) return std::nullopt;
   if (library_.internals().version >= first_version_with_counters) read_metrics(reading);
@@ -31,12 +29,11 @@ void Loop::read_metrics(LoopReading& reading) const {
   const auto fields = library_.memory().get<Fields>(field<Address>(LOOP_INTERNAL_FIELDS));
   if (!fields) return;
   const auto word = [&](libuv_private_layout offset) { return (*fields)[offset / word_size]; };
-  const auto time = [&](libuv_private_layout offset) {
-    return trace::Duration(word(offset) % max_uptime_ns);
-  };
+  const auto time = [&](libuv_private_layout offset) { return untrusted_time(word(offset)); };
   reading.iterations = word(FIELDS_ITERATIONS);
   if ((word(FIELDS_FLAGS) & FIELDS_FLAG_IDLE_TIME) == 0) return;
-  reading.counters = {.polls = word(FIELDS_ITERATIONS), .waited = time(FIELDS_WAITING_TOTAL)};
+  reading.counters = {
+      .polls = word(FIELDS_ITERATIONS), .ready = word(FIELDS_READY), .waited = time(FIELDS_WAITING_TOTAL)};
   if (word(FIELDS_WAITING_SINCE) != 0) reading.counters->waiting_since = Instant(time(FIELDS_WAITING_SINCE));
 }
 
@@ -82,6 +79,13 @@ QueueDepths Loop::depths() {
 }
 
 void Loop::read_marks(trace::StallSample& /*sample*/) {}
+
+std::string Loop::wakeful_handle() {
+  const Address handle = field<Address>(LOOP_IDLE_HANDLES) - IDLE_QUEUE_NODE;
+  if (library_.memory().pointer(handle + HANDLE_LOOP) != loop_) return {};
+  return "an active idle handle, whose callback is " +
+         library_.modules().name_at(library_.memory().pointer(handle + HANDLE_CALLBACK));
+}
 
 std::vector<Address> Loop::handles(std::size_t limit) const {
   std::vector<Address> result;

@@ -15,6 +15,7 @@ class Loop : public LoopReader {
   LoopPlace place() override;
   QueueDepths depths() override;
   void read_marks(trace::StallSample& sample) override;
+  std::string wakeful_handle() override;
   loop_addresses addresses() override { return {}; }
 
  protected:

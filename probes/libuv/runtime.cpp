@@ -95,16 +95,4 @@ std::string LibuvRuntime::job_kind(const job_facts& facts) {
 
 std::string LibuvRuntime::work_kind(const job_facts& facts) { return callback_name({facts.callback}); }
 
-std::string LibuvRuntime::callback_name(Address function) {
-  constexpr std::size_t max_names = 4096;
-  if (function_names_.size() == max_names) function_names_.clear();
-  const auto [entry, is_new] = function_names_.try_emplace(function);
-  if (is_new) entry->second = library_.modules().name_at(function);
-  return entry->second;
-}
-
-void LibuvRuntime::note_once(const std::string& text) {
-  if (noted_.insert(text).second) notes_.push_back(text);
-}
-
 }  // namespace loopscope::probes::libuv

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "probes/libuv/pool.hpp"
 
 namespace loopscope::probes::libuv {
@@ -18,8 +16,7 @@ class LibuvRuntime : public Runtime {
   std::unique_ptr<LoopReader> open_loop(pid_t tid, Address loop) override;
   std::optional<trace::PoolSampled> read_pool(Instant now) override { return pool_.read(now); }
   std::string job_kind(const job_facts& facts) override;
-  std::string callback_name(Address function) override;
-  std::vector<std::string> take_notes() override { return std::exchange(notes_, {}); }
+  Modules& modules() const override { return library_.modules(); }
 
  protected:
   const Library& library() const { return library_; }
@@ -27,14 +24,10 @@ class LibuvRuntime : public Runtime {
   virtual Address loop_of(pid_t tid) const;
   /// Names a job from uv_queue_work.
   virtual std::string work_kind(const job_facts& facts);
-  void note_once(const std::string& text);
 
  private:
   Library library_;
   Pool pool_;
-  std::map<Address, std::string> function_names_;
-  std::vector<std::string> notes_;
-  std::set<std::string> noted_;
 };
 
 }  // namespace loopscope::probes::libuv

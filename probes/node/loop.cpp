@@ -47,6 +47,12 @@ QueueDepths Loop::depths() {
   return depths;
 }
 
+std::string Loop::wakeful_handle() {
+  const std::string handle = libuv::Loop::wakeful_handle();
+  // Node starts this idle handle for as long as an immediate is waiting.
+  return handle.find("ToggleImmediateRef") != std::string::npos ? "a pending setImmediate" : handle;
+}
+
 void Loop::read_marks(trace::StallSample& sample) {
   libuv::Loop::read_marks(sample);
   if (!environment_) return;

@@ -19,6 +19,7 @@ class Loop final : public libuv::Loop {
   std::optional<LoopReading> read() override;
   QueueDepths depths() override;
   void read_marks(trace::StallSample& sample) override;
+  std::string wakeful_handle() override;
   loop_addresses addresses() override { return environment_ ? environment_->addresses : loop_addresses{}; }
 
  private:

@@ -129,10 +129,7 @@ std::unique_ptr<LoopReader> NodeRuntime::open_loop(pid_t tid, Address loop) {
 std::string NodeRuntime::work_kind(const job_facts& facts) {
   std::string callback = callback_name({facts.callback});
   if (callback.find("ThreadPoolWork::ScheduleWork") == std::string::npos) return callback;
-  // The category is a literal, so the file has it even when the process is gone.
-  constexpr std::size_t max_length = 32;
-  const auto stored = node_.elf->bytes(facts.node_category - node_.bias, max_length);
-  const std::string category(stored.begin(), std::ranges::find(stored, 0));
+  const std::string category = library().modules().literal_at({facts.node_category});
   if (category == "node_api") return callback_name({facts.node_addon_function});
   return job_name(category.empty() ? "node" : category, callback_name({facts.node_vtable}));
 }

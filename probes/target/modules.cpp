@@ -99,6 +99,14 @@ std::string Modules::name_at(Address address) {
   return fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), place->address);
 }
 
+std::string Modules::literal_at(Address address) {
+  constexpr std::size_t max_length = 1024;
+  const auto place = find(address);
+  const auto stored =
+      place ? place->module->elf->bytes(place->address, max_length) : std::span<const std::uint8_t>{};
+  return {stored.begin(), std::ranges::find(stored, 0)};
+}
+
 bool Modules::runs_from_file(const Module& module, LinkAddress address) const {
   const Mapping* mapping = mapping_at(module.locate(address));
   return mapping != nullptr && mapping->inode == module.inode;

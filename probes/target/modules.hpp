@@ -33,11 +33,14 @@ class Modules {
 
   explicit Modules(pid_t pid);
 
+  const std::deque<Module>& all() const { return modules_; }
   const Module* defining(std::string_view symbol) const;
   /// Looks for newly loaded files when the address is in none that it knows.
   std::optional<Place> find(Address address);
   /// The demangled function or object there, without its parameters; else the file and offset.
   std::string name_at(Address address);
+  /// A string constant. It is read from the file, so it can be had even when the process is gone.
+  std::string literal_at(Address address);
   /// False for code that the process has copied to other memory, where no probe would fire.
   bool runs_from_file(const Module& module, LinkAddress address) const;
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 #include <sstream>
 
 #include "trace/descriptor.hpp"
@@ -75,6 +76,13 @@ std::optional<pid_t> process_of(pid_t id) {
   return std::stoi(status.substr(at + label.size()));
 }
 
+std::optional<pid_t> own_id_of(trace::ThreadId thread) {
+  const std::string status = read_thread_file(thread, "status");
+  const std::size_t line = status.find("\nNSpid:");
+  if (line == std::string::npos) return std::nullopt;
+  return std::stoi(status.substr(status.rfind('\t', status.find('\n', line + 1))));
+}
+
 std::string name_of(trace::ThreadId thread) {
   const std::string line = read_thread_file(thread, "comm");
   return line.substr(0, line.rfind('\n'));
@@ -92,10 +100,25 @@ std::optional<Sleep> sleep_of(trace::ThreadId thread) {
   return sleep;
 }
 
-std::optional<trace::Duration> cpu_time_of(trace::ThreadId thread) {
-  std::int64_t nanoseconds = 0;
-  if (!(std::istringstream(read_thread_file(thread, "schedstat")) >> nanoseconds)) return std::nullopt;
-  return trace::Duration(nanoseconds);
+std::optional<CpuTimes> cpu_times_of(trace::ThreadId thread) {
+  std::int64_t running = 0;
+  std::int64_t waiting = 0;
+  if (!(std::istringstream(read_thread_file(thread, "schedstat")) >> running >> waiting)) return std::nullopt;
+  return CpuTimes{trace::Duration(running), trace::Duration(waiting)};
+}
+
+std::optional<std::uint64_t> io_bytes_of(trace::ThreadId thread) {
+  std::string label;
+  std::uint64_t read = 0;
+  std::uint64_t written = 0;
+  if (!(std::istringstream(read_thread_file(thread, "io")) >> label >> read >> label >> written))
+    return std::nullopt;
+  return read + written;
+}
+
+std::vector<pid_t> children_of(trace::ThreadId thread) {
+  std::istringstream ids(read_thread_file(thread, "children"));
+  return {std::istream_iterator<pid_t>(ids), {}};
 }
 
 }  // namespace loopscope::probes

@@ -38,9 +38,19 @@ std::string command_line_of(pid_t pid);
 /// The process that a thread or process id belongs to.
 std::optional<pid_t> process_of(pid_t id);
 
+/// The thread's id as it knows it itself, in its own PID namespace.
+std::optional<pid_t> own_id_of(trace::ThreadId thread);
 std::string name_of(trace::ThreadId thread);
 /// Empty while the thread is runnable.
 std::optional<Sleep> sleep_of(trace::ThreadId thread);
-std::optional<trace::Duration> cpu_time_of(trace::ThreadId thread);
+struct CpuTimes {
+  trace::Duration running{};
+  trace::Duration waiting{};  ///< runnable, but without a CPU
+};
+std::optional<CpuTimes> cpu_times_of(trace::ThreadId thread);
+/// Through read and write and their kin. The kernel does not count send and recv.
+std::optional<std::uint64_t> io_bytes_of(trace::ThreadId thread);
+/// The processes that the thread has started, the oldest first.
+std::vector<pid_t> children_of(trace::ThreadId thread);
 
 }  // namespace loopscope::probes

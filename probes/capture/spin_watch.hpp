@@ -1,0 +1,39 @@
+#pragma once
+
+#include "probes/capture/session.hpp"
+#include "probes/target/descriptors.hpp"
+
+namespace loopscope::probes {
+
+/// Notices a loop that polls fast and never sleeps, and finds out what keeps it awake.
+class SpinWatch {
+ public:
+  SpinWatch(Session& session, trace::ThreadId thread)
+      : session_(session), thread_(thread), descriptors_(thread.pid) {}
+
+  /// Call it at each reading. It sends a LoopAwake now and then.
+  void look(LoopReader& reader, const PollCounters& counters, Instant now);
+  /// Whether the last span looked like a spin, and its stacks are worth taking.
+  bool is_suspicious() const { return is_suspicious_; }
+
+ private:
+  struct Mark {
+    Instant at;
+    std::uint64_t polls = 0;
+    std::uint64_t ready = 0;
+    std::optional<CpuTimes> cpu;  ///< read only while the loop polls fast
+    std::optional<std::uint64_t> io_bytes;
+  };
+  void blame_descriptor(const PollCounters& counters, trace::LoopAwake& awake);
+
+  Session& session_;
+  trace::ThreadId thread_;
+  DescriptorNames descriptors_;
+  Mark mark_;
+  bool is_suspicious_ = false;
+  std::string handle_;
+  std::optional<int> ready_fd_;
+  std::shared_ptr<bpf::Links> poll_watch_;
+};
+
+}  // namespace loopscope::probes

@@ -1,0 +1,57 @@
+#include "probes/capture/stall_watch.hpp"
+
+#include <fmt/core.h>
+
+#include <climits>
+
+#include "probes/arch/syscalls.hpp"
+#include "probes/target/cpu_quota.hpp"
+
+namespace loopscope::probes {
+
+using namespace std::chrono_literals;
+
+std::optional<Sleep> StallWatch::look(LoopReader& reader, Instant now) {
+  const std::optional<Sleep> sleep = sleep_of(thread_);
+  trace::StallSample sample{.asleep = sleep.has_value()};
+  if (const auto times = cpu_times_of(thread_)) sample.cpu_time = times->running;
+  reader.read_marks(sample);
+  session_.events.add(now, thread_, sample);
+  if (!sleep) {
+    check_quota(now);
+  } else if (sleep->syscall >= 0) {
+    session_.events.add(now, thread_, explain(*sleep));
+  }
+  return sleep;
+}
+
+trace::Blocked StallWatch::explain(const Sleep& sleep) {
+  using Waits = SyscallInfo::Waits;
+  const auto [name, waits] = syscall_info(sleep.syscall);
+  trace::Blocked blocked{name};
+  if (waits == Waits::on_descriptor) {
+    blocked.object = descriptors_.describe(static_cast<int>(sleep.arguments[0]));
+  } else if (waits == Waits::on_path || waits == Waits::on_second_path) {
+    const std::string path =
+        ProcessMemory(thread_.pid).text({sleep.arguments[waits == Waits::on_path ? 0 : 1]}, PATH_MAX);
+    if (!path.empty()) blocked.object = "file " + path;
+  } else if (const auto children = children_of(thread_); waits == Waits::on_child && !children.empty()) {
+    constexpr std::size_t max_command = 120;
+    blocked.object = fmt::format("child {} ({})", children.back(),
+                                 command_line_of(children.back()).substr(0, max_command));
+  }
+  return blocked;
+}
+
+void StallWatch::check_quota(Instant now) {
+  if (now - last_quota_check_ < 40ms) return;
+  const bool is_same_stall = now - std::exchange(last_quota_check_, now) < 200ms;
+  const auto quota = cpu_quota_of(thread_.pid);
+  const auto before =
+      std::exchange(times_throttled_, quota ? std::optional(quota->times_throttled) : std::nullopt);
+  if (quota && before && is_same_stall && quota->times_throttled > *before) {
+    session_.events.add(now, thread_, trace::Throttled{quota->description});
+  }
+}
+
+}  // namespace loopscope::probes

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "probes/capture/session.hpp"
+#include "probes/target/descriptors.hpp"
+
+namespace loopscope::probes {
+
+/// Looks closely at a loop for as long as it is held: at its thread, and at which jobs turn over.
+class StallWatch {
+ public:
+  StallWatch(Session& session, trace::ThreadId thread)
+      : session_(session), thread_(thread), descriptors_(thread.pid) {}
+
+  /// Sends one StallSample, and what explains it. Gives where the thread sleeps, if it does.
+  std::optional<Sleep> look(LoopReader& reader, Instant now);
+
+ private:
+  trace::Blocked explain(const Sleep& sleep);
+  void check_quota(Instant now);
+
+  Session& session_;
+  trace::ThreadId thread_;
+  DescriptorNames descriptors_;
+  Instant last_quota_check_;
+  std::optional<std::uint64_t> times_throttled_;
+};
+
+}  // namespace loopscope::probes

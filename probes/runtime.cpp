@@ -1,0 +1,34 @@
+#include "probes/runtime.hpp"
+
+#include "probes/loopcore/runtime.hpp"
+#include "probes/node/runtime.hpp"
+
+namespace loopscope::probes {
+
+std::string Runtime::callback_name(Address function) {
+  constexpr std::size_t max_names = 4096;
+  if (names_.size() == max_names) names_.clear();
+  const auto [entry, is_new] = names_.try_emplace(function);
+  if (is_new) entry->second = modules().name_at(function);
+  return entry->second;
+}
+
+void Runtime::note_once(const std::string& text) {
+  constexpr std::size_t max_notes = 64;
+  if (noted_.size() < max_notes && noted_.insert(text).second) notes_.push_back(text);
+}
+
+std::unique_ptr<Runtime> recognise(pid_t pid) {
+  auto modules = std::make_unique<Modules>(pid);
+  const Module* libuv = modules->defining("uv_run");
+  if (const Module* node = libuv != nullptr ? modules->defining(node::start_symbol) : nullptr) {
+    return std::make_unique<node::NodeRuntime>(pid, std::move(modules), *libuv, *node);
+  }
+  if (const Module* loopcore = loopcore::find_library(*modules)) {
+    return std::make_unique<loopcore::LoopcoreRuntime>(pid, std::move(modules), *loopcore);
+  }
+  if (libuv != nullptr) return std::make_unique<libuv::LibuvRuntime>(pid, std::move(modules), *libuv);
+  return nullptr;
+}
+
+}  // namespace loopscope::probes
