@@ -35,12 +35,23 @@ trace::Blocked StallWatch::explain(const Sleep& sleep) {
     const std::string path =
         ProcessMemory(thread_.pid).text({sleep.arguments[waits == Waits::on_path ? 0 : 1]}, PATH_MAX);
     if (!path.empty()) blocked.object = "file " + path;
-  } else if (const auto children = children_of(thread_); waits == Waits::on_child && !children.empty()) {
-    constexpr std::size_t max_command = 120;
-    blocked.object = fmt::format("child {} ({})", children.back(),
-                                 command_line_of(children.back()).substr(0, max_command));
+  } else if (waits == Waits::on_child) {
+    blocked.object = newest_child();
   }
   return blocked;
+}
+
+std::string StallWatch::newest_child() {
+  const Instant began = Clock::now();
+  if (began < next_child_search_) return child_;
+  const std::vector<pid_t> children = children_of(thread_.pid);
+  constexpr std::size_t max_command = 120;
+  child_ = children.empty() ? ""
+                            : fmt::format("child {} ({})", children.back(),
+                                          command_line_of(children.back()).substr(0, max_command));
+  constexpr int rest_per_search = 20;
+  next_child_search_ = began + (Clock::now() - began) * rest_per_search;
+  return child_;
 }
 
 void StallWatch::check_quota(Instant now) {

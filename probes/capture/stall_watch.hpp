@@ -16,11 +16,14 @@ class StallWatch {
 
  private:
   trace::Blocked explain(const Sleep& sleep);
+  std::string newest_child();
   void check_quota(Instant now);
 
   Session& session_;
   trace::ThreadId thread_;
   DescriptorNames descriptors_;
+  std::string child_;
+  Instant next_child_search_;
   Instant last_quota_check_;
   std::optional<std::uint64_t> times_throttled_;
 };

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <iterator>
+#include <map>
 #include <sstream>
 
 #include "trace/descriptor.hpp"
@@ -15,6 +15,16 @@ namespace {
 
 std::string read_thread_file(trace::ThreadId thread, std::string_view name) {
   return read_proc_file(thread.pid, fmt::format("task/{}/{}", thread.tid, name));
+}
+
+std::vector<pid_t> ids_in(const std::string& folder) {
+  std::vector<pid_t> ids;
+  std::error_code gone;
+  for (std::filesystem::directory_iterator entry(folder, gone), end; entry != end; entry.increment(gone)) {
+    if (const pid_t id = std::atoi(entry->path().filename().c_str())) ids.push_back(id);
+  }
+  std::ranges::sort(ids);
+  return ids;
 }
 
 }  // namespace
@@ -49,15 +59,27 @@ std::vector<Mapping> mappings_of(pid_t pid) {
   return result;
 }
 
-std::vector<pid_t> threads_of(pid_t pid) {
-  std::vector<pid_t> result;
-  std::error_code gone;
-  for (std::filesystem::directory_iterator entry(fmt::format("/proc/{}/task", pid), gone), end; entry != end;
-       entry.increment(gone)) {
-    result.push_back(std::stoi(entry->path().filename()));
-  }
-  std::ranges::sort(result);
-  return result;
+std::vector<pid_t> threads_of(pid_t pid) { return ids_in(fmt::format("/proc/{}/task", pid)); }
+
+std::optional<std::uint64_t> stat_field(pid_t pid, int field) {
+  constexpr int first_after_name = 3;
+  const std::string stat = read_proc_file(pid, "stat");
+  std::istringstream fields(stat.substr(stat.rfind(')') + 1));
+  std::string skipped;
+  for (int place = first_after_name; place < field; ++place) fields >> skipped;
+  std::uint64_t value = 0;
+  return fields >> value ? std::optional(value) : std::nullopt;
+}
+
+std::vector<pid_t> children_of(pid_t pid) {
+  constexpr int parent_field = 4;
+  constexpr int start_time_field = 22;
+  std::vector<pid_t> children = ids_in("/proc");
+  std::erase_if(children, [&](pid_t each) { return stat_field(each, parent_field) != pid; });
+  std::map<pid_t, std::uint64_t> started;
+  for (const pid_t child : children) started[child] = stat_field(child, start_time_field).value_or(0);
+  std::ranges::stable_sort(children, {}, [&](pid_t child) { return started[child]; });
+  return children;
 }
 
 std::string command_line_of(pid_t pid) {
@@ -114,11 +136,6 @@ std::optional<std::uint64_t> io_bytes_of(trace::ThreadId thread) {
   if (!(std::istringstream(read_thread_file(thread, "io")) >> label >> read >> label >> written))
     return std::nullopt;
   return read + written;
-}
-
-std::vector<pid_t> children_of(trace::ThreadId thread) {
-  std::istringstream ids(read_thread_file(thread, "children"));
-  return {std::istream_iterator<pid_t>(ids), {}};
 }
 
 }  // namespace loopscope::probes

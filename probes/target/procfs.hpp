@@ -35,6 +35,10 @@ std::string read_proc_file(pid_t pid, std::string_view name);
 std::vector<Mapping> mappings_of(pid_t pid);
 std::vector<pid_t> threads_of(pid_t pid);
 std::string command_line_of(pid_t pid);
+/// A number from /proc/PID/stat, by its place in proc(5), which counts from 1.
+std::optional<std::uint64_t> stat_field(pid_t pid, int field);
+/// The oldest first. It reads every process of the host, since not every kernel lists a process's children.
+std::vector<pid_t> children_of(pid_t pid);
 /// The process that a thread or process id belongs to.
 std::optional<pid_t> process_of(pid_t id);
 
@@ -50,7 +54,5 @@ struct CpuTimes {
 std::optional<CpuTimes> cpu_times_of(trace::ThreadId thread);
 /// Through read and write and their kin. The kernel does not count send and recv.
 std::optional<std::uint64_t> io_bytes_of(trace::ThreadId thread);
-/// The processes that the thread has started, the oldest first.
-std::vector<pid_t> children_of(trace::ThreadId thread);
 
 }  // namespace loopscope::probes

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "probes/target/procfs.hpp"
 
@@ -15,14 +14,7 @@ constexpr std::uint64_t base_size = 64 * 1024;
 
 Address main_stack_top(pid_t pid) {
   constexpr int startstack_field = 28;
-  constexpr int first_field_after_name = 3;
-  const std::string stat = read_proc_file(pid, "stat");
-  std::istringstream fields(stat.substr(stat.rfind(')') + 1));
-  std::string skipped;
-  for (int field = first_field_after_name; field < startstack_field; ++field) fields >> skipped;
-  Address top;
-  fields >> top.value;
-  return top;
+  return {stat_field(pid, startstack_field).value_or(0)};
 }
 
 /// glibc keeps a thread's robust futex list in its descriptor, which lies just above its stack.
