@@ -1,5 +1,6 @@
 pkg_check_modules(libbpf REQUIRED IMPORTED_TARGET libbpf>=1.1)
 pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 find_program(BPF_CLANG clang REQUIRED)
 find_program(BPFTOOL bpftool PATHS /usr/sbin /sbin REQUIRED)
@@ -24,4 +25,4 @@ add_library(loopscope_probes STATIC ${sources} ${generated}/loopscope.skel.h)
 target_include_directories(loopscope_probes SYSTEM PRIVATE ${generated})
 target_link_libraries(loopscope_probes
   PUBLIC loopscope_trace
-  PRIVATE PkgConfig::libbpf PkgConfig::libelf ${ZYDIS_LIBRARY} Threads::Threads)
+  PRIVATE PkgConfig::libbpf PkgConfig::libelf PkgConfig::libdw nlohmann_json::nlohmann_json ${ZYDIS_LIBRARY} Threads::Threads)

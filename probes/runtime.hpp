@@ -12,6 +12,7 @@
 #include "probes/libuv/job_facts.h"
 #include "probes/site.h"
 #include "probes/snapshot.h"
+#include "probes/stacks/native_frames.hpp"
 #include "probes/target/modules.hpp"
 #include "trace/event.hpp"
 
@@ -67,7 +68,11 @@ class LoopReader {
   virtual LoopPlace place() = 0;
   virtual QueueDepths depths() = 0;
   /// Fills in the marks that show which jobs are turning over.
-  virtual void read_marks(trace::StallSample& sample) = 0;
+  virtual void read_marks(trace::StallSample& sample, bool is_new_stall) = 0;
+  /// Names the frames of a snapshot of the loop's thread. The sample's weight is left for the caller.
+  virtual trace::StackSample read_stack(const snapshot& taken) = 0;
+  /// Drops what it remembers of code that may since have been freed.
+  virtual void forget_code() {}
   /// What, other than a ready descriptor, keeps the poll from sleeping. Empty when there is nothing.
   virtual std::string wakeful_handle() = 0;
   /// They may become known only some time after the loop does.
@@ -77,7 +82,16 @@ class LoopReader {
 /// One process's runtime.
 class Runtime {
  public:
+  /// `all_runtime` is a file that holds none of the user's code, or null.
+  Runtime(pid_t pid, std::unique_ptr<Modules> modules, const Module* all_runtime)
+      : pid_(pid), memory_(pid), modules_(std::move(modules)), native_frames_(*modules_, all_runtime) {}
   virtual ~Runtime() = default;
+
+  pid_t pid() const { return pid_; }
+  const Memory& memory() const { return memory_; }
+  Modules& modules() const { return *modules_; }
+  NativeFrames& native_frames() { return native_frames_; }
+
   virtual trace::ProcessFound describe() const = 0;
   /// False while a probe could still harm the process.
   virtual bool is_safe_to_probe() const = 0;
@@ -93,8 +107,7 @@ class Runtime {
   /// Empty while there is no pool, or nothing new to say of it.
   virtual std::optional<trace::PoolSampled> read_pool(Instant now) = 0;
 
-  virtual Modules& modules() const = 0;
-  virtual std::string job_kind(const job_facts& /*facts*/) { return {}; }
+  virtual std::string job_kind(const job_facts& facts) { return modules().literal_at({facts.literal_kind}); }
   /// The name of a function, or of another object with a symbol.
   std::string callback_name(Address function);
   /// What the user should know about things that cannot be seen, each given once.
@@ -102,6 +115,10 @@ class Runtime {
   void note_once(const std::string& text);
 
  private:
+  pid_t pid_;
+  ProcessMemory memory_;
+  std::unique_ptr<Modules> modules_;
+  NativeFrames native_frames_;
   std::map<Address, std::string> names_;
   std::vector<std::string> notes_;
   std::set<std::string> noted_;

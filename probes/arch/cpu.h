@@ -45,6 +45,9 @@ enum cpu_register {
   CPU_V8_ROOT = CPU_R13,
 };
 
+/// The numbers that DWARF gives to the registers that unwinding needs.
+enum { CPU_DWARF_FRAME_POINTER = 6, CPU_DWARF_STACK_POINTER = 7 };
+
 /// The offset of `data` in struct epoll_event, which only this CPU packs.
 enum { CPU_EPOLL_EVENT_DATA = 4 };
 

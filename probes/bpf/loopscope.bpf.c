@@ -1,13 +1,9 @@
 // The kernel side. These programs record, and leave all judging to the analysis.
 #include "probes/bpf/phases.bpf.h"
+#include "probes/bpf/snapshots.bpf.h"
 
 // The kernel offers the helpers that read memory only to programs under a GPL-compatible licence.
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
-
-struct {
-  __uint(type, BPF_MAP_TYPE_RINGBUF);
-  __uint(max_entries, SNAPSHOT_RING_BYTES);
-} snapshots SEC(".maps");
 
 static __always_inline void on_submit(const struct hit* hit, const struct cpu_registers* registers,
                                       struct site site) {
@@ -17,13 +13,14 @@ static __always_inline void on_submit(const struct hit* hit, const struct cpu_re
     const __u64 callback = registers->value[CPU_ARGUMENT_3];
     if (callback == 0) return;  // libuv refuses the job
     record.head.value = second + ITEM_IN_WORK;
-    read_work_facts(NULL, second, callback, &record.facts);
+    read_work_facts(THIS_PROCESS, second, callback, &record.facts);
   } else {
-    read_job_facts(NULL, second, registers->value[CPU_ARGUMENT_1], &record.facts);
+    read_job_facts(THIS_PROCESS, second, registers->value[CPU_ARGUMENT_1], &record.facts);
     // Where uv_queue_work does not inline the submission, its own probe has reported the job.
     if (record.facts.request_type == REQUEST_WORK) return;
   }
   send_bytes(&record, sizeof record);
+  send_origin(hit, &record.facts);
 }
 
 static __always_inline void on_drain(const struct hit* hit, struct site site) {
@@ -37,7 +34,9 @@ static __always_inline void on_drain(const struct hit* hit, struct site site) {
   // Node looks at the microtask queue after every callback, and mostly finds it empty.
   if (site.code == QUEUE_MICROTASK) {
     const struct loop_addresses* known = bpf_map_lookup_elem(&addresses, &hit->tid);
-    if (known && known->microtask_count != 0 && target_word(NULL, known->microtask_count) == 0) return;
+    if (known && known->node.microtask_count != 0 &&
+        target_word(THIS_PROCESS, known->node.microtask_count) == 0)
+      return;
   }
   state->draining = true;
   send(hit, RECORD_DRAIN_BEGAN, site.code, 0);
@@ -50,9 +49,10 @@ static __always_inline void on_callback(const struct hit* hit, const struct cpu_
   if (!state) return;
   if (site.kind == SITE_WATCHER_CALLED) {
     if (first != state->loop) return;
-    send(hit, RECORD_WATCHER, site.code, target_u32(NULL, registers->value[CPU_ARGUMENT_2] + WATCHER_FD));
-  } else if (target_word(NULL, first + HANDLE_LOOP) == state->loop) {
-    send(hit, RECORD_CALLBACK, 0, target_word(NULL, first + site.code));
+    send(hit, RECORD_WATCHER, site.code,
+         target_u32(THIS_PROCESS, registers->value[CPU_ARGUMENT_2] + WATCHER_FD));
+  } else if (target_word(THIS_PROCESS, first + HANDLE_LOOP) == state->loop) {
+    send(hit, RECORD_CALLBACK, 0, target_word(THIS_PROCESS, first + site.code));
   }
 }
 
@@ -63,6 +63,8 @@ static __always_inline void on_marker(const struct hit* hit, const struct cpu_re
   if (kind == RECORD_NAMED_CALLBACK || kind == RECORD_NAMED_JOB) {
     struct marker_record record = {head_of(hit, kind, 0, first), second, registers->value[CPU_ARGUMENT_3]};
     send_bytes(&record, sizeof record);
+    const struct job_facts facts = {.literal_kind = record.third};
+    if (kind == RECORD_NAMED_JOB) send_origin(hit, &facts);
   } else {
     send(hit, kind, kind == RECORD_QUEUE_DEPTH ? second : first, first);
   }
@@ -142,8 +144,8 @@ int on_syscall_exit(const struct syscall_context* context) {
   ++state->polls;
   if (context->value > 0) {
     state->ready += context->value;
-    state->last_ready_fd =
-        (__s32)target_u32(NULL, context->registers->value[CPU_SYSCALL_ARGUMENT_2] + CPU_EPOLL_EVENT_DATA);
+    state->last_ready_fd = (__s32)target_u32(
+        THIS_PROCESS, context->registers->value[CPU_SYSCALL_ARGUMENT_2] + CPU_EPOLL_EVENT_DATA);
   }
   if (state->reports_polls) send(&hit, RECORD_POLLED, 0, context->value > 0 ? context->value : 0);
   return 0;
@@ -154,19 +156,8 @@ SEC("perf_event")
 int on_clock(void* context) {
   (void)context;
   const struct hit hit = this_hit();
-  const struct loop_addresses* known = bpf_map_lookup_elem(&addresses, &hit.tid);
-  if (!known) return 0;
-  struct snapshot_record* record = bpf_ringbuf_reserve(&snapshots, sizeof *record, 0);
-  if (!record) {
-    __sync_fetch_and_add(&lost_snapshots, 1);
-    return 0;
-  }
-  __builtin_memset(record, 0, sizeof *record);
-  record->head = head_of(&hit, RECORD_SNAPSHOT, 0, 0);
-  // The thread's own registers, even if the clock interrupted it inside the kernel.
-  bpf_probe_read_kernel(&record->snapshot.registers, sizeof record->snapshot.registers,
-                        (const void*)bpf_task_pt_regs(bpf_get_current_task_btf()));  // NOLINT(*-int-to-ptr)
-  take_snapshot(NULL, known, &record->snapshot);
-  bpf_ringbuf_submit(record, 0);
+  const struct record head = head_of(&hit, RECORD_SNAPSHOT, 0, 0);
+  const struct job_facts no_job = {};
+  send_snapshot(&head, &no_job);
   return 0;
 }

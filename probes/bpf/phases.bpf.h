@@ -21,7 +21,7 @@ __noinline int walk_stride(struct list_walk* walk) {
   if (!walk) return 0;
   for (int step = 0; step < LIST_STRIDE; ++step) {
     if (walk->node == walk->end || walk->node == 0) return 0;
-    walk->node = target_word(NULL, walk->node + walk->link);
+    walk->node = target_word(THIS_PROCESS, walk->node + walk->link);
     ++walk->length;
   }
   return 1;
@@ -42,26 +42,28 @@ static __always_inline void report_depth(const struct hit* hit, struct loop_stat
 
 /// False when no timer is due.
 static __always_inline bool report_timer_delay(const struct hit* hit, __u64 loop) {
-  const __u64 node = target_word(NULL, loop + LOOP_EARLIEST_TIMER);
+  const __u64 node = target_word(THIS_PROCESS, loop + LOOP_EARLIEST_TIMER);
   if (node == 0) return false;
-  const __u64 due_ns = target_word(NULL, node - TIMER_HEAP_NODE + TIMER_DUE_MS) * NS_PER_MS;
-  if (due_ns == 0 || due_ns > hit->time_ns || due_ns > target_word(NULL, loop + LOOP_TIME_MS) * NS_PER_MS)
+  const __u64 due_ns = target_word(THIS_PROCESS, node - TIMER_HEAP_NODE + TIMER_DUE_MS) * NS_PER_MS;
+  if (due_ns == 0 || due_ns > hit->time_ns ||
+      due_ns > target_word(THIS_PROCESS, loop + LOOP_TIME_MS) * NS_PER_MS)
     return false;
   send(hit, RECORD_TIMER_FIRED, 0, hit->time_ns - due_ns);
   return true;
 }
 
 static __always_inline void report_counters(const struct hit* hit, struct loop_state* state, bool metered) {
-  report_depth(hit, state, QUEUE_ACTIVE_REQUESTS, target_u32(NULL, state->loop + LOOP_ACTIVE_REQUESTS));
+  report_depth(hit, state, QUEUE_ACTIVE_REQUESTS,
+               target_u32(THIS_PROCESS, state->loop + LOOP_ACTIVE_REQUESTS));
   if (!metered) {
-    report_depth(hit, state, QUEUE_TIMERS, target_u32(NULL, state->loop + LOOP_TIMER_COUNT));
+    report_depth(hit, state, QUEUE_TIMERS, target_u32(THIS_PROCESS, state->loop + LOOP_TIMER_COUNT));
     return;
   }
   // Node keeps all of its timers behind one of libuv's, and counts them itself.
   const struct loop_addresses* known = bpf_map_lookup_elem(&addresses, &hit->tid);
-  if (!known || known->timer_count == 0 || !addresses_hold(NULL, known)) return;
-  report_depth(hit, state, QUEUE_TIMERS, target_u32(NULL, known->timer_count));
-  report_depth(hit, state, QUEUE_IMMEDIATE, target_u32(NULL, known->immediate_count));
+  if (!known || known->node.timer_count == 0 || !addresses_hold(THIS_PROCESS, &known->node)) return;
+  report_depth(hit, state, QUEUE_TIMERS, target_u32(THIS_PROCESS, known->node.timer_count));
+  report_depth(hit, state, QUEUE_IMMEDIATE, target_u32(THIS_PROCESS, known->node.immediate_count));
 }
 
 static __always_inline void begin_phase(const struct hit* hit, struct loop_state* state, __u8 phase) {
@@ -73,12 +75,12 @@ static __always_inline void begin_phase(const struct hit* hit, struct loop_state
 static __always_inline void begin_pending(const struct hit* hit, struct loop_state* state) {
   const __u64 list = state->loop + LOOP_PENDING_QUEUE;
   begin_phase(hit, state, PHASE_PENDING);
-  report_depth(hit, state, QUEUE_PENDING, list_length(target_word(NULL, list), list, 0));
+  report_depth(hit, state, QUEUE_PENDING, list_length(target_word(THIS_PROCESS, list), list, 0));
 }
 
 static __always_inline bool is_metered(__u64 loop) {
-  const __u64 fields = target_word(NULL, loop + LOOP_INTERNAL_FIELDS);
-  return target_u32(NULL, fields + FIELDS_FLAGS) & FIELDS_FLAG_IDLE_TIME;
+  const __u64 fields = target_word(THIS_PROCESS, loop + LOOP_INTERNAL_FIELDS);
+  return target_u32(THIS_PROCESS, fields + FIELDS_FLAGS) & FIELDS_FLAG_IDLE_TIME;
 }
 
 /// The thread's state if `loop` is the one to follow. A thread that is between loops takes up the next.
@@ -92,7 +94,7 @@ static __always_inline struct loop_state* state_for(const struct hit* hit, __u64
   __builtin_memset(&fresh, 0, sizeof fresh);
   fresh.loop = loop;
   fresh.phase = PHASE_UNKNOWN;
-  fresh.epoll_fd = (__s32)target_u32(NULL, loop + LOOP_BACKEND_FD);
+  fresh.epoll_fd = (__s32)target_u32(THIS_PROCESS, loop + LOOP_BACKEND_FD);
   fresh.reports_polls = true;
   if (bpf_map_update_elem(&loops, &hit->tid, &fresh, BPF_ANY) != 0) {
     __sync_fetch_and_add(&lost_records, 1);
@@ -108,7 +110,7 @@ static __always_inline void on_call(const struct hit* hit, const struct cpu_regi
   if (!state) return;
   state->run_frame = registers->value[CPU_STACK_POINTER];
   if (site.kind == SITE_RUN_ENTERED) {
-    state->epoll_fd = (__s32)target_u32(NULL, state->loop + LOOP_BACKEND_FD);
+    state->epoll_fd = (__s32)target_u32(THIS_PROCESS, state->loop + LOOP_BACKEND_FD);
     begin_pending(hit, state);
     return;
   }
@@ -125,7 +127,8 @@ static __always_inline void on_call(const struct hit* hit, const struct cpu_regi
 
 static __always_inline __u64 first_closing(const struct loop_state* state,
                                            const struct cpu_registers* registers, struct site site) {
-  if (!(site.flags & SITE_HOLDS_CLOSING)) return target_word(NULL, state->loop + LOOP_CLOSING_HANDLES);
+  if (!(site.flags & SITE_HOLDS_CLOSING))
+    return target_word(THIS_PROCESS, state->loop + LOOP_CLOSING_HANDLES);
   __u64 handle = 0;
   bpf_probe_read_kernel(&handle, sizeof handle, registers->value + site.holder);
   return handle;

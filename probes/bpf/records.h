@@ -23,6 +23,7 @@ enum record_kind {
   RECORD_CALLBACK_ENDED,
   RECORD_NAMED_CALLBACK,  ///< a marker_record: the line, the file and the function
   RECORD_NAMED_JOB,       ///< a marker_record: the job, whether it is slow I/O, and its kind
+  RECORD_JOB_ORIGIN,      ///< a snapshot_record
   RECORD_SNAPSHOT,        ///< a snapshot_record
 };
 
@@ -49,6 +50,7 @@ struct marker_record {
 
 struct snapshot_record {
   struct record head;
+  struct job_facts job;  ///< that is being submitted, for RECORD_JOB_ORIGIN
   struct snapshot snapshot;
 };
 
@@ -61,6 +63,7 @@ struct loop_state {
   __u64 ready;
   __u64 waiting_since_ns;
   __u64 waiting_total_ns;
+
   __u32 depths[QUEUE_COUNT];  ///< as last reported
   __s32 epoll_fd;
   __s32 last_ready_fd;
@@ -72,5 +75,5 @@ struct loop_state {
 enum capture_limits {
   MAX_LOOPS = 4096,
   EVENT_RING_BYTES = 8 << 20,
-  SNAPSHOT_RING_BYTES = 2 << 20,
+  SNAPSHOT_RING_BYTES = 4 << 20,
 };

@@ -6,6 +6,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto span = 100ms;
+constexpr auto max_cpu_per_poll = 100us;
 constexpr std::uint64_t min_polls_per_span = 100;
 
 /// Whether `part` is at least nine tenths of `whole`.
@@ -37,7 +38,8 @@ void SpinWatch::look(LoopReader& reader, const PollCounters& counters, Instant n
   if (runnable < awake.span * 2 / 3) return;
   if (mark_.io_bytes && before.io_bytes) awake.io_bytes = *mark_.io_bytes - *before.io_bytes;
   awake.cause = handle;
-  is_suspicious_ = awake.io_bytes.value_or(0) < awake.polls;
+  is_suspicious_ =
+      awake.io_bytes.value_or(0) < awake.polls && awake.cpu_time / awake.polls < max_cpu_per_poll;
   if (is_suspicious_ && handle.empty() && is_nearly_all(*awake.ready, awake.polls))
     blame_descriptor(counters, awake);
   session_.events.add(now, thread_, std::move(awake));

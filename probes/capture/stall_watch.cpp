@@ -11,11 +11,11 @@ namespace loopscope::probes {
 
 using namespace std::chrono_literals;
 
-std::optional<Sleep> StallWatch::look(LoopReader& reader, Instant now) {
+std::optional<Sleep> StallWatch::look(LoopReader& reader, Instant now, bool is_new_stall) {
   const std::optional<Sleep> sleep = sleep_of(thread_);
   trace::StallSample sample{.asleep = sleep.has_value()};
   if (const auto times = cpu_times_of(thread_)) sample.cpu_time = times->running;
-  reader.read_marks(sample);
+  reader.read_marks(sample, is_new_stall);
   session_.events.add(now, thread_, sample);
   if (!sleep) {
     check_quota(now);

@@ -12,7 +12,7 @@ class StallWatch {
       : session_(session), thread_(thread), descriptors_(thread.pid) {}
 
   /// Sends one StallSample, and what explains it. Gives where the thread sleeps, if it does.
-  std::optional<Sleep> look(LoopReader& reader, Instant now);
+  std::optional<Sleep> look(LoopReader& reader, Instant now, bool is_new_stall);
 
  private:
   trace::Blocked explain(const Sleep& sleep);

@@ -11,7 +11,6 @@ using trace::Phase;
 
 /// A loop is looked at closely once it has not polled for this many intervals.
 constexpr int intervals_before_sampling = 2;
-constexpr int snapshots_per_interval = 2;
 
 bool is_in_poll(trace::ThreadId thread, int epoll_fd) {
   const auto sleep = sleep_of(thread);
@@ -28,7 +27,8 @@ TracedLoop::TracedLoop(Session& session, trace::ThreadId thread, std::unique_ptr
       timing_(timing),
       found_at_(found_by_probe.value_or(Clock::now())),
       stall_watch_(session, thread),
-      spin_watch_(session, thread) {
+      spin_watch_(session, thread),
+      stacks_(session, thread) {
   if (found_by_probe) {
     announce(found_at_, {});
   } else {
@@ -119,8 +119,8 @@ void TracedLoop::on_record(const record& hit) {
 }
 
 void TracedLoop::on_snapshot(const snapshot_record& hit) {
-  const Instant time = time_of(hit.head);
-  if (hit.snapshot.ticks.has_depth) report_depth(time, trace::Queue::next_tick, hit.snapshot.ticks.depth);
+  if (const auto depth = stacks_.on_snapshot(*reader_, hit))
+    report_depth(time_of(hit.head), trace::Queue::next_tick, *depth);
 }
 
 void TracedLoop::report_depth(Instant time, trace::Queue queue, std::uint64_t depth) {
@@ -174,14 +174,11 @@ void TracedLoop::report_progress(const LoopReading& reading, Instant now) {
 }
 
 void TracedLoop::sample_stall(Instant now) {
-  if (stall_watch_.look(*reader_, now)) {
-    tick_queue_reading ticks{};
-    const ProcessMemory memory(thread_.pid);
-    read_tick_queue(&memory, &published_->ticks, TICK_MAX_BUFFERS, &ticks);
-    if (ticks.has_depth && sleep_of(thread_)) report_depth(now, trace::Queue::next_tick, ticks.depth);
-  }
-  if (!snapshots_) {
-    snapshots_ = session_.kernel.start_snapshots(thread_.tid, session_.interval() / snapshots_per_interval);
+  stacks_.keep_running(*reader_, now);
+  const auto sleep =
+      stall_watch_.look(*reader_, now, std::exchange(sampled_stall_, last_polled_) != last_polled_);
+  if (const auto depth = sleep ? stacks_.sample_asleep(*reader_, *sleep, now) : std::nullopt) {
+    report_depth(now, trace::Queue::next_tick, *depth);
   }
 }
 
@@ -206,8 +203,10 @@ bool TracedLoop::poll() {
   const bool is_needed = phase_ != Phase::outside || reading->has_work;
   if (!is_waiting && is_needed && now - last_polled_ >= session_.interval() * intervals_before_sampling) {
     sample_stall(now);
+  } else if (spin_watch_.is_suspicious()) {
+    stacks_.keep_running(*reader_, now);
   } else {
-    snapshots_ = {};
+    stacks_.stop();
   }
   return true;
 }

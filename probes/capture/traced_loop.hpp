@@ -1,6 +1,7 @@
 #pragma once
 
 #include "probes/capture/spin_watch.hpp"
+#include "probes/capture/stack_sampler.hpp"
 #include "probes/capture/stall_watch.hpp"
 
 namespace loopscope::probes {
@@ -29,6 +30,7 @@ class TracedLoop {
     emit(time_of(hit), trace::CallbackBegan{std::move(name)});
   }
   void on_snapshot(const snapshot_record& hit);
+  trace::Stack stack_of(const snapshot& taken) { return reader_->read_stack(taken).stack; }
   Address address() const { return reader_->address(); }
   Instant found_at() const { return found_at_; }
 
@@ -68,7 +70,8 @@ class TracedLoop {
   QueueDepths depths_;
   StallWatch stall_watch_;
   SpinWatch spin_watch_;
-  Descriptor snapshots_;
+  StackSampler stacks_;
+  Instant sampled_stall_;  ///< when the loop had last polled, as of the last StallSample
 };
 
 }  // namespace loopscope::probes

@@ -149,7 +149,14 @@ void TracedProcess::on_record(const record& hit) {
 }
 
 void TracedProcess::on_snapshot(const snapshot_record& hit) {
-  if (TracedLoop* loop = loop_for(hit.head)) loop->on_snapshot(hit);
+  TracedLoop* loop = loop_for(hit.head);
+  if (loop == nullptr) return;
+  if (hit.head.kind == RECORD_JOB_ORIGIN) {
+    emit(time_of(hit.head), static_cast<pid_t>(hit.head.tid),
+         trace::JobOrigin{runtime_->job_kind(hit.job), loop->stack_of(hit.snapshot)});
+  } else {
+    loop->on_snapshot(hit);
+  }
 }
 
 void TracedProcess::on_records_lost() {

@@ -47,11 +47,10 @@ void Tracer::attach(pid_t pid) {
         pid));
   }
   if (!follow(pid) && !targets_[pid].starting) {
-    throw Error(
-        fmt::format("process {} ({}) runs no event loop that loopscope knows: it has loaded neither Node.js "
-                    "nor libuv. If it "
-                    "only starts the service, trace its child, which this lists: pgrep -a -P {}",
-                    pid, name_of({pid, pid}), pid));
+    throw Error(fmt::format(
+        "process {} ({}) runs no event loop that loopscope knows: it has no Node.js, libuv or loopcore. If "
+        "it only starts the service, trace its child, which this lists: pgrep -a -P {}",
+        pid, name_of({pid, pid}), pid));
   }
 }
 

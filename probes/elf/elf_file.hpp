@@ -61,6 +61,8 @@ class ElfFile {
   std::optional<LinkAddress> address_of(std::uint64_t file_offset) const;
   /// How far the loader moved the file, given a mapping of its code.
   std::optional<std::uint64_t> load_bias(std::uint64_t mapped_at, std::uint64_t file_offset) const;
+  /// For libdw.
+  Elf* handle() const { return elf_.get(); }
   /// Names this very file to the kernel, even if it was deleted or lies in another mount namespace.
   std::string own_path() const;
 

@@ -21,6 +21,19 @@ std::optional<LinkAddress> default_loop_pointer(const ElfFile& elf) {
 
 }  // namespace
 
+std::vector<std::pair<trace::Phase, Symbol>> Internals::phase_functions() const {
+  using trace::Phase;
+  std::vector<std::pair<Phase, Symbol>> found;
+  for (const auto& [phase, function] : {std::pair{Phase::timers, timers},
+                                        {Phase::idle, idle},
+                                        {Phase::prepare, prepare},
+                                        {Phase::poll, poll},
+                                        {Phase::check, check}}) {
+    if (function) found.emplace_back(phase, *function);
+  }
+  return found;
+}
+
 Internals find_internals(const ElfFile& elf) {
   Internals found{.version = version_of(elf),
                   .run = elf.symbol("uv_run"),

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "probes/elf/elf_file.hpp"
+#include "trace/event.hpp"
 
 namespace loopscope::probes::libuv {
 
@@ -32,6 +33,9 @@ struct Internals {
   Item thread_count, idle_threads, slow_io_running, queue, slow_io_queue;
   std::array<Item, watcher_kinds.size()> watchers;
   std::optional<LinkAddress> default_loop_pointer;
+
+  /// Of the phases that always have a function of their own, those that were found.
+  std::vector<std::pair<trace::Phase, Symbol>> phase_functions() const;
 };
 
 Internals find_internals(const ElfFile& elf);

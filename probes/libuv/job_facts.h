@@ -20,6 +20,7 @@ struct job_facts {
   __u64 node_vtable;
   __u64 node_category;
   __u64 node_addon_function;
+  __u64 literal_kind;  ///< from a runtime that names its jobs itself
 };
 
 SHARED void read_work_facts(target_memory memory, __u64 request, __u64 callback, struct job_facts* facts) {

@@ -6,24 +6,34 @@
 
 namespace loopscope::probes::libuv {
 
-Library::Library(pid_t pid, std::unique_ptr<Modules> modules, const Module& module)
-    : pid_(pid),
-      memory_(pid),
-      modules_(std::move(modules)),
+Library::Library(Runtime& runtime, const Module& module)
+    : runtime_(runtime),
       module_(module),
       internals_(find_internals(*module.elf)),
-      run_(*module.elf, internals_) {}
+      run_(*module.elf, internals_) {
+  for (const auto& [phase, function] : internals_.phase_functions()) {
+    phase_frame_sizes_.at(static_cast<std::size_t>(phase)) = Code(*module.elf, function).frame_size();
+  }
+}
+
+std::pair<Address, Address> Library::dispatch_frames(Address phase_slot, trace::Phase phase) const {
+  // The poll keeps its place in registers, which libuv's own handlers save before they call back.
+  constexpr std::uint64_t saved_registers = 4 * word_size;
+  const std::uint64_t below = phase_frame_sizes_.at(static_cast<std::size_t>(phase)) +
+                              (phase == trace::Phase::poll ? saved_registers : 0);
+  return {phase_slot - below, phase_slot + run_.code().frame_size()};
+}
 
 Address Library::default_loop() const {
   const auto pointer = internals_.default_loop_pointer;
-  return pointer ? memory_.pointer(module_.locate(*pointer)) : Address{};
+  return pointer ? memory().pointer(module_.locate(*pointer)) : Address{};
 }
 
 bool Library::is_loop(Address candidate) const {
   const Address wakeup = candidate + LOOP_POOL_WAKEUP;
-  return may_be_pointer(candidate) && memory_.pointer(wakeup + HANDLE_LOOP) == candidate &&
-         memory_.get<int>(wakeup + HANDLE_TYPE) == HANDLE_TYPE_ASYNC &&
-         memory_.get<int>(candidate + LOOP_BACKEND_FD).value_or(-1) >= 0;
+  return may_be_pointer(candidate) && memory().pointer(wakeup + HANDLE_LOOP) == candidate &&
+         memory().get<int>(wakeup + HANDLE_TYPE) == HANDLE_TYPE_ASYNC &&
+         memory().get<int>(candidate + LOOP_BACKEND_FD).value_or(-1) >= 0;
 }
 
 Address Library::find_phase_slot(const StackBase& stack) const {
@@ -32,8 +42,8 @@ Address Library::find_phase_slot(const StackBase& stack) const {
     const std::size_t slot = caller - frame_words;
     if (!run_.returns_to(stack.words[slot].value - module_.bias)) continue;
     // A dead frame is seldom whole. And Node's spawnSync runs a private loop, even before the real one.
-    if (!modules_->find(stack.words[caller])) continue;
-    if (modules_->name_at(stack.words[caller]).find("SyncProcessRunner") != std::string::npos) continue;
+    if (!modules().find(stack.words[caller])) continue;
+    if (modules().name_at(stack.words[caller]).find("SyncProcessRunner") != std::string::npos) continue;
     return stack.address_of(slot);
   }
   return {};

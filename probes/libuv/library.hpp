@@ -1,8 +1,7 @@
 #pragma once
 
 #include "probes/libuv/run_function.hpp"
-#include "probes/target/memory.hpp"
-#include "probes/target/modules.hpp"
+#include "probes/runtime.hpp"
 #include "probes/target/thread_stack.hpp"
 
 namespace loopscope::probes::libuv {
@@ -10,11 +9,12 @@ namespace loopscope::probes::libuv {
 /// libuv as one process has loaded it.
 class Library {
  public:
-  Library(pid_t pid, std::unique_ptr<Modules> modules, const Module& module);
+  Library(Runtime& runtime, const Module& module);
 
-  pid_t pid() const { return pid_; }
-  const Memory& memory() const { return memory_; }
-  Modules& modules() const { return *modules_; }
+  Runtime& runtime() const { return runtime_; }
+  pid_t pid() const { return runtime_.pid(); }
+  const Memory& memory() const { return runtime_.memory(); }
+  Modules& modules() const { return runtime_.modules(); }
   const Module& module() const { return module_; }
   const Internals& internals() const { return internals_; }
   const RunFunction& run() const { return run_; }
@@ -29,16 +29,17 @@ class Library {
   /// Where the thread's outermost uv_run keeps the return address of the call that it is making. That one
   /// word tells the phase for as long as uv_run runs. Null when uv_run is not on the stack.
   Address find_phase_slot(const StackBase& stack) const;
+  /// The part of the stack where the phase keeps its place in its list of callbacks, and no callback writes.
+  std::pair<Address, Address> dispatch_frames(Address phase_slot, trace::Phase phase) const;
   /// The loop that the uv_run of this slot is running.
   Address find_running_loop(const StackBase& stack, Address phase_slot) const;
 
  private:
-  pid_t pid_;
-  ProcessMemory memory_;
-  std::unique_ptr<Modules> modules_;
+  Runtime& runtime_;
   const Module& module_;
   Internals internals_;
   RunFunction run_;
+  std::array<std::uint64_t, trace::phase_names.size()> phase_frame_sizes_{};
 };
 
 }  // namespace loopscope::probes::libuv

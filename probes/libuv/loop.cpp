@@ -1,5 +1,7 @@
 #include "probes/libuv/loop.hpp"
 
+#include "probes/stacks/stack_reader.hpp"
+
 namespace loopscope::probes::libuv {
 namespace {
 
@@ -78,7 +80,30 @@ QueueDepths Loop::depths() {
   return depths;
 }
 
-void Loop::read_marks(trace::StallSample& /*sample*/) {}
+void Loop::read_marks(trace::StallSample& sample, bool /*is_new_stall*/) {
+  const auto phase = place().phase;
+  if (!phase || !phase_slot_) return;
+  const auto [low, high] = library_.dispatch_frames(phase_slot_, *phase);
+  constexpr std::uint64_t max_size = 64 * 1024;
+  std::string frames(std::min(high - low, max_size), '\0');
+  if (!library_.memory().read(low, frames.data(), frames.size())) return;
+  // Before 1.48, timers are taken from the heap one at a time, and nothing on the stack shows it.
+  const std::uint64_t timers = phase == trace::Phase::timers && field<unsigned>(LOOP_TIMER_COUNT) > 1
+                                   ? field<std::uint64_t>(LOOP_EARLIEST_TIMER)
+                                   : 0;
+  sample.callback_mark = std::hash<std::string>{}(frames) + timers;
+}
+
+trace::StackSample Loop::read_stack(const snapshot& taken) {
+  return probes::read_stack(taken, library_.runtime().native_frames(), nullptr);
+}
+
+loop_addresses Loop::addresses() {
+  const Internals& internals = library_.internals();
+  return {.pool_idle_threads = library_.locate(internals.idle_threads).value,
+          .pool_queue = library_.locate(internals.queue).value,
+          .pool_slow_io = library_.locate(internals.slow_io_running).value};
+}
 
 std::string Loop::wakeful_handle() {
   const Address handle = field<Address>(LOOP_IDLE_HANDLES) - IDLE_QUEUE_NODE;

@@ -14,9 +14,10 @@ class Loop : public LoopReader {
   std::optional<LoopReading> read() override;
   LoopPlace place() override;
   QueueDepths depths() override;
-  void read_marks(trace::StallSample& sample) override;
+  void read_marks(trace::StallSample& sample, bool is_new_stall) override;
+  trace::StackSample read_stack(const snapshot& taken) override;
   std::string wakeful_handle() override;
-  loop_addresses addresses() override { return {}; }
+  loop_addresses addresses() override;
 
  protected:
   const Library& library() const { return library_; }

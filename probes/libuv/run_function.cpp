@@ -8,13 +8,8 @@ namespace loopscope::probes::libuv {
 using trace::Phase;
 
 RunFunction::RunFunction(const ElfFile& elf, const Internals& internals) : code_(elf, internals.run) {
-  for (const auto& [function, phase] : {std::pair{internals.timers, Phase::timers},
-                                        {internals.idle, Phase::idle},
-                                        {internals.prepare, Phase::prepare},
-                                        {internals.poll, Phase::poll},
-                                        {internals.check, Phase::check}}) {
-    if (function) phase_by_function_[function->address] = phase;
-  }
+  for (const auto& [phase, function] : internals.phase_functions())
+    phase_by_function_[function.address] = phase;
   for (const Instruction& each : code_) {
     if (each.is_call()) phase_by_return_[each.next] = phase_called_by(each).value_or(inlined_phase_of(each));
   }

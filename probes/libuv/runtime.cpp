@@ -21,8 +21,10 @@ constexpr std::array<std::string_view, 37> fs_operations{
 
 }  // namespace
 
-LibuvRuntime::LibuvRuntime(pid_t pid, std::unique_ptr<Modules> modules, const Module& module)
-    : library_(pid, std::move(modules), module),
+LibuvRuntime::LibuvRuntime(pid_t pid, std::unique_ptr<Modules> modules, const Module& module,
+                           const Module* all_runtime)
+    : Runtime(pid, std::move(modules), all_runtime),
+      library_(*this, module),
       pool_(library_, [this](const job_facts& facts) { return job_kind(facts); }) {}
 
 trace::ProcessFound LibuvRuntime::describe() const {

@@ -7,7 +7,8 @@ namespace loopscope::probes::libuv {
 /// Any program that runs a libuv loop.
 class LibuvRuntime : public Runtime {
  public:
-  LibuvRuntime(pid_t pid, std::unique_ptr<Modules> modules, const Module& module);
+  LibuvRuntime(pid_t pid, std::unique_ptr<Modules> modules, const Module& module,
+               const Module* all_runtime = nullptr);
 
   trace::ProcessFound describe() const override;
   bool is_safe_to_probe() const override { return true; }
@@ -16,7 +17,6 @@ class LibuvRuntime : public Runtime {
   std::unique_ptr<LoopReader> open_loop(pid_t tid, Address loop) override;
   std::optional<trace::PoolSampled> read_pool(Instant now) override { return pool_.read(now); }
   std::string job_kind(const job_facts& facts) override;
-  Modules& modules() const override { return library_.modules(); }
 
  protected:
   const Library& library() const { return library_; }

@@ -4,6 +4,7 @@
 
 #include "probes/bpf/records.h"
 #include "probes/elf/usdt.hpp"
+#include "probes/stacks/stack_reader.hpp"
 #include "trace/error.hpp"
 #include "trace/loopcore_abi.hpp"
 
@@ -41,8 +42,8 @@ std::vector<Address> registered_loops(const Memory& memory, Address registry) {
 
 class Loop final : public LoopReader {
  public:
-  Loop(const Memory& memory, Address registry, Address status)
-      : memory_(memory), registry_(registry), address_(status) {}
+  Loop(Runtime& runtime, Address registry, Address status)
+      : runtime_(runtime), memory_(runtime.memory()), registry_(registry), address_(status) {}
 
   Address address() const override { return address_; }
 
@@ -68,7 +69,7 @@ class Loop final : public LoopReader {
     return depths;
   }
 
-  void read_marks(trace::StallSample& sample) override {
+  void read_marks(trace::StallSample& sample, bool /*is_new_stall*/) override {
     sample.tick_mark = sample.ticks_queued = status_.ticks_run;
     sample.callback_mark = status_.callbacks_run;
     sample.microtasks_run = status_.microtasks_run;
@@ -80,9 +81,17 @@ class Loop final : public LoopReader {
     return status_.depths[QUEUE_IMMEDIATE] != 0 ? "a pending immediate" : "";
   }
 
-  loop_addresses addresses() override { return {}; }
+  trace::StackSample read_stack(const snapshot& taken) override {
+    return probes::read_stack(taken, runtime_.native_frames(), nullptr);
+  }
+
+  loop_addresses addresses() override {
+    return {.pool_waiting =
+                (registry_ + offsetof(abi::Registry, pool) + offsetof(abi::PoolStatus, queued)).value};
+  }
 
  private:
+  Runtime& runtime_;
   const Memory& memory_;
   Address registry_;
   Address address_;
@@ -98,16 +107,14 @@ const Module* find_library(const Modules& modules) {
 }
 
 LoopcoreRuntime::LoopcoreRuntime(pid_t pid, std::unique_ptr<Modules> modules, const Module& library)
-    : pid_(pid),
-      memory_(pid),
-      modules_(std::move(modules)),
+    : Runtime(pid, std::move(modules), nullptr),
       library_(library),
       registry_(library.locate(library.elf->section(abi::registry_section)->address)) {}
 
 trace::ProcessFound LoopcoreRuntime::describe() const {
-  return {command_line_of(pid_), "loopcore",
-          memory_.text(registry_ + offsetof(abi::Registry, library_version),
-                       sizeof abi::Registry::library_version)};
+  return {command_line_of(pid()), "loopcore",
+          memory().text(registry_ + offsetof(abi::Registry, library_version),
+                        sizeof abi::Registry::library_version)};
 }
 
 std::vector<Probe> LoopcoreRuntime::probes(trace::Detail detail) const {
@@ -127,19 +134,19 @@ std::vector<Probe> LoopcoreRuntime::probes(trace::Detail detail) const {
 }
 
 std::unique_ptr<LoopReader> LoopcoreRuntime::find_loop(pid_t tid) {
-  for (const Address status : registered_loops(memory_, registry_)) {
-    const auto owner = status ? memory_.get<pid_t>(status + offsetof(abi::LoopStatus, tid)) : std::nullopt;
-    if (owner && owner == own_id_of({pid_, tid})) return open_loop(tid, status);
+  for (const Address status : registered_loops(memory(), registry_)) {
+    const auto owner = status ? memory().get<pid_t>(status + offsetof(abi::LoopStatus, tid)) : std::nullopt;
+    if (owner && owner == own_id_of({pid(), tid})) return open_loop(tid, status);
   }
   return nullptr;
 }
 
 std::unique_ptr<LoopReader> LoopcoreRuntime::open_loop(pid_t /*tid*/, Address status) {
-  return std::make_unique<Loop>(memory_, registry_, status);
+  return std::make_unique<Loop>(*this, registry_, status);
 }
 
 std::optional<trace::PoolSampled> LoopcoreRuntime::read_pool(Instant now) {
-  const auto status = memory_.get<abi::PoolStatus>(registry_ + offsetof(abi::Registry, pool));
+  const auto status = memory().get<abi::PoolStatus>(registry_ + offsetof(abi::Registry, pool));
   if (!status || status->size == 0) return std::nullopt;
   trace::PoolSampled pool{status->size, status->busy, status->queued, status->slow_io_queued,
                           status->slow_io_running};

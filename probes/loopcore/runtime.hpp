@@ -20,12 +20,8 @@ class LoopcoreRuntime final : public Runtime {
   std::unique_ptr<LoopReader> find_loop(pid_t tid) override;
   std::unique_ptr<LoopReader> open_loop(pid_t tid, Address status) override;
   std::optional<trace::PoolSampled> read_pool(Instant now) override;
-  Modules& modules() const override { return *modules_; }
 
  private:
-  pid_t pid_;
-  ProcessMemory memory_;
-  std::unique_ptr<Modules> modules_;
   const Module& library_;
   Address registry_;
   trace::PoolSampled last_pool_;

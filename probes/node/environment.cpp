@@ -111,6 +111,11 @@ Build::Build(const Module& module, const Memory& memory)
   const auto slot = memory.get<int>(module.locate("nodedbg_const_ContextEmbedderIndex__kEnvironment__int"));
   if (!slot || *slot <= 0) throw Error("this Node does not reveal where its Environment is");
   environment_slot = *slot;
+  try {
+    code_layout.emplace(*module.elf, layout);
+  } catch (const Error& error) {
+    code_layout_problem = error.what();
+  }
 }
 
 std::optional<Environment> find_environment(const Memory& memory, const Build& build, Address handle) {
@@ -128,11 +133,7 @@ std::optional<Environment> find_environment(const Memory& memory, const Build& b
   Environment found{.isolate = realm->isolate,
                     .microtask_queue = {heap.field(context, layout.context_microtask_queue).bits}};
   if (!may_be_pointer(found.microtask_queue)) return std::nullopt;
-  constexpr int counter_among_async_ids = 2;
-  if (build.async_ids) {
-    found.async_id_counter =
-        cached.pointer(realm->environment + *build.async_ids) + counter_among_async_ids * sizeof(double);
-  }
+  if (build.async_ids) found.async_ids = cached.pointer(realm->environment + *build.async_ids);
   found.addresses = {.open_handle = handle.value,
                      .immediate_count = find_counter(heap, realm->timer_callback, "immediateInfo").value,
                      .timer_count = find_counter(heap, realm->timer_callback, "timeoutInfo").value,

@@ -4,6 +4,7 @@
 
 #include "probes/snapshot.h"
 #include "probes/target/modules.hpp"
+#include "probes/v8/code_layout.hpp"
 #include "probes/v8/heap.hpp"
 
 namespace loopscope::probes::node {
@@ -14,16 +15,24 @@ struct Build {
   Build(const Module& module, const Memory& memory);
 
   v8::Layout layout;
+  std::optional<v8::CodeLayout> code_layout;
+  std::string code_layout_problem;  ///< why that is empty
   int environment_slot;
   std::optional<int> async_ids;  ///< in the Environment, the pointer to them
+};
+
+struct AsyncIds {
+  double running;
+  double trigger;
+  double newest;
 };
 
 /// What one thread's JavaScript keeps outside the heap, where nothing moves.
 struct Environment {
   Address isolate;
   Address microtask_queue;
-  Address async_id_counter;
-  loop_addresses addresses{};
+  Address async_ids;  ///< an AsyncIds
+  node_addresses addresses{};
 };
 
 /// `handle` is any libuv handle that lies inside the node::Environment. Each step is checked against the

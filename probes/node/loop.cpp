@@ -1,10 +1,50 @@
 #include "probes/node/loop.hpp"
 
-namespace loopscope::probes::node {
+#include <fmt/core.h>
 
-Loop::Loop(const libuv::Library& library, const Build* build, pid_t tid, Address loop,
-           std::function<void()> on_unreadable)
-    : libuv::Loop(library, tid, loop), build_(build), on_unreadable_(std::move(on_unreadable)) {}
+#include "probes/sourcemap/loader.hpp"
+#include "probes/stacks/stack_reader.hpp"
+#include "trace/error.hpp"
+
+namespace loopscope::probes::node {
+namespace {
+
+v8::MapLoader map_loader(Runtime& runtime) {
+  return [&runtime](const std::string& file, const std::string& url) -> std::optional<SourceMap> {
+    try {
+      return load_source_map(runtime.pid(), file, url);
+    } catch (const Error& error) {
+      // Packages often name maps that they do not ship.
+      if (file.find("/node_modules/") != std::string::npos) return std::nullopt;
+      runtime.note_once(fmt::format(
+          "Lines in {} are those of the generated code, since its source map cannot be used ({}).", file,
+          error.what()));
+      return std::nullopt;
+    }
+  };
+}
+
+std::uint64_t as_id(double value) {
+  constexpr double max_async_id = 0x1p53;
+  return value >= 0 && value <= max_async_id ? static_cast<std::uint64_t>(value) : 0;
+}
+
+}  // namespace
+
+void note_unreadable(Runtime& runtime, std::string_view reason) {
+  runtime.note_once(
+      fmt::format("Node's own queues and its JavaScript stacks cannot be read, because {}. Phases, the pool "
+                  "and native frames "
+                  "are traced, but starvation by ticks or promises will show as one long callback.",
+                  reason));
+}
+
+Loop::Loop(const libuv::Library& library, const Build* build, pid_t tid, Address loop)
+    : libuv::Loop(library, tid, loop), build_(build) {
+  if (build != nullptr && build->code_layout) {
+    frames_.emplace(library.memory(), build->layout, *build->code_layout, map_loader(library.runtime()));
+  }
+}
 
 std::optional<LoopReading> Loop::read() {
   const auto reading = libuv::Loop::read();
@@ -25,7 +65,8 @@ void Loop::look_for_environment() {
     if ((environment_ = find_environment(memory, *build_, handle))) return;
   }
   constexpr std::chrono::seconds patience(2);
-  if (looks_.age(Clock::now()) > patience) on_unreadable_();
+  if (looks_.age(Clock::now()) > patience)
+    note_unreadable(library().runtime(), "its objects are not laid out as its constants say");
 }
 
 tick_queue_reading Loop::read_ticks() const {
@@ -39,7 +80,7 @@ QueueDepths Loop::depths() {
   depths[QUEUE_TIMERS].reset();
   if (!environment_) return depths;
   const Memory& memory = library().memory();
-  const loop_addresses& known = environment_->addresses;
+  const node_addresses& known = environment_->addresses;
   depths[QUEUE_TIMERS] = memory.get<std::uint32_t>({known.timer_count});
   depths[QUEUE_IMMEDIATE] = memory.get<std::uint32_t>({known.immediate_count});
   depths[QUEUE_MICROTASK] = memory.get<std::uint32_t>({known.microtask_count});
@@ -53,18 +94,45 @@ std::string Loop::wakeful_handle() {
   return handle.find("ToggleImmediateRef") != std::string::npos ? "a pending setImmediate" : handle;
 }
 
-void Loop::read_marks(trace::StallSample& sample) {
-  libuv::Loop::read_marks(sample);
+void Loop::read_marks(trace::StallSample& sample, bool is_new_stall) {
+  libuv::Loop::read_marks(sample, is_new_stall);
+  if (is_new_stall) callbacks_.reset();
   if (!environment_) return;
   const Memory& memory = library().memory();
   const auto& fields = build_->layout.microtasks;
-  if (const tick_queue_reading ticks = read_ticks(); ticks.has_position) sample.tick_mark = ticks.position;
+  const tick_queue_reading ticks = read_ticks();
+  if (ticks.has_position) sample.tick_mark = ticks.position;
   sample.microtasks_run = memory.get<std::uint64_t>(environment_->microtask_queue + fields.finished_count);
   sample.in_microtask = memory.get<std::uint8_t>(environment_->microtask_queue + fields.is_running) == 1;
+
+  const auto ids = memory.get<AsyncIds>(environment_->async_ids);
   // Every tick takes an async id, as do timers and requests.
-  constexpr double max_async_id = 0x1p53;
-  const double last_id = memory.get<double>(environment_->async_id_counter).value_or(-1);
-  if (last_id >= 0 && last_id <= max_async_id) sample.ticks_queued = static_cast<std::uint64_t>(last_id);
+  if (ids) sample.ticks_queued = as_id(ids->newest);
+  const QueueDepths waiting = depths();
+  CallbackProgress::Reading reading{waiting[QUEUE_IMMEDIATE].value_or(0) + waiting[QUEUE_TIMERS].value_or(0) +
+                                        waiting[QUEUE_ACTIVE_REQUESTS].value_or(0),
+                                    sample.ticks_queued.value_or(0)};
+  // A callback queues a few ticks. Behind many more, an old id is more likely one of theirs.
+  constexpr unsigned few_ticks = 8;
+  if (ids && !sample.in_microtask && ticks.has_depth && ticks.depth <= few_ticks)
+    reading.running_id = as_id(ids->running);
+  if (!callbacks_) callbacks_.emplace(reading);
+  sample.callback_mark = sample.callback_mark.value_or(0) + callbacks_->count(reading);
+}
+
+trace::StackSample Loop::read_stack(const snapshot& taken) {
+  return probes::read_stack(taken, library().runtime().native_frames(), frames_ ? &*frames_ : nullptr);
+}
+
+void Loop::forget_code() {
+  if (frames_) frames_->forget_code();
+}
+
+loop_addresses Loop::addresses() {
+  loop_addresses addresses = libuv::Loop::addresses();
+  if (environment_) addresses.node = environment_->addresses;
+  if (environment_ && frames_) addresses.functions = build_->code_layout->route;
+  return addresses;
 }
 
 }  // namespace loopscope::probes::node

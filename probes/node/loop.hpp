@@ -1,33 +1,37 @@
 #pragma once
 
-#include <functional>
-
 #include "probes/backoff.hpp"
 #include "probes/libuv/loop.hpp"
+#include "probes/node/callback_progress.hpp"
 #include "probes/node/environment.hpp"
+#include "probes/v8/frames.hpp"
 
 namespace loopscope::probes::node {
+
+/// Tells the user that Node's queues and stacks cannot be read, and why.
+void note_unreadable(Runtime& runtime, std::string_view reason);
 
 /// A libuv loop that runs JavaScript, and so has Node's queues as well.
 class Loop final : public libuv::Loop {
  public:
-  /// `build` is null for a V8 that cannot be read. `on_unreadable` is told when the queues are
-  /// not found, long after Node must have set them up.
-  Loop(const libuv::Library& library, const Build* build, pid_t tid, Address loop,
-       std::function<void()> on_unreadable);
+  /// `build` is null for a V8 that cannot be read.
+  Loop(const libuv::Library& library, const Build* build, pid_t tid, Address loop);
 
   std::optional<LoopReading> read() override;
   QueueDepths depths() override;
-  void read_marks(trace::StallSample& sample) override;
+  void read_marks(trace::StallSample& sample, bool is_new_stall) override;
+  trace::StackSample read_stack(const snapshot& taken) override;
+  void forget_code() override;
   std::string wakeful_handle() override;
-  loop_addresses addresses() override { return environment_ ? environment_->addresses : loop_addresses{}; }
+  loop_addresses addresses() override;
 
  private:
   void look_for_environment();
   tick_queue_reading read_ticks() const;
 
   const Build* build_;  ///< null when there is no Environment to look for
-  std::function<void()> on_unreadable_;
+  std::optional<v8::Frames> frames_;
+  std::optional<CallbackProgress> callbacks_;
   std::optional<Environment> environment_;
   Backoff looks_;
 };

@@ -19,7 +19,7 @@ bool is_metered(const Memory& memory, Address loop) {
 }  // namespace
 
 NodeRuntime::NodeRuntime(pid_t pid, std::unique_ptr<Modules> modules, const Module& libuv, const Module& node)
-    : LibuvRuntime(pid, std::move(modules), libuv), node_(node) {}
+    : LibuvRuntime(pid, std::move(modules), libuv, &node), node_(node) {}
 
 trace::ProcessFound NodeRuntime::describe() const {
   // process.versions.node is the first std::string there, and a string starts with its pointer.
@@ -102,28 +102,21 @@ Address NodeRuntime::loop_of(pid_t tid) const {
   return {};
 }
 
-void NodeRuntime::note_unreadable(std::string_view reason) {
-  note_once(fmt::format(
-      "Node's own queues cannot be read, because {}. Phases and the pool are traced, but starvation by ticks "
-      "or promises will show as one long callback.",
-      reason));
-}
-
 const Build* NodeRuntime::build() {
   if (!std::exchange(has_read_build_, true)) {
     try {
-      build_.emplace(node_, library().memory());
+      build_.emplace(node_, memory());
+      if (!build_->code_layout)
+        note_once("Stacks have native frames only, because " + build_->code_layout_problem + ".");
     } catch (const Error& error) {
-      note_unreadable(error.what());
+      note_unreadable(*this, error.what());
     }
   }
   return build_ ? &*build_ : nullptr;
 }
 
 std::unique_ptr<LoopReader> NodeRuntime::open_loop(pid_t tid, Address loop) {
-  return std::make_unique<Loop>(library(), build(), tid, loop, [this] {
-    note_unreadable("its objects are not laid out as its constants say");
-  });
+  return std::make_unique<Loop>(library(), build(), tid, loop);
 }
 
 std::string NodeRuntime::work_kind(const job_facts& facts) {

@@ -23,7 +23,6 @@ class NodeRuntime final : public libuv::LibuvRuntime {
   std::vector<Probe> drain_probes() const;
   void prefer_immediates_entry(std::vector<Probe>& probes) const;
   const Build* build();
-  void note_unreadable(std::string_view reason);
 
   const Module& node_;
   bool has_read_build_ = false;

@@ -9,6 +9,8 @@
 namespace loopscope::probes {
 namespace {
 
+constexpr std::string_view vdso = "[vdso]";
+
 /// The first name needs a capability, and reaches any mapped file. The others reach most.
 Descriptor open_mapped_file(pid_t pid, const Mapping& mapping) {
   const std::array names{
@@ -35,7 +37,7 @@ Modules::Modules(pid_t pid) : pid_(pid) { refresh(); }
 void Modules::refresh() {
   const auto began = std::chrono::steady_clock::now();
   std::vector<Mapping> fresh = mappings_of(pid_);
-  std::erase_if(fresh, [](const Mapping& mapping) { return mapping.inode == 0; });
+  std::erase_if(fresh, [](const Mapping& mapping) { return mapping.inode == 0 && mapping.path != vdso; });
   // What was known of a process that has ended still names its last events.
   if (!fresh.empty()) mappings_ = std::move(fresh);
   // Reading the list holds a lock of the target's, for long if its heap is large.
@@ -43,7 +45,7 @@ void Modules::refresh() {
   next_refresh_ = began + (std::chrono::steady_clock::now() - began) * rest_per_read;
 
   for (const Mapping& mapping : mappings_) {
-    if (!mapping.executable || module_of(mapping) != nullptr) continue;
+    if (!mapping.executable || mapping.inode == 0 || module_of(mapping) != nullptr) continue;
     auto elf = ElfFile::open(open_mapped_file(pid_, mapping));
     if (const auto bias = elf ? elf->load_bias(mapping.start.value, mapping.file_offset) : std::nullopt) {
       modules_.push_back({std::move(elf), mapping.path, mapping.inode, *bias});
@@ -97,6 +99,11 @@ std::string Modules::name_at(Address address) {
   }
   const std::string& path = place->module->path;
   return fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), place->address);
+}
+
+bool Modules::is_vdso(Address address) const {
+  const Mapping* mapping = mapping_at(address);
+  return mapping != nullptr && mapping->path == vdso;
 }
 
 std::string Modules::literal_at(Address address) {

@@ -39,6 +39,7 @@ class Modules {
   std::optional<Place> find(Address address);
   /// The demangled function or object there, without its parameters; else the file and offset.
   std::string name_at(Address address);
+  bool is_vdso(Address address) const;
   /// A string constant. It is read from the file, so it can be had even when the process is gone.
   std::string literal_at(Address address);
   /// False for code that the process has copied to other memory, where no probe would fire.
@@ -51,7 +52,7 @@ class Modules {
   const Mapping* mapping_at(Address address) const;
 
   pid_t pid_;
-  std::vector<Mapping> mappings_;  ///< of files only, by address
+  std::vector<Mapping> mappings_;  ///< of files and the vDSO, by address
   std::deque<Module> modules_;
   std::chrono::steady_clock::time_point next_refresh_;
 };

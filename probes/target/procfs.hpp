@@ -29,6 +29,7 @@ struct Sleep {
   std::array<std::uint64_t, 6> arguments{};
   Address stack_pointer;
   Address program_counter;
+  bool operator==(const Sleep&) const = default;
 };
 
 std::string read_proc_file(pid_t pid, std::string_view name);

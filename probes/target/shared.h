@@ -8,6 +8,7 @@
 #include "probes/target/memory.hpp"
 
 #define SHARED inline
+#define SHARED_ONCE inline
 using target_memory = const loopscope::probes::Memory*;
 
 SHARED bool target_read(target_memory memory, __u64 address, void* out, __u32 size) {
@@ -20,8 +21,11 @@ SHARED bool target_read(target_memory memory, __u64 address, void* out, __u32 si
 #include <stdbool.h>
 
 #define SHARED static __always_inline
-/// An eBPF program reads the process that it interrupted.
-typedef void* target_memory;
+/// The verifier checks such a function once, and not at each call.
+#define SHARED_ONCE __noinline
+/// An eBPF program reads the process that it interrupted, so this carries nothing.
+typedef int target_memory;
+#define THIS_PROCESS 0
 
 SHARED bool target_read(target_memory memory, __u64 address, void* out, __u32 size) {
   (void)memory;

@@ -72,13 +72,22 @@ bool Heap::append(Value string, std::size_t from, std::size_t count, int& budget
   return true;
 }
 
-std::optional<std::u16string> Heap::characters(Value string, std::size_t limit) const {
-  if (!is_string(string)) return std::nullopt;
-  const auto length = memory_.get<std::uint32_t>(string.at(layout_.string_length));
+std::size_t Heap::string_length(Value string) const {
+  return is_string(string) ? memory_.get<std::uint32_t>(string.at(layout_.string_length)).value_or(0) : 0;
+}
+
+std::optional<std::u16string> Heap::substring(Value string, std::size_t from, std::size_t count) const {
   int pieces = 256;
   std::u16string text;
-  if (!length || *length > limit || !append(string, 0, *length, pieces, text)) return std::nullopt;
+  if (!is_string(string) || from + count > string_length(string) ||
+      !append(string, from, count, pieces, text))
+    return std::nullopt;
   return text;
+}
+
+std::optional<std::u16string> Heap::characters(Value string, std::size_t limit) const {
+  const std::size_t length = string_length(string);
+  return length <= limit ? substring(string, 0, length) : std::nullopt;
 }
 
 bool Heap::equals(Value string, std::string_view ascii) const {
@@ -90,15 +99,14 @@ Value Heap::native_context_of(Value context) const {
   return is_context(context) ? field(field(context, 0), layout_.map_native_context) : Value{};
 }
 
+std::int64_t Heap::after_locals(Value scope) const {
+  const std::int64_t locals = field(scope, layout_.scope_local_count).integer();
+  return layout_.scope_variable_part + ((locals < locals_in_table ? locals : 1) + locals) * word;
+}
+
 Value Heap::declared_name(Value shared) const {
   const Value scope = field(shared, layout_.shared_name_or_scope);
-  if (type_of(scope) != layout_.scope_info_type) return scope;
-  // The name follows the locals' names and their details, at once or after one optional word.
-  const std::int64_t locals = field(scope, layout_.scope_local_count).integer();
-  const std::int64_t after_locals =
-      layout_.scope_variable_part + ((locals < locals_in_table ? locals : 1) + locals) * word;
-  const Value first = field(scope, after_locals);
-  return is_string(first) ? first : field(scope, after_locals + word);
+  return type_of(scope) == layout_.scope_info_type ? field(scope, after_locals(scope)) : scope;
 }
 
 std::optional<int> Heap::local_index(Value scope, int locals, std::string_view name) const {

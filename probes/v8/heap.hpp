@@ -49,9 +49,15 @@ class Heap {
 
   /// Empty when it is no string, or is longer than `limit`.
   std::optional<std::u16string> characters(Value string, std::size_t limit) const;
+  /// A part of a string of any length. Empty when it is out of range.
+  std::optional<std::u16string> substring(Value string, std::size_t from, std::size_t count) const;
+  /// 0 for anything that is no string.
+  std::size_t string_length(Value string) const;
   bool equals(Value string, std::string_view ascii) const;
 
   Value native_context_of(Value context) const;
+  /// Where a ScopeInfo goes on after its locals' names and details: in a function's, with its name.
+  std::int64_t after_locals(Value scope) const;
   /// The name that a SharedFunctionInfo was declared with.
   Value declared_name(Value shared) const;
   /// Looks in the context and then in those around it.

@@ -77,6 +77,7 @@ Layout::Layout(const ElfFile& elf) : constants(elf) {
   const Constants& c = constants;
   if (c["TaggedSize"] != word) throw Error("this V8 compresses its pointers");
 
+  major_version = elf.constant<int>(elf.symbol("_ZN2v88internal7Version6major_E")).value_or(0);
   isolate_native_entry_frame = native_entry_frame_offset(elf);
   context_microtask_queue = required(accessed_offset(elf, "_ZN2v87Context17GetMicrotaskQueueEv", Kind::load),
                                      "its microtask queue") +

@@ -48,6 +48,8 @@ struct Layout {
   int first_nonstring_type, first_context_type, last_context_type, first_function_type, last_function_type;
   int scope_info_type, shared_info_type, typed_array_type;
 
+  int major_version;
+
   struct MicrotaskQueue {
     int size, finished_count, is_running;
   } microtasks;

@@ -1,0 +1,60 @@
+// Takes snapshots: on a held loop's CPU clock, and where a job is submitted to a pool that is backed up.
+#pragma once
+
+#include "probes/bpf/common.bpf.h"
+
+struct {
+  __uint(type, BPF_MAP_TYPE_RINGBUF);
+  __uint(max_entries, SNAPSHOT_RING_BYTES);
+} snapshots SEC(".maps");
+
+enum { ORIGIN_SLOT_BITS = 12, NS_BETWEEN_ORIGINS = 50000000 };
+
+/// When an origin was last sent, by a hash of the thread and the job's kind.
+__u64 last_origin_ns[1 << ORIGIN_SLOT_BITS] = {};
+
+/// Wakes the tracer, since the objects that a snapshot points to will soon move. Global, so that it is
+/// verified once.
+__noinline int send_snapshot(const struct record* head, const struct job_facts* job) {
+  if (!head || !job) return 0;
+  const __u32 tid = head->tid;
+  const struct loop_addresses* known = bpf_map_lookup_elem(&addresses, &tid);
+  if (!known) return 0;
+  struct snapshot_record* record = bpf_ringbuf_reserve(&snapshots, sizeof *record, 0);
+  if (!record) {
+    __sync_fetch_and_add(&lost_snapshots, 1);
+    return 0;
+  }
+  record->head = *head;
+  record->job = *job;
+  // The thread's own registers, even if the clock interrupted it inside the kernel.
+  bpf_probe_read_kernel(&record->snapshot.registers, sizeof record->snapshot.registers,
+                        (const void*)bpf_task_pt_regs(bpf_get_current_task_btf()));
+  take_snapshot(THIS_PROCESS, known, &record->snapshot);
+  bpf_ringbuf_submit(record, 0);
+  return 0;
+}
+
+/// Whether the job will have to wait, or takes the last thread that others could have had.
+static __always_inline bool meets_full_pool(const struct loop_addresses* known, const struct job_facts* job) {
+  if (known->pool_waiting != 0) return target_u32(THIS_PROCESS, known->pool_waiting) != 0;
+  if (known->pool_queue == 0) return false;
+  if (job->request_type == REQUEST_GETADDRINFO || job->request_type == REQUEST_GETNAMEINFO) {
+    if (target_u32(THIS_PROCESS, known->pool_slow_io) != 0) return true;
+  }
+  return target_u32(THIS_PROCESS, known->pool_idle_threads) <= 1 ||
+         target_word(THIS_PROCESS, known->pool_queue) != known->pool_queue;
+}
+
+static __always_inline void send_origin(const struct hit* hit, const struct job_facts* job) {
+  const __u64 golden_ratio = 0x9e3779b97f4a7c15;
+  const __u64 kind =
+      job->callback + job->node_vtable + job->literal_kind + (job->fs_operation << 4) + job->request_type;
+  __u64* last = &last_origin_ns[(kind + ((__u64)hit->tid << 32)) * golden_ratio >> (64 - ORIGIN_SLOT_BITS)];
+  if (hit->time_ns - *last < NS_BETWEEN_ORIGINS) return;
+  const struct loop_addresses* known = bpf_map_lookup_elem(&addresses, &hit->tid);
+  if (!known || !meets_full_pool(known, job)) return;
+  *last = hit->time_ns;
+  const struct record head = head_of(hit, RECORD_JOB_ORIGIN, 0, 0);
+  send_snapshot(&head, job);
+}

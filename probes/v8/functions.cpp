@@ -1,0 +1,138 @@
+#include "probes/v8/functions.hpp"
+
+#include <algorithm>
+
+#include "probes/v8/script_text.hpp"
+
+namespace loopscope::probes::v8 {
+namespace {
+
+using Owner = trace::Frame::Owner;
+constexpr std::int64_t word = word_size;
+constexpr std::size_t max_name_length = 300;
+constexpr std::size_t max_file_length = 2000;
+
+Owner owner_of(std::string_view file) {
+  if (file.starts_with("node:") || file.ends_with("]-wrapper")) return Owner::runtime;
+  // Code from eval or new Function has no file, and means little without its caller.
+  return file.empty() || file.find("node_modules/") != std::string_view::npos ? Owner::dependency
+                                                                              : Owner::user;
+}
+
+}  // namespace
+
+bool is_same_function(const function_identity& one, const function_identity& other) {
+  return one.script_id == other.script_id && one.literal_id == other.literal_id;
+}
+
+SourceMap::Place Script::place_of(int position) const {
+  const auto offset = static_cast<std::uint32_t>(std::max(position, 0));
+  const auto line = std::ranges::upper_bound(line_starts, offset) - 1;
+  return {static_cast<std::uint32_t>(line - line_starts.begin()), offset - *line};
+}
+
+trace::Frame Function::frame_at(int position) const {
+  trace::Frame frame{.function = name};
+  if (!script) return frame;
+  frame.file = script->file;
+  if (!script->line_starts.empty()) {
+    const SourceMap::Place place = script->place_of(position >= start && position <= end ? position : start);
+    const auto original = script->map ? script->map->find(place) : std::nullopt;
+    if (original) frame.file = original->file;
+    frame.line =
+        original ? original->place.line + 1 : std::max(static_cast<int>(place.line) + script->first_line, 1);
+    frame.column = (original ? original->place : place).column + 1;
+  }
+  // A bundle's map tells its dependencies from its own code, and a dependency's map leaves it one.
+  frame.owner = std::max(owner_of(script->file), owner_of(frame.file));
+  return frame;
+}
+
+function_identity Functions::identity_of(const Memory& memory, Value shared) const {
+  function_identity identity{};
+  read_identity(&memory, &layout_.route, shared.bits, &identity);
+  return identity;
+}
+
+std::shared_ptr<const Script> Functions::script_of(const Heap& heap, const Memory& live, Value shared) {
+  Value object = heap.field(shared, layout_.shared_script);
+  // A debugger puts an object of its own in between.
+  if (heap.type_of(object) != layout_.script_type) object = heap.field(object, layout_.debug_info_script);
+  if (heap.type_of(object) != layout_.script_type) return nullptr;
+  const int id = heap.field(object, layout_.route.script_id + Value::tag).integer();
+  if (auto known = scripts_[id].lock()) return known;
+
+  const Heap live_heap(live, heap.layout());
+  const Value name = heap.field(object, layout_.script_name);
+  const Value source = heap.field(object, layout_.script_source);
+  auto script =
+      std::make_shared<Script>(Script{.file = path_of_script(text_of(heap, name, max_file_length))});
+  ScriptText text = read_script_text(live_heap, source);
+  // The collector has moved them meanwhile, and what was read may be something else's.
+  if (live_heap.field(object, layout_.script_name) != name ||
+      live_heap.field(object, layout_.script_source) != source) {
+    return nullptr;
+  }
+  script->line_starts = std::move(text.line_starts);
+  script->first_line +=
+      std::clamp(heap.field(object, layout_.script_line_offset).integer(), -(1 << 24), 1 << 24);
+  if (!text.source_map_url.empty() && load_map_) script->map = load_map_(script->file, text.source_map_url);
+  scripts_[id] = script;
+  return script;
+}
+
+void Functions::read_scope(const Heap& heap, Value scope, Function& function) const {
+  // A function's scope goes on with its name, a slot number, and the name that V8 has inferred.
+  constexpr std::int64_t inferred_name = 2 * word;
+  const std::int64_t names = heap.after_locals(scope);
+  const bool has_names = heap.is_string(heap.field(scope, names + inferred_name));
+  if (has_names && function.name.empty())
+    function.name = text_of(heap, heap.field(scope, names + inferred_name), max_name_length);
+  const std::int64_t positions =
+      layout_.scope_start != 0 ? layout_.scope_start : names + (has_names ? inferred_name + word : 0);
+  function.start = std::max(heap.field(scope, positions).integer(), 0);
+  function.end = heap.field(scope, positions + word).integer();
+  if (function.name.empty() && function.start == 0) function.name = "(top level)";
+  if (const Script& script = *function.script; script.map) {
+    // A minified function starts at its parenthesis, and its map may know the name that stands before that.
+    const auto original =
+        script.map->find(script.place_of(function.start - static_cast<int>(function.name.size())));
+    if (original && !original->name.empty() && !function.name.empty())
+      function.name = original->name.substr(0, max_name_length);
+  }
+}
+
+std::shared_ptr<const Function> Functions::find(const Heap& heap, const Memory& live,
+                                                const function_identity& identity) {
+  const std::tuple key(identity.shared, identity.script_id, identity.literal_id);
+  if (const auto known = functions_.find(key); known != functions_.end()) return known->second;
+  const Value shared{identity.shared};
+  if (heap.type_of(shared) != heap.layout().shared_info_type) return nullptr;
+  if (!is_same_function(identity_of(heap.memory(), shared), identity)) return nullptr;
+
+  auto function =
+      std::make_shared<Function>(Function{text_of(heap, heap.declared_name(shared), max_name_length)});
+  const Value scope = heap.field(shared, heap.layout().shared_name_or_scope);
+  const Value name = heap.declared_name(shared);
+  if (heap.type_of(scope) == heap.layout().scope_info_type) {
+    function->script = script_of(heap, live, shared);
+    if (!function->script) return nullptr;
+    read_scope(heap, scope, *function);
+  } else if (!heap.is_string(scope) && !scope.is_integer()) {
+    return nullptr;
+  }
+  // Read again, past the cache: a name that has been moved meanwhile is better not given at all.
+  const Heap live_heap(live, heap.layout());
+  if (name.is_object() && heap.type_of(name) < 0) return nullptr;
+  if (live_heap.declared_name(shared) != name || !is_same_function(identity_of(live, shared), identity))
+    return nullptr;
+
+  constexpr std::size_t max_remembered = 8192;
+  if (functions_.size() == max_remembered) {
+    functions_.clear();
+    scripts_.clear();
+  }
+  return functions_[key] = std::move(function);
+}
+
+}  // namespace loopscope::probes::v8
