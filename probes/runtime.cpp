@@ -19,15 +19,19 @@ void Runtime::note_once(const std::string& text) {
 }
 
 std::unique_ptr<Runtime> recognise(pid_t pid) {
-  auto modules = std::make_unique<Modules>(pid);
+  return recognise({pid, std::make_unique<ProcessMemory>(pid), std::make_unique<Modules>(pid)});
+}
+
+std::unique_ptr<Runtime> recognise(ProcessView process) {
+  const Modules* modules = process.modules.get();
   const Module* libuv = modules->defining("uv_run");
   if (const Module* node = libuv != nullptr ? modules->defining(node::start_symbol) : nullptr) {
-    return std::make_unique<node::NodeRuntime>(pid, std::move(modules), *libuv, *node);
+    return std::make_unique<node::NodeRuntime>(std::move(process), *libuv, *node);
   }
   if (const Module* loopcore = loopcore::find_library(*modules)) {
-    return std::make_unique<loopcore::LoopcoreRuntime>(pid, std::move(modules), *loopcore);
+    return std::make_unique<loopcore::LoopcoreRuntime>(std::move(process), *loopcore);
   }
-  if (libuv != nullptr) return std::make_unique<libuv::LibuvRuntime>(pid, std::move(modules), *libuv);
+  if (libuv != nullptr) return std::make_unique<libuv::LibuvRuntime>(std::move(process), *libuv);
   return nullptr;
 }
 

@@ -79,17 +79,24 @@ class LoopReader {
   virtual loop_addresses addresses() = 0;
 };
 
+/// A process, as it is read from outside.
+struct ProcessView {
+  pid_t pid = 0;
+  std::unique_ptr<Memory> memory;
+  std::unique_ptr<Modules> modules;
+};
+
 /// One process's runtime.
 class Runtime {
  public:
   /// `all_runtime` is a file that holds none of the user's code, or null.
-  Runtime(pid_t pid, std::unique_ptr<Modules> modules, const Module* all_runtime)
-      : pid_(pid), memory_(pid), modules_(std::move(modules)), native_frames_(*modules_, all_runtime) {}
+  Runtime(ProcessView process, const Module* all_runtime)
+      : process_(std::move(process)), native_frames_(*process_.modules, all_runtime) {}
   virtual ~Runtime() = default;
 
-  pid_t pid() const { return pid_; }
-  const Memory& memory() const { return memory_; }
-  Modules& modules() const { return *modules_; }
+  pid_t pid() const { return process_.pid; }
+  const Memory& memory() const { return *process_.memory; }
+  Modules& modules() const { return *process_.modules; }
   NativeFrames& native_frames() { return native_frames_; }
 
   virtual trace::ProcessFound describe() const = 0;
@@ -115,9 +122,7 @@ class Runtime {
   void note_once(const std::string& text);
 
  private:
-  pid_t pid_;
-  ProcessMemory memory_;
-  std::unique_ptr<Modules> modules_;
+  ProcessView process_;
   NativeFrames native_frames_;
   std::map<Address, std::string> names_;
   std::vector<std::string> notes_;
@@ -126,5 +131,6 @@ class Runtime {
 
 /// Null when the process has loaded no runtime that is known. Runtimes are told by their symbols.
 std::unique_ptr<Runtime> recognise(pid_t pid);
+std::unique_ptr<Runtime> recognise(ProcessView process);
 
 }  // namespace loopscope::probes

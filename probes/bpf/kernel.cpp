@@ -17,7 +17,7 @@ namespace {
 [[noreturn]] void fail(std::string_view action) {
   const int error = errno;
   const std::string_view fix =
-      error == EPERM || error == EACCES
+      error == EPERM
           ? "A container's seccomp profile, a user namespace or kernel lockdown can forbid it even to root: "
             "run "
             "loopscope on the host, with sudo."

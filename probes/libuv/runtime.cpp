@@ -21,9 +21,8 @@ constexpr std::array<std::string_view, 37> fs_operations{
 
 }  // namespace
 
-LibuvRuntime::LibuvRuntime(pid_t pid, std::unique_ptr<Modules> modules, const Module& module,
-                           const Module* all_runtime)
-    : Runtime(pid, std::move(modules), all_runtime),
+LibuvRuntime::LibuvRuntime(ProcessView process, const Module& module, const Module* all_runtime)
+    : Runtime(std::move(process), all_runtime),
       library_(*this, module),
       pool_(library_, [this](const job_facts& facts) { return job_kind(facts); }) {}
 

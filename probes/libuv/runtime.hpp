@@ -7,8 +7,7 @@ namespace loopscope::probes::libuv {
 /// Any program that runs a libuv loop.
 class LibuvRuntime : public Runtime {
  public:
-  LibuvRuntime(pid_t pid, std::unique_ptr<Modules> modules, const Module& module,
-               const Module* all_runtime = nullptr);
+  LibuvRuntime(ProcessView process, const Module& module, const Module* all_runtime = nullptr);
 
   trace::ProcessFound describe() const override;
   bool is_safe_to_probe() const override { return true; }

@@ -106,8 +106,8 @@ const Module* find_library(const Modules& modules) {
   return found == modules.all().end() ? nullptr : &*found;
 }
 
-LoopcoreRuntime::LoopcoreRuntime(pid_t pid, std::unique_ptr<Modules> modules, const Module& library)
-    : Runtime(pid, std::move(modules), nullptr),
+LoopcoreRuntime::LoopcoreRuntime(ProcessView process, const Module& library)
+    : Runtime(std::move(process), nullptr),
       library_(library),
       registry_(library.locate(library.elf->section(abi::registry_section)->address)) {}
 

@@ -11,7 +11,7 @@ const Module* find_library(const Modules& modules);
 /// A program built on loopcore, which publishes its state and marks its own probe sites.
 class LoopcoreRuntime final : public Runtime {
  public:
-  LoopcoreRuntime(pid_t pid, std::unique_ptr<Modules> modules, const Module& library);
+  LoopcoreRuntime(ProcessView process, const Module& library);
 
   trace::ProcessFound describe() const override;
   bool is_safe_to_probe() const override { return true; }

@@ -18,8 +18,8 @@ bool is_metered(const Memory& memory, Address loop) {
 
 }  // namespace
 
-NodeRuntime::NodeRuntime(pid_t pid, std::unique_ptr<Modules> modules, const Module& libuv, const Module& node)
-    : LibuvRuntime(pid, std::move(modules), libuv, &node), node_(node) {}
+NodeRuntime::NodeRuntime(ProcessView process, const Module& libuv, const Module& node)
+    : LibuvRuntime(std::move(process), libuv, &node), node_(node) {}
 
 trace::ProcessFound NodeRuntime::describe() const {
   // process.versions.node is the first std::string there, and a string starts with its pointer.

@@ -10,7 +10,7 @@ inline constexpr std::string_view start_symbol = "_ZN4node5StartEiPPc";
 
 class NodeRuntime final : public libuv::LibuvRuntime {
  public:
-  NodeRuntime(pid_t pid, std::unique_ptr<Modules> modules, const Module& libuv, const Module& node);
+  NodeRuntime(ProcessView process, const Module& libuv, const Module& node);
 
   trace::ProcessFound describe() const override;
   bool is_safe_to_probe() const override;

@@ -28,7 +28,8 @@ typedef int target_memory;
 #define THIS_PROCESS 0
 
 SHARED bool target_read(target_memory memory, __u64 address, void* out, __u32 size) {
-  (void)memory;
+  // Were it unused, the compiler would pass a stale register for it, which the verifier refuses.
+  asm volatile("" : : "r"(memory));
   return bpf_probe_read_user(out, size, (const void*)address) == 0;  // NOLINT(performance-no-int-to-ptr)
 }
 

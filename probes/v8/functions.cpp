@@ -85,7 +85,10 @@ void Functions::read_scope(const Heap& heap, Value scope, Function& function) co
   // A function's scope goes on with its name, a slot number, and the name that V8 has inferred.
   constexpr std::int64_t inferred_name = 2 * word;
   const std::int64_t names = heap.after_locals(scope);
-  const bool has_names = heap.is_string(heap.field(scope, names + inferred_name));
+  // A script's has none of these, and starts with its positions, of which the first is 0.
+  const bool has_names =
+      heap.field(scope, names).is_object() || (heap.field(scope, names + inferred_name).is_object() &&
+                                               heap.field(scope, names + inferred_name + word).is_integer());
   if (has_names && function.name.empty())
     function.name = text_of(heap, heap.field(scope, names + inferred_name), max_name_length);
   const std::int64_t positions =

@@ -1,0 +1,148 @@
+// Reads a real, stuck Node through a layer that damages what is read. Random bytes would be refused at the
+// first check; this way every reader gets deep into its walk before the memory lies to it.
+#include <sys/syscall.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <thread>
+
+#include "probes/runtime.hpp"
+#include "tests/support/process.hpp"
+
+namespace loopscope::probes {
+namespace {
+
+struct Damage {
+  std::uint32_t place;
+  std::uint32_t operand;
+  std::uint8_t kind;
+  std::uint8_t extent;
+};
+
+class DamagedMemory final : public Memory {
+ public:
+  explicit DamagedMemory(pid_t pid) : real_(pid) {}
+
+  bool read(Address from, void* out, std::size_t size) const override {
+    if (!real_.read(from, out, size)) return false;
+    if (is_learning_) {
+      const Address first = from - from.value % word_size;
+      for (std::size_t at = 0; at < size && size <= page_size; at += word_size)
+        read_words_.push_back(first + at);
+    }
+    for (auto word = damage_.lower_bound(from - (word_size - 1));
+         word != damage_.end() && word->first < from + size; ++word) {
+      const Address start = std::max(word->first, from);
+      const Address end = std::min(word->first + word_size, from + size);
+      std::memcpy(static_cast<char*>(out) + (start - from),
+                  reinterpret_cast<const char*>(&word->second) + (start - word->first), end - start);
+    }
+    return true;
+  }
+
+  void stop_learning() {
+    is_learning_ = false;
+    std::ranges::sort(read_words_);
+    read_words_.erase(std::unique(read_words_.begin(), read_words_.end()), read_words_.end());
+  }
+
+  void damage(std::span<const std::uint8_t> input) {
+    damage_.clear();
+    for (Damage each{}; input.size() >= sizeof each; input = input.subspan(sizeof each)) {
+      std::memcpy(&each, input.data(), sizeof each);
+      const std::size_t first = each.place % read_words_.size();
+      const std::size_t end = std::min(first + (std::size_t{1} << each.extent % 8), read_words_.size());
+      for (std::size_t index = first; index < end; ++index)
+        damage_[read_words_[index]] = damaged(index, each.kind % 8, each.operand);
+    }
+  }
+
+ private:
+  std::uint64_t damaged(std::size_t index, int how, std::uint64_t operand) const {
+    const Address at = read_words_[index];
+    const std::uint64_t word = real_.pointer(at).value;
+    const std::array<std::uint64_t, 8> choices{
+        0,
+        word ^ std::uint64_t{1} << operand % 64,
+        operand << 32,                                                             // a small integer
+        word + (operand << 32),                                                    // a length beside a hash
+        (word & ~std::uint64_t{UINT32_MAX}) | operand,                             // a pointer into the wild
+        at.value - operand % 8 * word_size + word % 2,                             // a cycle
+        real_.pointer(read_words_[(index + operand) % read_words_.size()]).value,  // another object
+        ~operand};
+    return choices.at(how);
+  }
+
+  ProcessMemory real_;
+  bool is_learning_ = true;
+  mutable std::vector<Address> read_words_;
+  std::map<Address, std::uint64_t> damage_;
+};
+
+class Subject {
+ public:
+  Subject()
+      : node_({{node_path(), "--allow-natives-syntax", "--sparkplug",
+                LOOPSCOPE_TESTS_DIR "/targets/asleep_in_every_tier.js"}}) {
+    node_.wait_for_out("asleep");
+    const pid_t pid = node_.pid();
+    for (std::optional<Sleep> sleep; !sleep || sleep->syscall != SYS_futex; std::this_thread::yield()) {
+      if ((sleep = sleep_of({pid, pid}))) sleep_ = *sleep;
+    }
+    auto memory = std::make_unique<DamagedMemory>(pid);
+    memory_ = memory.get();
+    runtime_ = recognise({pid, std::move(memory), std::make_unique<Modules>(pid)});
+    loop_ = runtime_->find_loop(pid)->address();
+    // Undamaged, the readers must get all the way, or the fuzzer would test nothing.
+    if (std::ranges::count(read_everything(), "inlinedLeaf", &trace::Frame::function) != 1) std::abort();
+    memory_->stop_learning();
+  }
+
+  void run(std::span<const std::uint8_t> input) {
+    memory_->damage(input);
+    read_everything();
+  }
+
+ private:
+  static std::string node_path() {
+    const char* path = std::getenv("LOOPSCOPE_TEST_NODE");
+    return path != nullptr ? path : "node";
+  }
+
+  trace::Stack read_everything() {
+    runtime_->describe();
+    runtime_->find_loop(node_.pid());
+    runtime_->read_pool(now_ += std::chrono::minutes(1));
+    const auto loop = runtime_->open_loop(node_.pid(), loop_);
+    if (!loop->read()) return {};
+    trace::StallSample sample;
+    loop->read_marks(sample, true);
+    loop->depths();
+    loop->wakeful_handle();
+    const loop_addresses addresses = loop->addresses();
+    taken_->registers = {};
+    taken_->registers.value[CPU_STACK_POINTER] = sleep_.stack_pointer.value;
+    taken_->registers.value[CPU_PROGRAM_COUNTER] = sleep_.program_counter.value;
+    take_snapshot(memory_, &addresses, taken_.get());
+    tick_queue_reading ticks{};
+    read_tick_queue(memory_, &addresses.node.ticks, TICK_MAX_BUFFERS, &ticks);
+    return loop->read_stack(*taken_).stack;
+  }
+
+  testing_support::Process node_;
+  Sleep sleep_;
+  DamagedMemory* memory_ = nullptr;
+  std::unique_ptr<Runtime> runtime_;
+  Address loop_;
+  Instant now_ = Clock::now();
+  std::unique_ptr<snapshot> taken_ = std::make_unique<snapshot>();
+};
+
+}  // namespace
+}  // namespace loopscope::probes
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static loopscope::probes::Subject subject;
+  subject.run({data, size});
+  return 0;
+}
