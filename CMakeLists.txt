@@ -26,6 +26,7 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+add_subdirectory(loopcore)
 add_subdirectory(trace)
 add_subdirectory(exporters)
 add_subdirectory(probes)

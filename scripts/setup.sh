@@ -5,7 +5,7 @@ root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 build=$root/build
 
 build_packages=(
-  g++ cmake ninja-build pkg-config clang bpftool
+  g++ cmake ninja-build pkg-config clang bpftool systemtap-sdt-dev
   libbpf-dev libelf-dev libdw-dev zlib1g-dev libzstd-dev libzydis-dev libcli11-dev libfmt-dev nlohmann-json3-dev
 )
 test_packages=(

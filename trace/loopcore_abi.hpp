@@ -56,16 +56,22 @@ struct Registry {
 /// USDT probes of the provider "loopcore". Their arguments are 64 bits wide, and lie in the registers of a
 /// function's first three. Strings are literals, so the program's file holds them.
 ///
-///   run(LoopStatus*)                        the loop starts to run
-///   phase(Phase)                            PhaseBegan; for Phase::idle, IterationBegan too
-///   polled(ready)                           Polled
-///   timer(late_ns)                          TimerFired
-///   depth(depth, Queue)                     QueueDepth, as a queue's phase or drain begins, if it has
-///   changed callback(line, file, function)          CallbackBegan, named by callback_name() callback_end()
-///   CallbackEnded, after the callback's drain drain(Queue), drain_end()               DrainBegan and
-///   DrainEnded, only when a job is waiting job_submit(id, slow_io, kind)           JobSubmitted
-///   job_start(id), job_finish()             JobStarted and JobFinished
-///   job_callback(id), job_callback_end()    JobCallbackBegan and JobCallbackEnded
+///   run(LoopStatus*)                 the loop starts to run
+///   phase(Phase)                     PhaseBegan; for Phase::idle, IterationBegan too
+///   polled(ready)                    Polled
+///   timer(late_ns)                   TimerFired
+///   depth(depth, Queue)              QueueDepth, if it has changed, as its phase or drain comes up
+///   callback(line, file, function)   CallbackBegan, named by callback_name()
+///   callback_end()                   CallbackEnded, after the callback's drain
+///   drain(Queue)                     DrainBegan, only when a job is waiting
+///   drain_end()                      DrainEnded
+///   job_submit(id, slow_io, kind)    JobSubmitted
+///   job_start(id)                    JobStarted
+///   job_finish()                     JobFinished
+///   job_callback(id)                 JobCallbackBegan
+///   job_callback_end()               JobCallbackEnded
+///
+/// A phase with nothing to do has no marker, except for idle. An argument that is not listed is zero.
 inline constexpr std::string_view provider = "loopcore";
 
 /// "void Server::start(int)" at line 7 of "src/server.cpp" gives "Server::start (server.cpp:7)".
