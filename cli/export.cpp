@@ -5,6 +5,7 @@
 #include "cli/output_file.hpp"
 #include "cli/verb.hpp"
 #include "exporters/chrome.hpp"
+#include "exporters/folded.hpp"
 #include "exporters/json.hpp"
 #include "trace/analysis/analysis.hpp"
 #include "trace/recording/reader.hpp"
@@ -12,8 +13,8 @@
 namespace loopscope::cli {
 namespace {
 
-enum class Format : std::uint8_t { json, chrome };
-constexpr std::array<std::string_view, 2> format_names{"json", "chrome"};
+enum class Format : std::uint8_t { json, chrome, folded };
+constexpr std::array<std::string_view, 3> format_names{"json", "chrome", "folded"};
 
 struct Settings {
   std::filesystem::path recording;
@@ -21,10 +22,10 @@ struct Settings {
   Format format = Format::json;
 };
 
-void export_json(const std::filesystem::path& recording, trace::ByteSink& output) {
+trace::Report analyse(const std::filesystem::path& recording) {
   trace::Analysis analysis;
   trace::replay(recording, analysis);
-  output.write(exporters::json_report(analysis.report()));
+  return analysis.report();
 }
 
 void export_chrome(const std::filesystem::path& recording, trace::ByteSink& output) {
@@ -38,7 +39,10 @@ int run(const Settings& settings) {
   output.refuse_same_file(settings.recording, "the recording");
   switch (settings.format) {
     case Format::json:
-      export_json(settings.recording, output);
+      output.write(exporters::json_report(analyse(settings.recording)));
+      break;
+    case Format::folded:
+      exporters::write_folded(analyse(settings.recording), output);
       break;
     case Format::chrome:
       export_chrome(settings.recording, output);
@@ -57,8 +61,9 @@ Verb export_verb() {
   };
   return {
       .name = "export",
-      .summary = "Convert a recording to a JSON report or a Chrome trace",
-      .options = {{"-f,--format", "FORMAT", "json (the report) or chrome (a timeline)", set_format, true},
+      .summary = "Convert a recording to a JSON report, a Chrome trace or folded stacks",
+      .options = {{"-f,--format", "FORMAT", "json (the report), chrome (a timeline) or folded (stacks)",
+                   set_format, true},
                   {"-o,--output", "OUT", "Write here, not to stdout",
                    [=](const std::string& path) { settings->output = path; }}},
       .positionals = {{"FILE", "A recording (.loop)",

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "exporters/json.hpp"
+#include "exporters/text/words.hpp"
 #include "trace/analysis/analysis.hpp"
 #include "trace/analysis/timeline.hpp"
 
@@ -120,12 +121,19 @@ class EventWriter final : public TimelineSink {
   }
 
   void put_arguments(const Slice& slice) {
+    if (const Frame* function = slice.function) {
+      fmt::format_to(out(), R"(,"args":{{"file":{},"line":{}}})", json_string(function->file),
+                     function->line);
+      return;
+    }
     if (!slice.unfinished && !slice.waited && slice.finding == nullptr) return;
     put(slice.unfinished ? R"(,"args":{"unfinished":true)" : R"(,"args":{"unfinished":false)");
     if (slice.waited) put_microseconds(R"(,"waited_us":)", *slice.waited);
     if (const Finding* finding = slice.finding) {
       fmt::format_to(out(), R"(,"tid":{},"estimated":{},"summary":{},"advice":{})", finding->thread.tid,
                      finding->estimated, json_string(finding->summary), json_string(finding->advice));
+      if (finding->culprit)
+        fmt::format_to(out(), R"(,"culprit":{})", json_string(frame_text(finding->culprit->frame)));
       if (finding->phase) fmt::format_to(out(), R"(,"phase":"{}")", name_of(*finding->phase));
     }
     put("}");

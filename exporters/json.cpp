@@ -101,9 +101,48 @@ Json pool_json(const PoolReport& pool) {
           {"work", std::move(work)}};
 }
 
-Json job_count(const JobCount& jobs) { return {{"kind", jobs.kind}, {"count", jobs.count}}; }
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json frame_json(const Frame& frame) {
+  constexpr std::array<std::string_view, 3> owners{"user", "dependency", "runtime"};
+  const auto known = [](std::uint32_t number) { return number == 0 ? Json() : Json(number); };
+  return {{"function", name_of(frame)},
+          {"file", text_or_null(frame.file)},
+          {"line", known(frame.line)},
+          {"column", known(frame.column)},
+          {"owner", owners.at(static_cast<std::size_t>(frame.owner))},
+          {"native", frame.native},
+          {"inlined", frame.inlined}};
+}
+
+Json culprit_json(const Culprit& culprit) {
+  Json json = frame_json(culprit.frame);
+  json["share"] = culprit.share;
+  json["caller"] = or_null(culprit.caller, frame_json);
+  return json;
+}
+
+Json time_json(const TimeSplit& time) {
+  return {{"on_cpu_ms", ms(time.on_cpu)},          {"javascript_ms", or_null(time.javascript, ms)},
+          {"native_ms", or_null(time.native, ms)}, {"gc_ms", or_null(time.gc, ms)},
+          {"asleep_ms", ms(time.asleep)},          {"waiting_for_cpu_ms", ms(time.waiting_for_cpu)}};
+}
+
+Json blocked_json(const Blocked& blocked) {
+  return {{"syscall", blocked.syscall}, {"object", text_or_null(blocked.object)}};
+}
+
+Json spin_json(const SpinEvidence& spin) {
+  return {{"polls", spin.polls}, {"cause", text_or_null(spin.cause)}};
+}
 
 Json pool_evidence(const PoolEvidence& pool) {
+  const auto job_count = [&](const JobCount& jobs) -> Json {
+    const auto origin = pool.origins.find(jobs.kind);
+    return {{"kind", jobs.kind},
+            {"count", jobs.count},
+            {"submitted_by", origin == pool.origins.end() ? Json() : culprit_json(origin->second)}};
+  };
   return {{"size", or_null(pool.size)},
           {"max_queue_depth", pool.max_queue_depth},
           {"max_wait_ms", ms(pool.max_wait)},
@@ -126,8 +165,12 @@ Json finding_json(const Finding& finding) {
           {"ticks_at_most", or_null(finding.ticks_at_most)},
           {"microtasks_run", or_null(finding.microtasks_run)},
           {"pool", or_null(finding.pool, pool_evidence)},
-          {"culprit", nullptr},
-          {"stack", Json::array()},
+          {"spin", or_null(finding.spin, spin_json)},
+          {"blocked", or_null(finding.blocked, blocked_json)},
+          {"cpu_quota", text_or_null(finding.quota)},
+          {"time", or_null(finding.time, time_json)},
+          {"culprit", or_null(finding.culprit, culprit_json)},
+          {"stack", array_of(finding.stack(), frame_json)},
           {"summary", finding.summary},
           {"advice", finding.advice}};
 }
@@ -136,7 +179,7 @@ Json process_json(const ProcessReport& process) {
   return {{"pid", process.pid},
           {"command", process.command},
           {"runtime", process.runtime},
-          {"version", process.version.empty() ? Json() : Json(process.version)},
+          {"version", text_or_null(process.version)},
           {"detail", name_of(process.detail)}};
 }
 

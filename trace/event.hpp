@@ -221,9 +221,14 @@ struct Frame {
   std::uint32_t column = 0;
   Owner owner = Owner::runtime;
   bool native = false;
-  bool inlined = false;  ///< into the frame after it
+  bool inlined = false;          ///< into the frame after it
+  std::uint32_t start_line = 0;  ///< of the function, which tells anonymous ones apart; 0 when unknown
   friend auto operator<=>(const Frame&, const Frame&) = default;
 };
+
+inline std::string_view name_of(const Frame& frame) {
+  return frame.function.empty() ? "(anonymous)" : std::string_view(frame.function);
+}
 
 /// The innermost frame comes first.
 using Stack = std::vector<Frame>;

@@ -116,9 +116,9 @@ void write_heading(Page& page, const LoopReport& loop, const Report& report) {
 }
 
 /// Loops with the most pressing stalls, then those that were busy for longest.
-std::vector<const LoopReport*> by_interest(const Report& report, const Ranking& findings) {
+std::vector<const LoopReport*> by_interest(const Report& report, const Ranking& faults) {
   std::map<ThreadId, std::size_t> ranks;
-  for (const Finding* finding : findings) ranks.try_emplace(finding->thread, ranks.size());
+  for (const Fault& fault : faults) ranks.try_emplace(fault.worst->thread, ranks.size());
   std::vector<const LoopReport*> loops;
   loops.reserve(report.loops.size());
   for (const LoopReport& loop : report.loops) loops.push_back(&loop);
@@ -136,8 +136,8 @@ std::string loop_title(ThreadId thread, const Report& report) {
   return title_of(thread, loop == report.loops.end() ? "" : loop->name);
 }
 
-void write_loops(Page& page, const Report& report, const Ranking& findings) {
-  const auto loops = by_interest(report, findings);
+void write_loops(Page& page, const Report& report, const Ranking& faults) {
+  const auto loops = by_interest(report, faults);
   if (loops.empty()) return;
   page.line();
   write_heading(page, *loops.front(), report);

@@ -14,15 +14,6 @@ using namespace trace;
 constexpr std::size_t most_notes = 5;
 constexpr std::size_t longest_note = 5 * Page::columns;
 
-Ranking ranked(const std::vector<Finding>& findings) {
-  Ranking ranking;
-  for (const Finding& finding : findings) ranking.push_back(&finding);
-  std::ranges::stable_sort(ranking, std::greater{}, [](const Finding* finding) {
-    return std::pair(finding->ongoing, finding->duration);
-  });
-  return ranking;
-}
-
 void write_caveats(Page& page, const Report& report) {
   const auto note = [&](std::string_view text) { page.paragraph("Note: ", Tone::warning, text); };
   if (!report.complete) {
@@ -55,10 +46,10 @@ bool has_estimates(const Report& report) {
 
 std::string text_report(const Report& report, Style style) {
   Page page{.style = style};
-  const Ranking findings = ranked(report.findings);
-  write_verdict(page, report, findings);
+  const Ranking faults = faults_in(report.findings);
+  write_verdict(page, report, faults);
   write_caveats(page, report);
-  write_loops(page, report, findings);
+  write_loops(page, report, faults);
   write_pools(page, report);
   if (has_estimates(report)) page.line(Tone::faint, "~ marks a figure that was estimated from samples.");
   return std::move(page.text);

@@ -11,6 +11,9 @@ namespace loopscope::exporters {
 /// The report for a terminal of 80 columns: the verdict, its caveats, then the figures.
 std::string text_report(const trace::Report& report, Style style = {});
 
+/// Such as "nextTick starvation".
+std::string_view title_of(trace::FindingKind kind);
+
 /// One line, with its newline, that tells of a finding as it begins or ends.
 std::string announcement(trace::Analysis::Moment moment, const trace::Finding& finding, Style style = {});
 

@@ -5,15 +5,14 @@
 #include <vector>
 
 #include "exporters/text/page.hpp"
-#include "trace/analysis/report.hpp"
+#include "trace/analysis/faults.hpp"
 
 namespace loopscope::exporters {
 
-/// Findings, the most pressing first.
-using Ranking = std::vector<const trace::Finding*>;
+using Ranking = std::vector<trace::Fault>;
 
-void write_verdict(Page& page, const trace::Report& report, const Ranking& findings);
-void write_loops(Page& page, const trace::Report& report, const Ranking& findings);
+void write_verdict(Page& page, const trace::Report& report, const Ranking& faults);
+void write_loops(Page& page, const trace::Report& report, const Ranking& faults);
 void write_pools(Page& page, const trace::Report& report);
 
 /// Such as "main loop of pid 41" or "worker loop 43 of pid 41".

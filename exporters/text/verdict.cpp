@@ -2,8 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
 #include <span>
 
 #include "exporters/text/report.hpp"
@@ -16,26 +14,13 @@ using namespace trace;
 
 constexpr std::size_t most_explained = 3;
 constexpr std::size_t most_listed = 4;
+constexpr std::size_t most_frames = 3;
+constexpr double least_share = 0.03;
 constexpr std::size_t longest_prose = 6 * Page::columns;
 
-std::string_view title_of(FindingKind kind) {
-  switch (kind) {
-    case FindingKind::nexttick_starvation:
-      return "nextTick starvation";
-    case FindingKind::microtask_starvation:
-      return "microtask starvation";
-    case FindingKind::long_callback:
-      return "long callback";
-    case FindingKind::pool_saturation:
-      return "thread pool saturation";
-  }
-  return name_of(kind);
-}
-
-bool is_stall(const Finding& finding) { return finding.kind != FindingKind::pool_saturation; }
-
 std::string_view label_of(const Finding& finding) {
-  if (!is_stall(finding)) return "BACKLOG";
+  if (finding.kind == FindingKind::pool_saturation) return "BACKLOG";
+  if (finding.kind == FindingKind::busy_spin) return "SPIN";
   return finding.ongoing ? "STUCK" : "STALLED";
 }
 
@@ -61,46 +46,130 @@ std::string timing_of(const Finding& finding) {
   return fmt::format("{} to {}", text, duration_text(finding.start + finding.duration));
 }
 
-void explain(Page& page, const Finding& finding, const Report& report) {
+std::string culprit_text(const Culprit& culprit, std::string (*text_of)(const Frame&)) {
+  return text_of(culprit.frame) + (culprit.caller ? ", called from " + text_of(*culprit.caller) : "");
+}
+
+/// Such as "92% JavaScript, 8% garbage collection".
+std::string split_text(const TimeSplit& time, Duration whole) {
+  std::vector<std::pair<Duration, std::string_view>> parts{{time.asleep, "asleep"},
+                                                           {time.waiting_for_cpu, "waiting for a CPU"}};
+  if (!time.native) parts.emplace_back(time.on_cpu, "on the CPU");
+  for (const auto& [part, name] : {std::pair{time.javascript, "JavaScript"},
+                                   {time.native, "native code"},
+                                   {time.gc, "garbage collection"}}) {
+    if (part) parts.emplace_back(*part, name);
+  }
+  std::ranges::sort(parts, std::greater{});
+  std::vector<std::string> texts;
+  for (const auto& [part, name] : parts) {
+    const double share = std::chrono::duration<double>(part) / std::max(whole, Duration(1));
+    if (share >= least_share) texts.push_back(fmt::format("{} {}", share_text(share), name));
+  }
+  return fmt::to_string(fmt::join(texts, ", "));
+}
+
+/// The frames next to the culprit that say most: what it called, and the program's own way to it.
+std::string neighbours_text(const Finding& finding) {
+  const Stack& stack = finding.stack();
+  const auto culprit = finding.culprit ? std::ranges::find(stack, finding.culprit->frame) : stack.end();
+  std::vector<std::string> names;
+  if (!finding.culprit) {
+    for (const Frame& frame : std::span(stack).first(std::min(stack.size(), most_frames)))
+      names.emplace_back(name_of(frame));
+  }
+  for (auto frame = culprit; frame != stack.end() && names.size() < most_frames; ++frame) {
+    const bool is_recursion = frame != culprit && function_of(*frame) == function_of(frame[-1]);
+    if (frame->owner == Frame::Owner::user && frame != culprit && !is_recursion &&
+        *frame != finding.culprit->caller)
+      names.push_back(short_frame_text(*frame));
+  }
+  return fmt::to_string(fmt::join(names, " < "));
+}
+
+void write_places(Page& page, const Finding& finding) {
+  const auto row = [&](std::string_view label, const std::string& text, std::optional<Tone> tone = {}) {
+    page.paragraph(label, Tone::faint, shortened(text, longest_prose), tone);
+  };
+  if (finding.pool) {
+    std::vector<std::string> shown;
+    for (const auto& [role, jobs] :
+         {std::pair{"runs", &finding.pool->running}, {"waits", &finding.pool->waiting}}) {
+      for (const JobCount& each : *jobs) {
+        const auto origin = finding.pool->origins.find(each.kind);
+        if (origin == finding.pool->origins.end() || std::ranges::count(shown, each.kind) != 0) continue;
+        if (shown.size() == most_frames) return;
+        row(shown.empty() ? "  Where " : "        ",
+            fmt::format("{} {}, from {}", each.kind, role, culprit_text(origin->second, frame_text)),
+            Tone::strong);
+        shown.push_back(each.kind);
+      }
+    }
+    return;
+  }
+  if (finding.culprit) row("  Where ", culprit_text(*finding.culprit, frame_text), Tone::strong);
+  if (const std::string frames = neighbours_text(finding); !frames.empty())
+    row(finding.culprit ? "  From  " : "  Stack ", frames);
+}
+
+std::string extent_of(const Fault& fault) {
+  const std::string ongoing = fault.worst->ongoing ? ", ongoing" : "";
+  if (fault.count == 1) return fmt::format(" for {}{}", length_of(*fault.worst), ongoing);
+  return fmt::format(", {} times, {} in all{}", count_text(fault.count), duration_text(fault.total), ongoing);
+}
+
+void explain(Page& page, const Fault& fault, const Report& report) {
+  const Finding& finding = *fault.worst;
   page.paragraph(fmt::format("{}: ", label_of(finding)), Tone::bad,
-                 fmt::format("{}{} for {}{}", title_of(finding.kind), phase_clause(finding),
-                             length_of(finding), finding.ongoing ? ", ongoing" : ""),
+                 fmt::format("{}{}{}", title_of(finding.kind), phase_clause(finding), extent_of(fault)),
                  Tone::strong);
+  write_places(page, finding);
   const std::string place =
-      is_stall(finding) ? loop_title(finding.thread, report) : fmt::format("pid {}", finding.thread.pid);
-  page.paragraph("  When  ", Tone::faint, fmt::format("{}; {}", timing_of(finding), place));
+      finding.pool ? fmt::format("pid {}", finding.thread.pid) : loop_title(finding.thread, report);
+  page.paragraph("  When  ", Tone::faint,
+                 fmt::format("{}{}; {}", fault.count > 1 ? "the worst " : "", timing_of(finding), place));
   page.paragraph("  What  ", Tone::faint, shortened(finding.summary, longest_prose));
+  if (finding.time) page.paragraph("  Time  ", Tone::faint, split_text(*finding.time, finding.duration));
   page.paragraph("  Fix   ", Tone::good, shortened(finding.advice, longest_prose));
 }
 
 std::string one_line(const Finding& finding) {
   const std::string phase = finding.phase ? fmt::format(" in {}", name_of(*finding.phase)) : "";
-  const std::string place = is_stall(finding) && finding.thread.tid != finding.thread.pid
+  const std::string place = !finding.pool && finding.thread.tid != finding.thread.pid
                                 ? fmt::format("tid {}", finding.thread.tid)
                                 : fmt::format("pid {}", finding.thread.pid);
   return fmt::format("{}{}, {}", title_of(finding.kind), phase, place);
 }
 
-void list_briefly(Page& page, std::span<const Finding* const> findings, std::uint64_t dropped) {
-  const auto note = [&](std::string_view text) { page.paragraph("Also: ", Tone::warning, text); };
-  const std::size_t listed = std::min(findings.size(), most_listed);
-  for (const Finding* finding : findings.first(listed)) {
-    note(fmt::format("{}, for {} from {}{}", one_line(*finding), length_of(*finding),
-                     duration_text(finding->start), finding->ongoing ? ", ongoing" : ""));
-  }
-  std::map<FindingKind, std::uint64_t> kinds;
-  for (const Finding* finding : findings.subspan(listed)) ++kinds[finding->kind];
-  std::vector<std::string> parts;
-  parts.reserve(kinds.size() + 1);
-  for (const auto& [kind, count] : kinds)
-    parts.push_back(fmt::format("{} {}", count_text(count), title_of(kind)));
-  if (dropped > 0) parts.push_back(fmt::format("{} too short to keep", count_text(dropped)));
-  if (parts.empty()) return;
-  note(fmt::format("{} more ({}). See the JSON report.", count_text(findings.size() - listed + dropped),
-                   fmt::join(parts, ", ")));
+std::string blame_clause(const Finding& finding) {
+  if (!finding.culprit) return "";
+  return "; " + shortened(culprit_text(*finding.culprit, short_frame_text), 2 * Page::columns);
 }
 
-void write_all_clear(Page& page, const Report& report) {
+void list_briefly(Page& page, std::span<const Fault> faults, std::uint64_t dropped) {
+  const auto note = [&](std::string_view text) { page.paragraph("Also: ", Tone::warning, text); };
+  const std::size_t listed = std::min(faults.size(), most_listed);
+  for (const Fault& fault : faults.first(listed))
+    note(one_line(*fault.worst) + extent_of(fault) + blame_clause(*fault.worst));
+  std::uint64_t more = dropped;
+  for (const Fault& fault : faults.subspan(listed)) more += fault.count;
+  if (more == 0) return;
+  note(fmt::format("{}{}. See the JSON report.", counted(more, "more finding"),
+                   dropped > 0 ? fmt::format(" ({} too short to keep)", count_text(dropped)) : ""));
+}
+
+void write_slow_starts(Page& page, std::span<const Fault> starts) {
+  if (starts.empty()) return;
+  const Finding& worst = *starts.front().worst;
+  std::uint64_t count = 0;
+  for (const Fault& each : starts) count += each.count;
+  page.paragraph("Slow start: ", Tone::warning,
+                 fmt::format("{} before the {} ran ({}){}{}", length_of(worst), loop_title(worst.thread, {}),
+                             title_of(worst.kind), blame_clause(worst),
+                             count > 1 ? fmt::format("; and {} more", count_text(count - 1)) : ""));
+}
+
+void write_all_clear(Page& page, const Report& report, bool started_slowly) {
   const std::string length = duration_text(report.duration);
   if (report.loops.empty()) {
     page.paragraph("NO LOOP: ", Tone::warning,
@@ -110,37 +179,42 @@ void write_all_clear(Page& page, const Report& report) {
     return;
   }
   const bool whole = report.complete && report.losses[static_cast<std::size_t>(Loss::events)] == 0;
-  page.paragraph(whole ? "HEALTHY: " : "NO FINDINGS: ", whole ? Tone::good : Tone::warning,
-                 fmt::format("no stall or pool backlog of {} or more in {}",
-                             duration_text(report.stall_threshold), whole ? length : "what was recorded"),
-                 Tone::strong);
+  page.paragraph(
+      whole ? "HEALTHY: " : "NO FINDINGS: ", whole ? Tone::good : Tone::warning,
+      fmt::format("no stall or pool backlog of {} or more in {}{}", duration_text(report.stall_threshold),
+                  whole ? length : "what was recorded", started_slowly ? ", once running" : ""),
+      Tone::strong);
 }
 
 }  // namespace
 
-void write_verdict(Page& page, const Report& report, const Ranking& findings) {
-  if (findings.empty()) return write_all_clear(page, report);
-  // Findings of one kind share their advice, so only the worst of each is explained.
-  std::set<FindingKind> explained;
-  Ranking others;
-  for (const Finding* finding : findings) {
-    if (explained.size() < most_explained && explained.insert(finding->kind).second) {
-      explain(page, *finding, report);
-    } else {
-      others.push_back(finding);
-    }
-  }
-  list_briefly(page, others, report.findings_dropped);
+std::string_view title_of(FindingKind kind) {
+  constexpr std::array<std::string_view, finding_names.size()> titles{
+      "nextTick starvation",      "microtask starvation", "long callback",
+      "thread pool saturation",   "blocking call",        "callback flood",
+      "garbage collection pause", "CPU starvation",       "busy spin"};
+  return titles.at(static_cast<std::size_t>(kind));
+}
+
+void write_verdict(Page& page, const Report& report, const Ranking& faults) {
+  const auto starts =
+      std::ranges::find_if(faults, [](const Fault& each) { return is_slow_start(*each.worst); });
+  const std::span<const Fault> running(faults.begin(), starts);
+  if (running.empty()) write_all_clear(page, report, starts != faults.end());
+  const std::size_t explained = std::min(running.size(), most_explained);
+  for (const Fault& fault : running.first(explained)) explain(page, fault, report);
+  list_briefly(page, running.subspan(explained), report.findings_dropped);
+  write_slow_starts(page, {starts, faults.end()});
 }
 
 std::string announcement(Analysis::Moment moment, const Finding& finding, Style style) {
   const bool began = moment == Analysis::Moment::began;
   const bool over = !began && !finding.ongoing;
-  const std::string_view label = over ? "ended" : is_stall(finding) ? "STUCK" : "BACKLOG";
+  const std::string_view label = over ? "ended" : is_stall(finding.kind) ? "STUCK" : label_of(finding);
   const std::string_view state = began ? " so far" : over ? "" : " and not over";
-  return fmt::format("[{:>7}] {} {}: {}{}\n", duration_text(finding.start + finding.duration),
+  return fmt::format("[{:>7}] {} {}: {}{}{}\n", duration_text(finding.start + finding.duration),
                      style.paint(over ? Tone::warning : Tone::bad, fmt::format("{:<7}", label)),
-                     one_line(finding), length_of(finding), state);
+                     one_line(finding), length_of(finding), state, blame_clause(finding));
 }
 
 }  // namespace loopscope::exporters

@@ -100,6 +100,18 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count_text(count), noun, count == 1 ? "" : "s");
 }
 
+std::string frame_text(const trace::Frame& frame) {
+  if (frame.file.empty()) return std::string(name_of(frame));
+  if (frame.line == 0) return fmt::format("{} in {}", name_of(frame), frame.file);
+  return fmt::format("{} at {}:{}", name_of(frame), frame.file, frame.line);
+}
+
+std::string short_frame_text(const trace::Frame& frame) {
+  trace::Frame shorter = frame;
+  if (!frame.file.starts_with("node:")) shorter.file.erase(0, frame.file.rfind('/') + 1);
+  return frame_text(shorter);
+}
+
 std::string share_text(double share) {
   if (share > 0 && share < 0.01) return "<1%";
   if (share > 0.99 && share < 1) return ">99%";

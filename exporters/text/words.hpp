@@ -31,6 +31,11 @@ std::string count_text(std::uint64_t count);
 /// "1 job" or "2 jobs".
 std::string counted(std::uint64_t count, std::string_view noun);
 
+/// Such as "drainJobs at /srv/app/jobs.js:5". It is not yet printable.
+std::string frame_text(const trace::Frame& frame);
+/// The same, with the file's name alone.
+std::string short_frame_text(const trace::Frame& frame);
+
 /// A share from 0 to 1. Only nothing is "0%", and only everything is "100%".
 std::string share_text(double share);
 

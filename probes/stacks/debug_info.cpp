@@ -145,6 +145,9 @@ std::vector<SourcePlace> DebugInfo::source_places(LinkAddress address) {
     const auto [name, is_new] = function_names_.try_emplace(dwarf_dieoffset(&declaration));
     if (is_new) name->second = qualified_name(declaration, 0);
     place.function = name->second;
+    int start_line = 0;
+    dwarf_decl_line(&*function, &start_line);
+    place.start_line = start_line;
     places.push_back(place);
     place = {"", file_of_call(*unit, *function), number_in(*function, DW_AT_call_line),
              number_in(*function, DW_AT_call_column)};

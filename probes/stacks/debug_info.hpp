@@ -27,6 +27,7 @@ struct SourcePlace {
   std::string file;
   std::uint32_t line = 0;
   std::uint32_t column = 0;
+  std::uint32_t start_line = 0;
 };
 
 /// A file's DWARF: its unwind tables, which every file has, and its source positions, which few do.

@@ -67,7 +67,7 @@ trace::Stack NativeFrames::describe(const Modules::Place& place) {
     for (SourcePlace& source : debug_info(module).source_places(place.address)) {
       const Owner owner = owner_of(module, source.function);
       frames.push_back({source.function.substr(0, max_name_length), std::move(source.file), source.line,
-                        source.column, owner, true, true});
+                        source.column, owner, true, true, source.start_line});
     }
   }
   if (!frames.empty()) {

@@ -36,12 +36,17 @@ trace::Frame Function::frame_at(int position) const {
   if (!script) return frame;
   frame.file = script->file;
   if (!script->line_starts.empty()) {
-    const SourceMap::Place place = script->place_of(position >= start && position <= end ? position : start);
-    const auto original = script->map ? script->map->find(place) : std::nullopt;
-    if (original) frame.file = original->file;
-    frame.line =
-        original ? original->place.line + 1 : std::max(static_cast<int>(place.line) + script->first_line, 1);
-    frame.column = (original ? original->place : place).column + 1;
+    const auto move_to = [&](int where) {
+      const SourceMap::Place place = script->place_of(where);
+      const auto original = script->map ? script->map->find(place) : std::nullopt;
+      frame.file = original ? original->file : script->file;
+      frame.line = original ? original->place.line + 1
+                            : std::max(static_cast<int>(place.line) + script->first_line, 1);
+      frame.column = (original ? original->place : place).column + 1;
+    };
+    move_to(start);
+    frame.start_line = frame.line;
+    if (position >= start && position <= end) move_to(position);
   }
   // A bundle's map tells its dependencies from its own code, and a dependency's map leaves it one.
   frame.owner = std::max(owner_of(script->file), owner_of(frame.file));

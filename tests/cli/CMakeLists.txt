@@ -1,6 +1,6 @@
 # These tests time real processes, so nothing else may run beside them.
 loopscope_test(cli_tests
-  LIBRARIES loopscope_test_support nlohmann_json::nlohmann_json
+  LIBRARIES loopscope_test_support loopscope_trace nlohmann_json::nlohmann_json
   PROPERTIES RUN_SERIAL TRUE)
 target_compile_definitions(cli_tests PRIVATE
   LOOPSCOPE_BINARY="${PROJECT_BINARY_DIR}/loopscope"

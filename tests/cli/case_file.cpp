@@ -49,6 +49,8 @@ void read_setting(const std::string& key, const std::string& value, CaseFile& in
 bool satisfies(const Json& value, const std::string& test, const Json& facts) {
   const auto [relation, operand] = split_at(test, " ");
   if (relation == "=") return value == Json::parse(operand);
+  if (relation == "has")
+    return value.is_string() && value.get<std::string>().find(operand) != std::string::npos;
   if (relation == "in") {
     const auto [low, high] = split_at(operand, "..");
     return value.is_number() && value >= std::stod(low) && value <= std::stod(high);

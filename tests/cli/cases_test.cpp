@@ -70,11 +70,12 @@ INSTANTIATE_TEST_SUITE_P(Targets, Case, ::testing::ValuesIn(all_case_runs()));
 
 TEST(Expectation, HoldsOnlyWhenTrue) {
   const Json facts = Json::parse(R"({"a": 101, "b": 100, "kind": "x", "unmeasured": null})");
-  for (const char* line : {"/a = 101", "/kind = \"x\"", "/a in 100..101", "/a within 2% of /b"}) {
+  for (const char* line :
+       {"/a = 101", "/kind = \"x\"", "/kind has x", "/a in 100..101", "/a within 2% of /b"}) {
     EXPECT_TRUE(holds(line, facts));
   }
-  for (const char* line : {"/a = 100", "/a in 0..100", "/a in 102..200", "/a within 0.5% of /b",
-                           "/missing = 1", "/unmeasured in 0..1"}) {
+  for (const char* line : {"/a = 100", "/kind has y", "/a has 1", "/a in 0..100", "/a in 102..200",
+                           "/a within 0.5% of /b", "/missing = 1", "/unmeasured in 0..1"}) {
     EXPECT_FALSE(holds(line, facts)) << line;
   }
 }

@@ -77,16 +77,34 @@ TEST(TextReport, MarksEstimatesAndShowsNotes) {
 TEST(TextReport, SummarisesWhatIsTooMuchToList) {
   Report report = sample_report();
   report.findings.resize(500, report.findings[0]);
+  for (std::uint32_t line = 0; Finding & each : report.findings)
+    each.culprit = Culprit{{.start_line = ++line}};
   report.findings_dropped = 7;
   report.loops.resize(60, report.loops[0]);
   report.pools.resize(20, report.pools[0]);
   report.notes.resize(30, "A note.");
   for (int kind = 0; kind < 40; ++kind) report.pools[0].work[std::to_string(kind)].count = 1;
   const std::string text = text_report(report);
-  for (const char* rest : {"502 more", "55 more loops", "17 more pools", "25 more notes", "37 more kinds"}) {
+  for (const char* rest :
+       {"500 more findings", "55 more loops", "17 more pools", "25 more notes", "37 more kinds"}) {
     EXPECT_THAT(text, HasSubstr(rest));
   }
-  expect_fits(text, 50);
+  expect_fits(text, 60);
+}
+
+TEST(TextReport, GroupsRepeatsRanksByTimeLostAndKeepsStartUpApart) {
+  Report report = sample_report();
+  const auto stall = [](const char* function, Duration length, Phase phase = Phase::poll) {
+    return Finding{.phase = phase, .duration = length, .culprit = Culprit{{function, "/srv/a.js", 3}}};
+  };
+  report.findings = {stall("load", 9s, Phase::startup), stall("once", 500ms), stall("often", 200ms),
+                     stall("often", 300ms), stall("often", 200ms)};
+  const std::string text = text_report(report);
+  EXPECT_THAT(text, testing::StartsWith("STALLED: long callback in the poll phase, 3 times, 700 ms in all\n"
+                                        "  Where often at /srv/a.js:3\n"));
+  EXPECT_LT(text.find("once at"), text.find("Slow start: 9.00 s"));
+  report.findings.resize(1);
+  EXPECT_THAT(text_report(report), testing::AllOf(testing::StartsWith("HEALTHY"), HasSubstr("load at")));
 }
 
 TEST(TextReport, NamesOfAnyBytesAndLengthStayText) {

@@ -2,6 +2,7 @@
 // first check; this way every reader gets deep into its walk before the memory lies to it.
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <thread>

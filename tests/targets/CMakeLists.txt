@@ -11,6 +11,10 @@ foreach(source IN LISTS programs)
   list(APPEND targets target_${name})
 endforeach()
 
+# Stacks must not need frame pointers, nor mind them.
+target_compile_options(target_native_long_callback PRIVATE -g -fomit-frame-pointer)
+target_compile_options(target_native_blocking_read PRIVATE -g -fno-omit-frame-pointer)
+
 add_library(slow_resolver MODULE preload/slow_resolver.c)
 target_link_libraries(slow_resolver PRIVATE ${CMAKE_DL_LIBS})
 

@@ -244,25 +244,5 @@ TEST(Verdict, LongJobsAreNotStarvation) {
   for (const auto& look : looks) EXPECT_EQ(stall_of(1s, look).kind, FindingKind::long_callback);
 }
 
-TEST(Verdict, WordingFollowsTheEvidenceAndTheRuntime) {
-  const Finding asleep = stall_of(
-      1s,
-      [](Duration) {
-        return StallSample{true, 0ms};
-      },
-      "libuv");
-  EXPECT_EQ(asleep.summary,
-            "Synchronous work held the loop for 1.00 s in the timers phase; the thread was asleep in 99 of "
-            "99 samples.");
-  EXPECT_NE(asleep.advice.find("uv_queue_work"), std::string::npos);
-  EXPECT_EQ(stall_of(1s,
-                     [](Duration at) {
-                       return StallSample{false, at, 0};
-                     })
-                .summary,
-            "One callback held the loop for 1.00 s in the timers phase; the thread was on the CPU 100% of "
-            "the time.");
-}
-
 }  // namespace
 }  // namespace loopscope::trace

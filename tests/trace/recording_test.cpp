@@ -47,6 +47,11 @@ Events one_of_each() {
       JobCallbackBegan{6},
       JobCallbackEnded{},
       PoolSampled{4, 3, 9, 8, 2, 1s, {{"dns.lookup", 8}, {"zlib", 1}}, {{"zlib", 1}}},
+      StackSample{Activity::gc, 2ms, {{"f", "/a.js", 3, 4, Frame::Owner::dependency, false, true, 2}}},
+      Blocked{"read", "file /etc/hosts"},
+      Throttled{"20 ms of every 100 ms"},
+      LoopAwake{100ms, 90ms, 5000, 7, std::nullopt, "a pending setImmediate", true},
+      JobOrigin{"zlib", {{.function = "main", .native = true}}},
       LoopEnded{},
       ProcessEnded{},
       RecordingEnded{}};

@@ -121,10 +121,7 @@ struct Analysis::State {
       if (LoopState* loop = process != nullptr ? process->find_loop(thread.tid) : nullptr)
         loop->on(now, event);
     } else {
-      static_assert(std::is_same_v<T, Heartbeat> || std::is_same_v<T, JobCallbackEnded> ||
-                        std::is_same_v<T, StackSample> || std::is_same_v<T, Blocked> ||
-                        std::is_same_v<T, Throttled> || std::is_same_v<T, LoopAwake> ||
-                        std::is_same_v<T, JobOrigin>,
+      static_assert(std::is_same_v<T, Heartbeat> || std::is_same_v<T, JobCallbackEnded>,
                     "every other payload needs a handler");
     }
   }

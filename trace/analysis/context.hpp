@@ -25,6 +25,8 @@ constexpr Duration bounded(Duration value) {
   return std::clamp(value, Duration::zero(), nine_years);
 }
 
+constexpr void accumulate(Duration& sum, Duration value) { sum = bounded(sum + bounded(value)); }
+
 constexpr std::size_t index_of(Phase phase) { return static_cast<std::size_t>(phase); }
 
 }  // namespace loopscope::trace

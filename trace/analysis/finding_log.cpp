@@ -15,12 +15,22 @@ std::uint64_t FindingLog::begin(Finding finding) {
 void FindingLog::end(Finding finding) {
   if (listener_) listener_(Analysis::Moment::ended, finding);
   const auto longer = [](const Finding& a, const Finding& b) { return a.duration > b.duration; };
+  if (finding.profile) profile_bytes_ += finding.profile->bytes();
   kept_.push_back(std::move(finding));
   std::push_heap(kept_.begin(), kept_.end(), longer);
+  while (profile_bytes_ > max_profile_bytes) {
+    drop_profile(*std::ranges::min_element(
+        kept_, {}, [](const Finding& each) { return std::pair(!each.profile, each.duration); }));
+  }
   if (kept_.size() <= capacity) return;
   std::pop_heap(kept_.begin(), kept_.end(), longer);
+  drop_profile(kept_.back());
   kept_.pop_back();
   ++dropped_;
+}
+
+void FindingLog::drop_profile(Finding& finding) {
+  if (const auto profile = std::exchange(finding.profile, nullptr)) profile_bytes_ -= profile->bytes();
 }
 
 void FindingLog::add_to(Report& report) const {

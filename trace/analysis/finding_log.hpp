@@ -10,6 +10,8 @@ namespace loopscope::trace {
 class FindingLog {
  public:
   static constexpr std::size_t capacity = 1000;
+  /// Past this, the shortest findings lose their profiles.
+  static constexpr std::size_t max_profile_bytes = std::size_t{16} << 20;
 
   explicit FindingLog(Analysis::Listener listener) : listener_(std::move(listener)) {}
 
@@ -20,8 +22,11 @@ class FindingLog {
   void add_to(Report& report) const;
 
  private:
+  void drop_profile(Finding& finding);
+
   Analysis::Listener listener_;
   std::vector<Finding> kept_;  ///< a heap with the shortest on top
+  std::size_t profile_bytes_ = 0;
   std::uint64_t last_id_ = 0;
   std::uint64_t dropped_ = 0;
 };

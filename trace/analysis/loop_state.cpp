@@ -83,6 +83,26 @@ void LoopState::on(Time now, const StallSample& event) {
   stalls_.add(now, event);
 }
 
+void LoopState::on(Time now, const StackSample& event) {
+  stalls_.add(now, event);
+  spins_.add(now, event);
+}
+
+void LoopState::advance(Time now) {
+  stalls_.advance(now);
+  spins_.advance(now);
+}
+
+void LoopState::cut_off(Time now) {
+  stalls_.cut_off(now);
+  spins_.cut_off(now);
+}
+
+void LoopState::add_unfinished(std::vector<Finding>& findings, Time now) const {
+  if (auto stall = stalls_.unfinished(now)) findings.push_back(std::move(*stall));
+  if (auto spin = spins_.unfinished(now)) findings.push_back(std::move(*spin));
+}
+
 void LoopState::change_detail(Time now) {
   if (context_.detail != Detail::callbacks) end_spans(now);
   if (!context_.sampled()) return;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "trace/analysis/phase_statistics.hpp"
+#include "trace/analysis/spin_detector.hpp"
 #include "trace/analysis/stall_detector.hpp"
 
 namespace loopscope::trace {
@@ -13,7 +14,12 @@ namespace loopscope::trace {
 class LoopState {
  public:
   LoopState(const Context& context, ThreadId thread, Time found)
-      : context_(context), thread_(thread), last_event_(found), phases_(found), stalls_(context, thread) {}
+      : context_(context),
+        thread_(thread),
+        last_event_(found),
+        phases_(found),
+        stalls_(context, thread),
+        spins_(context, thread) {}
 
   void on(Time now, const LoopFound& event);
   void on(Time now, const PhaseBegan& event);
@@ -27,14 +33,18 @@ class LoopState {
   void on(Time now, const DrainBegan& event);
   void on(Time now, const DrainEnded& event);
   void on(Time now, const StallSample& event);
+  void on(Time now, const StackSample& event);
+  void on(Time /*now*/, const Blocked& event) { stalls_.add(event); }
+  void on(Time /*now*/, const Throttled& event) { stalls_.add(event); }
+  void on(Time now, const LoopAwake& event) { spins_.add(now, event); }
 
-  void advance(Time now) { stalls_.advance(now); }
+  void advance(Time now);
   void change_detail(Time now);
   void lose_events();
-  void cut_off(Time now) { stalls_.cut_off(now); }
+  void cut_off(Time now);
 
   LoopReport report(Time now) const;
-  std::optional<Finding> unfinished(Time now) const { return stalls_.unfinished(now); }
+  void add_unfinished(std::vector<Finding>& findings, Time now) const;
 
  private:
   /// Spans that follow each other, of which the last may be open.
@@ -57,6 +67,7 @@ class LoopState {
   Time last_event_;  ///< of those that show where the loop is
   PhaseStatistics phases_;
   StallDetector stalls_;
+  SpinDetector spins_;
   std::array<std::optional<QueueReport>, queue_names.size()> queues_;
   Histogram timer_delay_;
   Spans callbacks_;

@@ -44,6 +44,7 @@ class PoolState {
 
   Time now() const { return now_; }
   std::optional<std::uint32_t> size() const { return size_; }
+  bool is_idle() const { return fast_.depth() + slow_.depth() + fast_.busy() + slow_.busy() == 0; }
   Backlog backlog() const;
   KindCounts waiting_kinds() const;
   KindCounts running_kinds() const;

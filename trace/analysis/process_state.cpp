@@ -66,7 +66,7 @@ void ProcessState::add_to(Report& report, Time now) const {
                               finest_detail_.value_or(context_.detail)});
   for (const auto& [tid, loop] : loops_) {
     report.loops.push_back(loop.report(now));
-    if (auto stall = loop.unfinished(now)) report.findings.push_back(std::move(*stall));
+    loop.add_unfinished(report.findings, now);
   }
   if (has_pool_) report.pools.push_back(pool_.report(now));
   if (auto backlog = saturation_.unfinished(now)) report.findings.push_back(std::move(*backlog));

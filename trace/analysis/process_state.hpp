@@ -19,6 +19,7 @@ class ProcessState {
 
   void on(Time now, const ProcessFound& event);
   void on(Time now, const DetailChanged& event);
+  void on(Time now, const JobOrigin& event) { saturation_.add(now, event); }
 
   template <class PoolEvent>
   void on_pool(Time now, ThreadId thread, const PoolEvent& event) {

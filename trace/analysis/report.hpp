@@ -4,10 +4,12 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "trace/analysis/profile.hpp"
 #include "trace/event.hpp"
 
 namespace loopscope::trace {
@@ -78,21 +80,64 @@ enum class FindingKind : std::uint8_t {
   nexttick_starvation,
   microtask_starvation,
   long_callback,
-  pool_saturation
+  pool_saturation,
+  blocking_call,
+  callback_flood,
+  gc_pause,
+  cpu_starved,
+  busy_spin
 };
-inline constexpr std::array<std::string_view, 4> finding_names{"nexttick_starvation", "microtask_starvation",
-                                                               "long_callback", "pool_saturation"};
+inline constexpr std::array<std::string_view, 9> finding_names{"nexttick_starvation",
+                                                               "microtask_starvation",
+                                                               "long_callback",
+                                                               "pool_saturation",
+                                                               "blocking_call",
+                                                               "callback_flood",
+                                                               "gc_pause",
+                                                               "cpu_starved",
+                                                               "busy_spin"};
 constexpr std::string_view name_of(FindingKind kind) {
   return finding_names.at(static_cast<std::size_t>(kind));
 }
+
+constexpr bool is_stall(FindingKind kind) {
+  return kind != FindingKind::pool_saturation && kind != FindingKind::busy_spin;
+}
+/// Whether the fault is that a job keeps being run, rather than that one takes long.
+constexpr bool is_many_jobs(FindingKind kind) {
+  return kind == FindingKind::nexttick_starvation || kind == FindingKind::microtask_starvation ||
+         kind == FindingKind::callback_flood || kind == FindingKind::busy_spin;
+}
+
+struct Culprit {
+  Frame frame;
+  std::optional<Frame> caller;  ///< for one in a dependency, the nearest frame of the user's own
+  Stack stack;                  ///< one in which it was seen
+  double share = 0;             ///< of the sampled time
+};
+
+/// How a stall's time divides, as far as samples can tell.
+struct TimeSplit {
+  Duration on_cpu{};
+  Duration asleep{};
+  Duration waiting_for_cpu{};
+  /// These divide `on_cpu`, and need stacks. `gc` also holds sleep for the collector's other threads.
+  std::optional<Duration> javascript, native, gc;
+};
+
+struct SpinEvidence {
+  std::uint64_t polls = 0;
+  std::string cause;  ///< empty when unknown
+};
 
 struct PoolEvidence {
   std::optional<std::uint32_t> size;
   std::uint64_t max_queue_depth = 0;
   Duration max_wait{};
-  bool slow_io_limit = false;     ///< DNS was at its half of the threads while others idled
-  std::vector<JobCount> waiting;  ///< most first
-  std::vector<JobCount> running;  ///< what held the threads, the longest holder first
+  bool slow_io_limit = false;              ///< DNS was at its half of the threads while others idled
+  std::vector<JobCount> waiting;           ///< most first
+  std::vector<JobCount> running;           ///< what held the threads, the longest holder first
+  std::map<std::string, Culprit> origins;  ///< where those kinds of job were submitted, if that was seen
 };
 
 struct Finding {
@@ -108,8 +153,17 @@ struct Finding {
   std::optional<std::uint64_t> ticks_at_most;  ///< while it was sampled
   std::optional<std::uint64_t> microtasks_run;
   std::optional<PoolEvidence> pool;
-  std::string summary;  ///< one sentence: what happened, and the evidence
-  std::string advice;   ///< what to do about it
+  std::optional<SpinEvidence> spin;
+  std::optional<TimeSplit> time;
+  std::optional<Blocked> blocked;  ///< for a blocking call; empty if it slept in no syscall
+  std::string quota;               ///< the CPU quota that held the thread back, if one did
+  std::optional<Culprit> culprit;
+  Stack runtime_stack;                     ///< stands in where no frame was the program's own
+  std::shared_ptr<const Profile> profile;  ///< null without stacks, or without room for them
+  std::string summary;                     ///< one sentence: what happened, and the evidence
+  std::string advice;                      ///< what to do about it
+
+  const Stack& stack() const { return culprit ? culprit->stack : runtime_stack; }
 };
 
 struct Report {

@@ -9,6 +9,8 @@ using namespace std::chrono_literals;
 
 /// Counting jobs by kind is too dear to do at every event.
 constexpr Duration survey_interval = 5ms;
+/// Origins come only now and then, so one also speaks for the jobs that follow it closely.
+constexpr Duration origin_lifetime = 200ms;
 
 template <class Shares>
 void add_counts(Shares& shares, const PoolState::KindCounts& counts, Duration span) {
@@ -45,6 +47,7 @@ void SaturationDetector::observe(const PoolState& pool) {
   }
   if (!episode_) {
     if (too_long) begin(pool, backlog);
+    if (pool.is_idle() && now - last_origin_ > origin_lifetime) origins_.clear();
     return;
   }
   Episode& episode = *episode_;
@@ -55,6 +58,12 @@ void SaturationDetector::observe(const PoolState& pool) {
   } else {
     gather(episode, pool, backlog);
   }
+}
+
+void SaturationDetector::add(Time now, const JobOrigin& origin) {
+  last_origin_ = now;
+  if (origins_.size() < PoolState::max_kinds || origins_.contains(origin.kind))
+    origins_[origin.kind].add(origin.stack, 1ms);
 }
 
 void SaturationDetector::begin(const PoolState& pool, const Backlog& backlog) {
@@ -106,6 +115,13 @@ Finding SaturationDetector::describe(const Episode& episode, Time now) const {
   evidence.slow_io_limit = episode.slow_io_lead > 0ns;
   evidence.waiting = ranked(episode.waiting, &Share::peak);
   evidence.running = ranked(episode.running, &Share::weight);
+  for (const auto& [kind, vote] : origins_) {
+    if (!episode.waiting.contains(kind) && !episode.running.contains(kind)) continue;
+    if (auto origin = vote.winner()) evidence.origins.emplace(kind, std::move(*origin));
+  }
+  const auto& suspects = evidence.running.empty() ? evidence.waiting : evidence.running;
+  if (!suspects.empty() && evidence.origins.contains(suspects.front().kind))
+    finding.culprit = evidence.origins.at(suspects.front().kind);
   word_saturation(finding, evidence, context_.runtime);
   return finding;
 }

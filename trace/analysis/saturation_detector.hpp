@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "trace/analysis/culprit_vote.hpp"
 #include "trace/analysis/pool_state.hpp"
 
 namespace loopscope::trace {
@@ -15,6 +16,7 @@ class SaturationDetector {
 
   /// Call it both before and after each change to the pool.
   void observe(const PoolState& pool);
+  void add(Time now, const JobOrigin& origin);
   void cut_off(Time now);
   std::optional<Finding> unfinished(Time now) const;
 
@@ -40,7 +42,9 @@ class SaturationDetector {
 
   const Context& context_;
   std::optional<Episode> episode_;
-  std::uint64_t peak_depth_ = 0;  ///< since the queue was last empty
+  std::uint64_t peak_depth_ = 0;                ///< since the queue was last empty
+  std::map<std::string, CulpritVote> origins_;  ///< since the pool was last idle
+  Time last_origin_{};
   Time last_end_{};
 };
 

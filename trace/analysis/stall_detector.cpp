@@ -26,6 +26,16 @@ void StallDetector::Stretch::extend(Time until) {
   known_until = until;
 }
 
+const StallDetector::Samples& StallDetector::Stretch::samples() const {
+  static const Samples none;
+  return sampled ? *sampled : none;
+}
+
+StallDetector::Samples& StallDetector::Stretch::samples_to_add_to() {
+  if (!sampled) sampled = std::make_shared<Samples>();
+  return *sampled;
+}
+
 bool StallDetector::Stretch::reaches(Time time) const {
   if (basis == Basis::timed || (basis == Basis::sampled && id != 0)) return true;
   return time - known_until <= max_sample_gap;
@@ -104,9 +114,25 @@ void StallDetector::add(Time now, const StallSample& sample) {
   Stretch& stretch = *stretch_;
   if (stretch.basis == Basis::doubted && !stretch.reaches(now)) return close(stretch.known_until);
   if (stretch.basis == Basis::guessed) stretch.basis = Basis::sampled;
-  stretch.covered += std::min(now - std::max(stretch.evidence.last_sample, stretch.start), max_sample_gap);
-  stretch.evidence.add(now, sample);
+  StallEvidence& evidence = stretch.samples_to_add_to().evidence;
+  stretch.covered += std::min(now - std::max(evidence.last_sample, stretch.start), max_sample_gap);
+  evidence.add(now, sample);
   stretch.extend(now);
+}
+
+void StallDetector::add(Time now, const StackSample& sample) {
+  // A spin's stacks come too, and those are not worth adding up for a stretch that is over at once.
+  if (!stretch_ || !stretch_->sampled) return;
+  stretch_->sampled->evidence.add(now, sample);
+  stretch_->sampled->stacks.add(now, sample);
+}
+
+void StallDetector::add(const Blocked& blocked) {
+  if (stretch_ && stretch_->sampled) stretch_->sampled->evidence.add(blocked);
+}
+
+void StallDetector::add(const Throttled& throttled) {
+  if (stretch_ && stretch_->sampled) stretch_->sampled->evidence.quota = throttled.quota;
 }
 
 void StallDetector::advance(Time now) {
@@ -114,7 +140,7 @@ void StallDetector::advance(Time now) {
   Stretch& stretch = *stretch_;
   const Time end = stretch.end(now);
   if (!is_stall(stretch, end)) return;
-  if (stretch.held_before > 0ns && stretch.evidence.samples < samples_for_verdict &&
+  if (stretch.held_before > 0ns && stretch.samples().evidence.samples < samples_for_verdict &&
       end - stretch.start < patience_for_samples) {
     return;
   }
@@ -167,34 +193,41 @@ void StallDetector::close(Time end, bool ongoing) {
 
 bool StallDetector::is_stall(const Stretch& stretch, Time end) const {
   if (stretch.id != 0) return true;
-  if (end - stretch.start + stretch.held_before < context_.stall_threshold) return false;
+  // A loop that had only just woken from a long sleep can seem to have been held, but soon polls again.
+  const Duration before = stretch.sampled ? stretch.held_before : 0ns;
+  if (end - stretch.start + before < context_.stall_threshold) return false;
   if (stretch.basis == Basis::guessed) return false;
   return stretch.stage != Stage::outside || stretch.mostly_covered(end);
 }
 
 Finding StallDetector::describe(Stretch stretch, Time end, bool ongoing) const {
-  if (stretch.stage == Stage::outside && end - stretch.evidence.last_sample > max_sample_gap) {
+  const StallEvidence& evidence = stretch.samples().evidence;
+  if (stretch.stage == Stage::outside && end - evidence.last_sample > max_sample_gap) {
     // Nothing has waited on the loop since the samples stopped.
-    end = std::min(end, std::max(stretch.evidence.last_sample, stretch.start + context_.stall_threshold));
+    end = std::min(end, std::max(evidence.last_sample, stretch.start + context_.stall_threshold));
     stretch.estimated = true;
     ongoing = false;
   }
   stretch.extend(end);
   Finding finding{.id = stretch.id,
-                  .kind = judge_stall(stretch.evidence, end - stretch.start),
                   .thread = thread_,
                   .phase = stretch.phase,
                   .start = stretch.start,
                   .duration = end - stretch.start,
                   .ongoing = ongoing,
                   .estimated = stretch.estimated,
-                  .ticks_at_most = stretch.evidence.ticks_queued,
-                  .microtasks_run = stretch.evidence.microtasks_run};
+                  .ticks_at_most = evidence.ticks_queued,
+                  .microtasks_run = evidence.microtasks_run,
+                  .time = evidence.split(end - stretch.start),
+                  .quota = evidence.quota};
   const auto& times = stretch.phase_time;
   const auto* longest = std::max_element(times.begin(), times.end());
   if (*longest > 0ns) finding.phase = static_cast<Phase>(longest - times.begin());
   if (stretch.held_before > 0ns) finding.held_before = stretch.held_before;
-  word_stall(finding, stretch.evidence, context_.runtime);
+  finding.kind = judge_stall(finding, evidence, context_.stall_threshold);
+  if (finding.kind == FindingKind::blocking_call) finding.blocked = evidence.main_block();
+  stretch.samples().stacks.blame(finding);
+  word_stall(finding, evidence, context_.runtime);
   return finding;
 }
 

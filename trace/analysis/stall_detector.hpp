@@ -1,9 +1,11 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 
 #include "trace/analysis/context.hpp"
+#include "trace/analysis/stack_evidence.hpp"
 #include "trace/analysis/stall_evidence.hpp"
 
 namespace loopscope::trace {
@@ -18,6 +20,9 @@ class StallDetector {
   void enter(Time now, Phase phase);
   void add(Time now, const LoopSampled& sample);
   void add(Time now, const StallSample& sample);
+  void add(Time now, const StackSample& sample);
+  void add(const Blocked& blocked);
+  void add(const Throttled& throttled);
   /// Announces the stretch if it has become a stall.
   void advance(Time now);
   /// Silence no longer means that the loop has not polled.
@@ -37,6 +42,11 @@ class StallDetector {
     doubted,  ///< only unbroken samples: events were lost
   };
 
+  struct Samples {
+    StallEvidence evidence;
+    StackEvidence stacks;
+  };
+
   struct Stretch {
     Stage stage = Stage::running;
     Basis basis = Basis::timed;
@@ -47,8 +57,11 @@ class StallDetector {
     Duration held_before{};
     Duration covered{};  ///< by StallSamples
     bool estimated = false;
-    std::uint64_t id = 0;  ///< 0 until it is announced
-    StallEvidence evidence;
+    std::uint64_t id = 0;              ///< 0 until it is announced
+    std::shared_ptr<Samples> sampled;  ///< null for nearly every stretch, of which each iteration has some
+
+    const Samples& samples() const;
+    Samples& samples_to_add_to();
 
     void extend(Time until);
     Time end(Time now) const { return basis == Basis::timed ? now : known_until; }

@@ -2,43 +2,64 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 
-#include "trace/event.hpp"
+#include "trace/analysis/report.hpp"
 
 namespace loopscope::trace {
 
-/// What the samples of one stall add up to, in constant space. It draws no conclusion.
-struct StallEvidence {
-  void add(Time now, const StallSample& sample);
-  /// The time in the three longest runs of samples between which no job turned over, each `at_least` long.
+/// How often successive samples found that another job had run.
+class Turnovers {
+ public:
+  /// Call it for each reading that could show one.
+  void add(Time now, bool turned_over);
+  /// The time in the three longest runs of samples without a turnover, each `at_least` long.
   Duration longest_holds(Duration at_least) const;
 
+  std::uint64_t count = 0;
+  Duration watched{};
+
+ private:
+  std::optional<Time> last_read_;
+  Duration hold_{};
+  std::array<Duration, 3> holds_{};  ///< longest first
+};
+
+/// What the samples of one stall add up to, in bounded space. It draws no conclusion.
+struct StallEvidence {
+  void add(Time now, const StallSample& sample);
+  void add(Time now, const StackSample& sample);
+  void add(const Blocked& blocked);
+  /// Empty when there are too few samples to tell.
+  std::optional<TimeSplit> split(Duration duration) const;
+  /// What the thread was most often found asleep in.
+  std::optional<Blocked> main_block() const;
+
   std::uint64_t samples = 0;
-  std::uint64_t asleep = 0;
   std::uint64_t in_microtask = 0;
   Time last_sample{};
 
-  // Each of these counts pairs of successive readings that differ.
+  Turnovers queued_jobs;  ///< ticks and microtasks
+  Turnovers callbacks;
   std::uint64_t tick_turnovers = 0;
   std::uint64_t microtask_turnovers = 0;
-  std::uint64_t turnovers = 0;  ///< of either kind
-  Duration marked{};            ///< the time between readings that could show a turnover
-
   std::optional<std::uint64_t> ticks_queued;
   std::optional<std::uint64_t> microtasks_run;
-  Duration cpu_time{};
-  Duration cpu_span{};  ///< the wall time over which `cpu_time` was used
+  std::string quota;
 
  private:
   void add_marks(Time now, const StallSample& sample);
   void add_cpu_time(Time now, Duration total);
 
   StallSample latest_;  ///< the last value read of each counter
-  Time marks_read_{};
+  std::uint64_t asleep_ = 0;
+  std::uint64_t asleep_in_gc_ = 0;  ///< of those: waiting for the collector's other threads
   Time cpu_read_{};
-  Duration hold_{};
-  std::array<Duration, 3> holds_{};  ///< longest first
+  Duration cpu_time_{};
+  Duration cpu_span_{};  ///< the wall time over which `cpu_time_` was used
+  std::array<Duration, activity_names.size()> on_cpu_{};
+  std::map<std::pair<std::string, std::string>, std::uint64_t> blocks_;
 };
 
 }  // namespace loopscope::trace

@@ -13,25 +13,48 @@ constexpr Duration quick_job = 30ms;
 /// Sampling starts a little into a stall, and stops a little before its end.
 constexpr Duration unsampled_ends = 40ms;
 
-bool is_chain(const StallEvidence& evidence) {
-  if (evidence.turnovers >= long_chain) return true;
-  return evidence.turnovers >= quick_chain &&
-         evidence.marked <= quick_job * static_cast<Duration::rep>(evidence.turnovers);
+bool average_at_most(const Turnovers& turnovers, Duration length) {
+  return turnovers.count > 0 && turnovers.watched / turnovers.count <= length;
 }
 
-bool turns_over_throughout(const StallEvidence& evidence, Duration duration) {
-  const Duration turning = evidence.marked - evidence.longest_holds(quick_job);
-  return 2 * turning > std::max(evidence.marked, duration - unsampled_ends);
+/// Whether jobs follow each other through most of the stall.
+bool is_chain(const Turnovers& turnovers, Duration duration) {
+  const bool are_enough = turnovers.count >= long_chain ||
+                          (turnovers.count >= quick_chain && average_at_most(turnovers, quick_job));
+  const Duration turning = turnovers.watched - turnovers.longest_holds(quick_job);
+  return are_enough && 2 * turning > std::max(turnovers.watched, duration - unsampled_ends);
 }
 
-}  // namespace
-
-FindingKind judge_stall(const StallEvidence& evidence, Duration duration) {
-  if (!is_chain(evidence) || !turns_over_throughout(evidence, duration)) return FindingKind::long_callback;
+std::optional<FindingKind> judge_turnovers(const StallEvidence& evidence, Duration duration,
+                                           Duration threshold) {
+  // Each callback of a flood may run ticks and promises of its own, so callbacks are judged first.
+  if (is_chain(evidence.callbacks, duration)) {
+    return average_at_most(evidence.callbacks, std::max(threshold / 2, quick_job))
+               ? FindingKind::callback_flood
+               : FindingKind::long_callback;
+  }
+  if (!is_chain(evidence.queued_jobs, duration)) return std::nullopt;
   if (evidence.microtask_turnovers == 0) return FindingKind::nexttick_starvation;
   if (evidence.tick_turnovers == 0) return FindingKind::microtask_starvation;
   return 2 * evidence.in_microtask > evidence.samples ? FindingKind::microtask_starvation
                                                       : FindingKind::nexttick_starvation;
+}
+
+}  // namespace
+
+FindingKind judge_stall(const Finding& stall, const StallEvidence& evidence, Duration threshold) {
+  const TimeSplit time = stall.time.value_or(TimeSplit{});
+  const auto is_most = [&](Duration part) { return 2 * part > stall.duration; };
+  if (is_most(time.asleep)) return FindingKind::blocking_call;
+  const bool is_starved = is_most(time.waiting_for_cpu);
+  const bool is_otherwise_short = !stall.held_before && stall.duration - time.waiting_for_cpu < threshold;
+  if (is_starved && is_otherwise_short) return FindingKind::cpu_starved;
+  // A queue that keeps refilling holds the loop however much CPU it gets, and whatever garbage it makes.
+  if (const auto kind = judge_turnovers(evidence, stall.duration, threshold)) return *kind;
+  if (is_starved && (!evidence.quota.empty() || 3 * time.waiting_for_cpu > 2 * stall.duration))
+    return FindingKind::cpu_starved;
+  const Duration gc = time.gc.value_or(0ns);
+  return 2 * gc > stall.duration - time.waiting_for_cpu ? FindingKind::gc_pause : FindingKind::long_callback;
 }
 
 }  // namespace loopscope::trace

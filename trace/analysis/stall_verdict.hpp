@@ -5,7 +5,7 @@
 
 namespace loopscope::trace {
 
-/// The main cause of a stall that was watched for `duration`.
-FindingKind judge_stall(const StallEvidence& evidence, Duration duration);
+/// The main cause of a stall whose duration and split of time are filled in.
+FindingKind judge_stall(const Finding& stall, const StallEvidence& evidence, Duration threshold);
 
 }  // namespace loopscope::trace

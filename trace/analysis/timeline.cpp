@@ -9,6 +9,9 @@
 #include <utility>
 #include <vector>
 
+#include "trace/analysis/finding_tracks.hpp"
+#include "trace/analysis/track.hpp"
+
 namespace loopscope::trace {
 namespace {
 
@@ -19,82 +22,6 @@ constexpr Duration submission_length = 1us;
 /// A sampled span that waited for this share of its time is drawn as waiting.
 constexpr double idle_share = 0.95;
 constexpr std::string_view busy_counter = "busy % (estimated)";
-
-/// The open slices of one thread. Whatever it is asked, what it sends keeps the promises of Slice.
-class Track {
- public:
-  Track(TimelineSink& sink, ThreadId id, Time free_from) : sink_(sink), id_(id), free_from_(free_from) {}
-
-  ThreadId id() const { return id_; }
-  Time free_from() const { return free_from_; }
-  std::optional<TrackKind> kind() const { return kind_; }
-
-  void name(TrackKind kind, std::string_view name) {
-    kind_ = kind;
-    sink_.on_track(id_, kind, name);
-  }
-
-  /// A slice whose `end` is set holds no others, and ends then at the latest. Returns when it began.
-  Time open(Slice slice) {
-    const SliceKind rivals = slice.kind <= SliceKind::phase ? SliceKind::finding : slice.kind;
-    close(rivals, slice.begin);
-    if (!open_.empty() && has_end(open_.back())) close(open_.back().kind, slice.begin);
-    slice.begin = std::max(slice.begin, free_from_);
-    free_from_ = slice.begin + 1ns;
-    return open_.emplace_back(std::move(slice)).begin;
-  }
-
-  /// Ends the slices of `kind` and of the kinds that it may hold.
-  void close(SliceKind kind, Time time) {
-    while (!open_.empty() && open_.back().kind >= kind) close_innermost(time, false);
-  }
-
-  /// Ends everything, where the events give out.
-  void cut(Time time) {
-    while (!open_.empty()) close_innermost(time, !has_end(open_.back()));
-  }
-
-  Slice* find(SliceKind kind) {
-    const auto found = std::ranges::find(open_, kind, &Slice::kind);
-    return found == open_.end() ? nullptr : &*found;
-  }
-
-  void count(std::string_view name, Time time, double value) {
-    auto [entry, is_new] = counters_.try_emplace(name, value);
-    if (is_new || std::exchange(entry->second, value) != value) sink_.on_counter(id_, name, time, value);
-  }
-
-  /// Viewers draw a counter's last value for ever.
-  void zero_counter(std::string_view name, Time time) {
-    if (counters_.contains(name)) count(name, time, 0);
-  }
-
-  void zero_counters(Time time) {
-    for (const auto& [name, value] : counters_) count(name, time, 0);
-  }
-
-  Time last_event{};
-
- private:
-  static bool has_end(const Slice& slice) { return slice.end != Time::zero(); }
-
-  void close_innermost(Time time, bool unfinished) {
-    Slice& slice = open_.back();
-    slice.end = std::max({has_end(slice) ? std::min(time, slice.end) : time, free_from_, last_end_ + 1ns});
-    free_from_ = last_end_ = slice.end;
-    slice.unfinished = slice.unfinished || unfinished;
-    sink_.on_slice(id_, slice);
-    open_.pop_back();
-  }
-
-  TimelineSink& sink_;
-  ThreadId id_;
-  Time free_from_;
-  Time last_end_{};
-  std::optional<TrackKind> kind_;
-  std::vector<Slice> open_;
-  std::map<std::string_view, double> counters_;
-};
 
 struct Job {
   std::string kind = "job";
@@ -108,6 +35,8 @@ struct Process {
   Detail detail = Detail::phases;
   std::map<std::int32_t, Track> tracks;  ///< by tid; 0 holds the pool's counters
   std::unordered_map<JobId, Job> jobs;
+  double queued = 0;
+  double busy = 0;
 };
 
 std::string estimate_name(const LoopSampled& sample, double waiting) {
@@ -132,7 +61,7 @@ class Timeline::Builder {
     for (auto& [pid, process] : processes_) {
       for (auto& [tid, track] : process.tracks) track.cut(now_);
     }
-    lay_out(findings);
+    lay_out_findings(findings, sink_);
   }
 
   std::uint64_t jobs_not_followed = 0;
@@ -206,15 +135,24 @@ class Timeline::Builder {
   }
 
   void on(const PoolSampled& pool) {
-    Track& counters = track_of(0);
-    counters.count("queued", now_, pool.queued);
-    counters.count("busy", now_, pool.busy);
+    process().queued = pool.queued;
+    process().busy = pool.busy;
+    count_jobs(0, 0);
+  }
+
+  /// Job events move the pool's counters at once, and its own readings set them right.
+  void count_jobs(int queued, int busy) {
+    Process& owner = process();
+    owner.queued = std::max(owner.queued + queued, 0.0);
+    owner.busy = std::max(owner.busy + busy, 0.0);
+    track_of(0).count("queued", now_, owner.queued);
+    track_of(0).count("busy", now_, owner.busy);
   }
 
   void on(const LoopSampled& sample) {
     if (sample.span <= Duration::zero()) return;
     Track& loop = loop_track();
-    const double waiting = std::clamp(sample.waiting * 1.0 / sample.span, 0.0, 1.0);
+    const double waiting = std::clamp(std::chrono::duration<double>(sample.waiting) / sample.span, 0.0, 1.0);
     const Time begin = std::max(now_ - sample.span, Time::zero());
     loop.count(busy_counter, begin, std::round(100 * (1 - waiting)));
 
@@ -229,6 +167,7 @@ class Timeline::Builder {
   }
 
   void on(const JobSubmitted& submitted) {
+    count_jobs(1, 0);
     Job* job = follow(submitted.job);
     if (job != nullptr) *job = {.kind = submitted.kind, .submitted = now_};
     if (!track().kind()) track().name(TrackKind::other, "thread");
@@ -239,6 +178,7 @@ class Timeline::Builder {
 
   void on(const JobStarted& started) {
     if (!track().kind()) track().name(TrackKind::pool, "pool thread");
+    count_jobs(-1, 1);
     Job* job = follow(started.job);
     Slice slice{.kind = SliceKind::job, .name = job != nullptr ? job->kind : Job().kind};
     if (job != nullptr && job->submitted) slice.waited = now_ - *job->submitted;
@@ -246,12 +186,16 @@ class Timeline::Builder {
     open_in_flow(job, std::move(slice));
   }
 
-  void on(const JobFinished&) { end(SliceKind::job); }
+  void on(const JobFinished&) {
+    count_jobs(0, -1);
+    end(SliceKind::job);
+  }
 
   void on(const JobCallbackBegan& began) {
     auto entry = process().jobs.extract(began.job);
     if (entry.empty()) return open(SliceKind::job_callback, Job().kind + " callback");
     Job& job = entry.mapped();
+    if (!job.started) count_jobs(-1, 0);
     loop_track();
     open_in_flow(&job, {.kind = SliceKind::job_callback,
                         .name = job.kind + (job.started ? " callback" : " cancelled")});
@@ -308,27 +252,6 @@ class Timeline::Builder {
     if (!begun) job->flow = ++flows_;
     slice.flow = {.id = job->flow, .in = begun, .out = slice.kind != SliceKind::job_callback};
     job->last_slice = track().open(std::move(slice));
-  }
-
-  /// Findings overlap without nesting, so each takes the first of its process's lanes that is free.
-  void lay_out(std::span<const Finding> findings) {
-    std::map<std::int32_t, std::vector<Track>> lanes_by_pid;
-    std::int32_t next_tid = first_findings_tid;
-    for (const Finding& finding : findings) {
-      const Time begin = std::max(finding.start, Time::zero());
-      std::vector<Track>& lanes = lanes_by_pid[finding.thread.pid];
-      auto lane = std::ranges::find_if(lanes, [&](const Track& track) { return track.free_from() <= begin; });
-      Track& track = lane != lanes.end()
-                         ? *lane
-                         : lanes.emplace_back(sink_, ThreadId{finding.thread.pid, next_tid++}, begin);
-      if (!track.kind()) track.name(TrackKind::findings, "findings");
-      track.open({.kind = SliceKind::finding,
-                  .name = std::string(name_of(finding.kind)),
-                  .begin = begin,
-                  .unfinished = finding.ongoing,
-                  .finding = &finding});
-      track.close(SliceKind::finding, finding.start + finding.duration);
-    }
   }
 
   TimelineSink& sink_;

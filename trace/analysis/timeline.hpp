@@ -23,10 +23,11 @@ enum class SliceKind : std::uint8_t {
   job_callback,
   drain,
   job,
-  submission
+  submission,
+  frame,  ///< a sampled call, under its finding; only these hold others of their kind
 };
-inline constexpr std::array<std::string_view, 8> slice_kind_names{
-    "finding", "estimate", "phase", "callback", "job_callback", "drain", "job", "submission"};
+inline constexpr std::array<std::string_view, 9> slice_kind_names{
+    "finding", "estimate", "phase", "callback", "job_callback", "drain", "job", "submission", "frame"};
 constexpr std::string_view name_of(SliceKind kind) {
   return slice_kind_names.at(static_cast<std::size_t>(kind));
 }
@@ -52,6 +53,7 @@ struct Slice {
   Flow flow;
   std::optional<Duration> waited;    ///< by a job, for a thread
   const Finding* finding = nullptr;  ///< for SliceKind::finding
+  const Frame* function = nullptr;   ///< for SliceKind::frame
 };
 
 class TimelineSink {

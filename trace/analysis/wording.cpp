@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "trace/analysis/advice.hpp"
+
 namespace loopscope::trace {
 namespace {
 
@@ -16,6 +18,8 @@ std::string spoken(Duration duration) {
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {
+  constexpr std::uint64_t million = 1'000'000;
+  if (count >= million) return fmt::format("{:.1f} million {}s", static_cast<double>(count) / million, noun);
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
@@ -28,43 +32,54 @@ std::string extent(const Finding& finding) {
       fmt::format("for {}{}", qualifier, spoken(finding.duration + finding.held_before.value_or(0ns)));
   if (!finding.phase) return length;
   if (*finding.phase == Phase::startup) return length + " at startup";
-  if (*finding.phase == Phase::outside) return length + " outside uv_run";
+  if (*finding.phase == Phase::outside) return length + " outside its run";
   return fmt::format("{} in the {} phase", length, name_of(*finding.phase));
 }
 
-std::string thread_activity(const StallEvidence& evidence) {
-  if (most(evidence.asleep, evidence)) {
-    return fmt::format("; the thread was asleep in {} of {}", evidence.asleep,
-                       counted(evidence.samples, "sample"));
-  }
-  if (evidence.cpu_span <= 0ns) return "";
-  const double share = std::chrono::duration<double>(evidence.cpu_time) / evidence.cpu_span;
-  return fmt::format("; the thread was on the CPU {:.0f}% of the time", 100 * std::min(share, 1.0));
+std::string percent(Duration part, Duration whole) {
+  const double share = std::chrono::duration<double>(part) / std::max(whole, 1ns);
+  return fmt::format("{:.0f}%", 100 * std::min(share, 1.0));
 }
 
 std::string_view long_callback_subject(const Finding& finding, const StallEvidence& evidence) {
   if (finding.phase == Phase::startup || finding.phase == Phase::outside) return "The program's own code";
-  if (evidence.marked == 0ns) return "Synchronous work";  // nothing says how many jobs it was
-  if (evidence.turnovers > 0) return "Long-running callbacks";
+  if (evidence.queued_jobs.count + evidence.callbacks.count > 1) return "Long-running callbacks";
+  // Nothing says how many jobs it was.
+  if (evidence.queued_jobs.watched + evidence.callbacks.watched == 0ns) return "Synchronous work";
   return most(evidence.in_microtask, evidence) ? "One promise callback" : "One callback";
 }
 
-std::string_view long_callback_advice(const Finding& finding, const StallEvidence& evidence, bool node) {
-  if (finding.phase == Phase::outside) {
-    return "Call uv_run again sooner: no timer or I/O is served while the program is outside it.";
+std::string stall_summary(const Finding& finding, const StallEvidence& evidence) {
+  const std::string held = "held the loop " + extent(finding);
+  const auto turned_over = [&](std::uint64_t count) {
+    return fmt::format("had run in {} of {}", count, counted(evidence.samples, "sample"));
+  };
+  switch (finding.kind) {
+    case FindingKind::nexttick_starvation:
+      return fmt::format("The nextTick queue kept refilling and {}; {}.", held,
+                         finding.ticks_at_most > evidence.samples
+                             ? "about " + counted(*finding.ticks_at_most, "tick") + " were queued"
+                             : "a new tick " + turned_over(evidence.tick_turnovers));
+    case FindingKind::microtask_starvation:
+      return fmt::format(
+          "The microtask queue kept refilling and {}; at least {} ran.", held,
+          counted(evidence.microtasks_run.value_or(evidence.microtask_turnovers), "microtask"));
+    case FindingKind::blocking_call:
+      if (!finding.blocked) return fmt::format("The thread was stopped, or waited for memory, and {}.", held);
+      return fmt::format(
+          "A blocking {}{} {}.", finding.blocked->syscall,
+          finding.blocked->object.empty() ? "" : ", waiting on " + finding.blocked->object + ",", held);
+    case FindingKind::callback_flood:
+      return fmt::format("Many short callbacks in a row {}; another {}.", held,
+                         turned_over(evidence.callbacks.count));
+    case FindingKind::gc_pause:
+      return fmt::format("Garbage collection {}.", held);
+    case FindingKind::cpu_starved:
+      return fmt::format("The thread was ready to run but had no CPU, which {}; {}.", held,
+                         finding.quota.empty() ? "other work had the CPUs" : "its quota is " + finding.quota);
+    default:
+      return fmt::format("{} {}.", long_callback_subject(finding, evidence), held);
   }
-  if (finding.phase == Phase::startup) {
-    return node ? "Nothing is served until the entry script and its imports have run. Load heavy modules on "
-                  "first use, and move long set-up to a worker thread."
-                : "Nothing is served until uv_run is called. Move long set-up to uv_queue_work.";
-  }
-  if (most(evidence.asleep, evidence)) {
-    return node ? "Replace the synchronous call that waits (such as execSync, readFileSync or Atomics.wait) "
-                  "with its asynchronous form."
-                : "Replace the call that blocks with its asynchronous form, or move it to uv_queue_work.";
-  }
-  return node ? "Move the work to a worker thread, or split it into slices with setImmediate between them."
-              : "Move the work to uv_queue_work, or do it in slices from an idle handle.";
 }
 
 /// Such as "4 crypto.pbkdf2, 1 zlib".
@@ -92,52 +107,19 @@ std::string saturation_cause(const PoolEvidence& evidence) {
                      evidence.running.front().kind);
 }
 
-std::string saturation_advice(const PoolEvidence& evidence, bool node) {
-  if (evidence.slow_io_limit) {
-    return fmt::format("{}, or start the process with a larger UV_THREADPOOL_SIZE: lookups get half of it.",
-                       node
-                           ? "Cache lookups, keep connections alive or use dns.resolve, which needs no thread"
-                           : "Cache the results of uv_getaddrinfo");
-  }
-  const std::string holder = evidence.running.empty() ? "" : evidence.running.front().kind;
-  if (holder.starts_with("crypto") || holder.starts_with("zlib")) {
-    return fmt::format(
-        "Limit how many {} jobs run at once, so that a thread stays free for other work. They are bound by "
-        "the "
-        "CPU, so a larger UV_THREADPOOL_SIZE speeds them up only if cores are idle.",
-        holder);
-  }
-  if (holder.starts_with("fs.")) {
-    return fmt::format(
-        "Start the process with a larger UV_THREADPOOL_SIZE, or limit how many {} calls run at once. If each "
-        "call is slow, look at the disk or mount behind it.",
-        holder);
-  }
-  return "Start the process with a larger UV_THREADPOOL_SIZE, or limit how many jobs are submitted at once.";
-}
-
 }  // namespace
 
 void word_stall(Finding& finding, const StallEvidence& evidence, std::string_view runtime) {
-  if (finding.kind == FindingKind::nexttick_starvation) {
-    finding.summary =
-        fmt::format("The nextTick queue kept refilling and held the loop {}; a new tick had run in {} of {}.",
-                    extent(finding), evidence.tick_turnovers, counted(evidence.samples, "sample"));
-    finding.advice =
-        "Schedule the next step with setImmediate in place of process.nextTick, so that timers and I/O run "
-        "between steps.";
-  } else if (finding.kind == FindingKind::microtask_starvation) {
-    finding.summary = fmt::format(
-        "The microtask queue kept refilling and held the loop {}; at least {} ran.", extent(finding),
-        counted(evidence.microtasks_run.value_or(evidence.microtask_turnovers), "microtask"));
-    finding.advice =
-        "Awaiting a settled promise does not yield to the loop. Await setImmediate or setTimeout from "
-        "node:timers/promises in the chain, so that timers and I/O run between steps.";
-  } else {
-    finding.summary = fmt::format("{} held the loop {}{}.", long_callback_subject(finding, evidence),
-                                  extent(finding), thread_activity(evidence));
-    finding.advice = long_callback_advice(finding, evidence, runtime == "node");
-  }
+  finding.summary = stall_summary(finding, evidence);
+  finding.advice = advice_for(finding, runtime);
+}
+
+void word_spin(Finding& finding, const SpinEvidence& evidence, Duration cpu_time, std::string_view runtime) {
+  finding.summary = fmt::format(
+      "The loop polled {} in {} with next to no I/O, never slept, and used {} of a CPU{}.",
+      counted(evidence.polls, "time"), spoken(finding.duration), percent(cpu_time, finding.duration),
+      evidence.cause.empty() ? "" : "; it is kept awake by " + evidence.cause);
+  finding.advice = advice_for(finding, runtime);
 }
 
 void word_saturation(Finding& finding, const PoolEvidence& evidence, std::string_view runtime) {
@@ -145,7 +127,7 @@ void word_saturation(Finding& finding, const PoolEvidence& evidence, std::string
       "Up to {}{} waited as long as {} for a pool thread: {}.", counted(evidence.max_queue_depth, "job"),
       evidence.waiting.empty() ? "" : fmt::format(" ({})", listed(evidence.waiting)),
       spoken(evidence.max_wait), saturation_cause(evidence));
-  finding.advice = saturation_advice(evidence, runtime == "node");
+  finding.advice = advice_for(finding, runtime);
 }
 
 }  // namespace loopscope::trace

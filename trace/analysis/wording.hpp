@@ -9,6 +9,7 @@
 namespace loopscope::trace {
 
 void word_stall(Finding& finding, const StallEvidence& evidence, std::string_view runtime);
+void word_spin(Finding& finding, const SpinEvidence& evidence, Duration cpu_time, std::string_view runtime);
 void word_saturation(Finding& finding, const PoolEvidence& evidence, std::string_view runtime);
 
 }  // namespace loopscope::trace

@@ -3,6 +3,7 @@
 // details: sample
 // expect: /finding/phase = "check"
 // expect: /finding/duration_ms in 340..600
+// expect: /finding/culprit/function = "flush"
 const { deadline, onceRunning } = require('../common');
 
 onceRunning(() =>

@@ -5,6 +5,7 @@
 // expect: /finding/thread = "main"
 // expect: /finding/ongoing = false
 // expect: /finding/duration_ms in 340..600
+// expect: /finding/culprit/function = "retryUntil"
 const { deadline, onceRunning } = require('../common');
 
 function retryUntil(passed) {

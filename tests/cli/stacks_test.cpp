@@ -1,0 +1,109 @@
+// Names and lines, checked against what V8 and a compiler's source map say.
+#include <csignal>
+
+#include "tests/cli/fixture.hpp"
+#include "trace/recording/reader.hpp"
+
+namespace loopscope::testing_support {
+namespace {
+
+using ::testing::HasSubstr;
+
+class Stacks : public TracingTest {
+ protected:
+  Outcome record_node(const Arguments& arguments) const {
+    const Outcome outcome = run(record(Arguments{"--", node()} + arguments));
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return outcome;
+  }
+
+  /// Runs a generated script whose second line stalls, and that ends with `comment`.
+  Json culprit_with_map(const std::string& comment) {
+    folder_.write("app.js",
+                  "function a(t) {\nwhile (Date.now() < t); }\nsetTimeout(() => a(Date.now() + 250), 30);\n"
+                  "//# sourceMappingURL=" +
+                      comment + "\n");
+    record_node({"app.js"});
+    return findings_of(exported_report()).at(0).at("culprit");
+  }
+
+  /// Line 2 of the script comes from line 41 of the source.
+  const std::string map_ =
+      R"({"version":3,"sources":["src/my app.ts"],"names":[],"mappings":"AAuCA;AACA;AACA"})";
+};
+
+TEST_F(Stacks, MatchErrorStackInEveryTier) {
+  const Json truth = Json::parse(
+      record_node({"--allow-natives-syntax", "--sparkplug", script("asleep_in_every_tier.js"), "300"}).out);
+  Json found = Json::array();
+  const Json stack = findings_of(exported_report()).at(0).at("stack");
+  for (const Json& frame : stack) {
+    if (frame.at("owner") == "user") found.push_back(frame);
+  }
+  // The first is the function that sleeps, on a later line than the one that took the stack.
+  constexpr std::size_t named = 6;
+  ASSERT_GT(found.size(), named) << stack;
+  for (std::size_t index = 0; index < named; ++index) {
+    for (const char* field : {"function", "line", "column"})
+      EXPECT_EQ(found[index + 1].at(field), truth.at("asleep")[index].at(field)) << index;
+  }
+  EXPECT_EQ(found[1].at("inlined"), true);
+}
+
+TEST_F(Stacks, NoFrameGetsAWrongNameUnderCompaction) {
+  struct Checker : trace::EventSink {
+    void on_event(const trace::Event& event) override {
+      const auto* sample = std::get_if<trace::StackSample>(&event.payload);
+      if (sample == nullptr) return;
+      for (const trace::Frame& frame : sample->stack) {
+        if (!frame.file.starts_with("/srv/c") || frame.function.empty()) continue;
+        const int number = std::stoi(frame.function.substr(1));
+        EXPECT_EQ(frame.file, "/srv/c" + std::to_string(number) + ".js");
+        EXPECT_EQ(frame.line, number + (frame.function[0] == 'g' ? 1 : 0)) << frame.function;
+        ++checked;
+      }
+    }
+    int checked = 0;
+  } checker;
+  record_node({"--expose-gc", "--stress-compaction", script("churn_code.js")});
+  trace::replay(folder_.path() / "run.loop", checker);
+  EXPECT_GT(checker.checked, 10);
+}
+
+TEST_F(Stacks, SurviveATargetThatIsKilled) {
+  folder_.write("app.js", "setTimeout(function forever() { for (;;); }, 30);");
+  Process target(in_folder({node(), "app.js"}));
+  const auto tracer = attach(target);
+  tracer->wait_for_err("forever at app.js:1");
+  target.signal(SIGKILL);
+  tracer->wait_for_exit();
+  EXPECT_EQ(findings_of(exported_report()).at(0).at("culprit").at("function"), "forever");
+  EXPECT_THAT(run(loopscope({"export", "run.loop", "--format", "folded"})).out,
+              ::testing::ContainsRegex("long_callback;.*;forever at .*app.js:1 [0-9]+\n"));
+  EXPECT_THAT(run(loopscope({"export", "run.loop", "--format", "chrome"})).out,
+              HasSubstr(R"("name":"forever","cat":"frame")"));
+}
+
+TEST_F(Stacks, FollowASourceMapInAFileOrInline) {
+  folder_.write("app.js.map", map_);
+  folder_.write("map.json", map_);
+  const std::string base64 = run(in_folder({"base64", "-w0", "map.json"})).out;
+  for (const std::string& url : {std::string("app.js.map"), "data:application/json;base64," + base64}) {
+    const Json culprit = culprit_with_map(url);
+    EXPECT_EQ(culprit.at("file"), (folder_.path() / "src/my app.ts").string());
+    EXPECT_EQ(culprit.at("line"), 41);
+  }
+}
+
+TEST_F(Stacks, KeepTheGeneratedLineWhenTheMapIsMissingOrBroken) {
+  folder_.write("broken.map", map_.substr(0, 30));
+  for (const char* url : {"missing.map", "broken.map"}) {
+    const Json culprit = culprit_with_map(url);
+    EXPECT_EQ(culprit.at("file"), (folder_.path() / "app.js").string());
+    EXPECT_EQ(culprit.at("line"), 2);
+    EXPECT_THAT(exported_report().at("notes").dump(), HasSubstr("source map cannot be used"));
+  }
+}
+
+}  // namespace
+}  // namespace loopscope::testing_support

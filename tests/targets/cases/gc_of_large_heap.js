@@ -1,0 +1,11 @@
+// Full collections of a large live heap, with the help of other threads.
+// finding: gc_pause
+// node: --expose-gc
+// expect: /finding/time/gc_ms within 40% of /finding/duration_ms
+const { deadline, onceRunning } = require('../common');
+
+const kept = Array.from({ length: 500_000 }, (_, id) => ({ id, tags: [id] }));
+
+onceRunning(() => {
+  for (const passed = deadline(400); !passed() && kept.length > 0; ) globalThis.gc();
+});

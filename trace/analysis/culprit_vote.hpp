@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "trace/analysis/report.hpp"
+
+namespace loopscope::trace {
+
+/// Elects one frame from many stacks, in bounded space: first the function, then its line.
+class CulpritVote {
+ public:
+  enum class Rule : std::uint8_t {
+    innermost,  ///< where the time goes
+    outermost,  ///< the job that the loop runs
+  };
+
+  explicit CulpritVote(Rule rule = Rule::innermost) : rule_(rule) {}
+
+  /// A stack that is all runtime abstains.
+  void add(const Stack& stack, Duration weight);
+  std::optional<Culprit> winner() const;
+  /// The heaviest stack of those that abstained.
+  Stack runtime_stack() const;
+
+ private:
+  struct Candidate {
+    Duration weight{};
+    Stack example;
+    std::size_t place = 0;  ///< of the frame in the example
+  };
+  using Candidates = std::map<Frame, Candidate>;
+  static void count(Candidates& candidates, const Stack& stack, std::size_t place, Duration weight);
+
+  Rule rule_;
+  Candidates candidates_;
+  Candidates abstained_;
+  Duration total_{};
+};
+
+}  // namespace loopscope::trace

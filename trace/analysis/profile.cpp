@@ -1,0 +1,71 @@
+#include "trace/analysis/profile.hpp"
+
+#include <algorithm>
+
+#include "trace/analysis/context.hpp"
+
+namespace loopscope::trace {
+
+Frame function_of(const Frame& frame) {
+  return {.function = frame.function,
+          .file = frame.file,
+          .line = frame.start_line,
+          .owner = frame.owner,
+          .native = frame.native,
+          .start_line = frame.start_line};
+}
+
+std::vector<std::uint32_t> Profile::path_to(std::uint32_t node) const {
+  std::vector<std::uint32_t> path;
+  for (; node != 0; node = nodes[node].parent) path.push_back(node);
+  std::ranges::reverse(path);
+  return path;
+}
+
+std::size_t Profile::bytes() const {
+  std::size_t total = nodes.size() * sizeof(Node) + moments.size() * sizeof(Moment);
+  for (const Frame& each : functions) total += sizeof each + each.function.size() + each.file.size();
+  return total;
+}
+
+std::uint32_t ProfileBuilder::node_for(const Stack& stack) {
+  std::uint32_t node = 0;
+  for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame) {
+    Frame key = function_of(*frame);
+    auto function = functions_.find(key);
+    if (function == functions_.end()) {
+      if (functions_.size() == max_functions) break;
+      profile_.functions.push_back(key);
+      function = functions_.emplace(std::move(key), functions_.size()).first;
+    }
+    auto child = children_.find({node, function->second});
+    if (child == children_.end()) {
+      if (profile_.nodes.size() == max_nodes) break;
+      child = children_.emplace(std::pair(node, function->second), profile_.nodes.size()).first;
+      profile_.nodes.push_back({node, function->second});
+    }
+    node = child->second;
+  }
+  return node;
+}
+
+void ProfileBuilder::halve_moments() {
+  auto& moments = profile_.moments;
+  for (std::size_t index = 0; index < moments.size() / 2; ++index) {
+    const Duration length = bounded(moments[2 * index].length + moments[2 * index + 1].length);
+    moments[index] = moments[2 * index];
+    moments[index].length = length;
+  }
+  moments.resize(moments.size() / 2);
+  samples_per_moment_ *= 2;
+}
+
+void ProfileBuilder::add(Time time, Duration weight, const Stack& stack) {
+  const std::uint32_t node = node_for(stack);
+  accumulate(profile_.nodes[node].own, weight);
+  if (samples_++ % samples_per_moment_ != 0) return accumulate(profile_.moments.back().length, weight);
+  if (profile_.moments.size() == max_moments) halve_moments();
+  profile_.moments.push_back({time, bounded(weight), node});
+}
+
+}  // namespace loopscope::trace
