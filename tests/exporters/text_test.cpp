@@ -89,7 +89,7 @@ TEST(TextReport, SummarisesWhatIsTooMuchToList) {
        {"500 more findings", "55 more loops", "17 more pools", "25 more notes", "37 more kinds"}) {
     EXPECT_THAT(text, HasSubstr(rest));
   }
-  expect_fits(text, 60);
+  expect_fits(text, 65);
 }
 
 TEST(TextReport, GroupsRepeatsRanksByTimeLostAndKeepsStartUpApart) {

@@ -32,11 +32,34 @@ std::span<const Frame> callees_of(const Finding& finding) {
   return {stack.begin(), finding.culprit ? std::ranges::find(stack, finding.culprit->frame) : stack.end()};
 }
 
-bool calls(const Finding& finding, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(callees_of(finding), [&](const Frame& frame) {
-    return std::ranges::any_of(parts,
-                               [&](auto part) { return frame.function.find(part) != std::string::npos; });
-  });
+bool has_any(const Frame& frame, std::initializer_list<std::string_view> parts) {
+  return frame.owner == Frame::Owner::runtime && std::ranges::any_of(parts, [&](auto part) {
+           return frame.function.find(part) != std::string::npos;
+         });
+}
+
+bool matches_text(const Frame& frame) {
+  // Compiled expressions leave no frame of their own under the builtin that runs them.
+  constexpr std::array builtins{"test", "exec", "match", "search"};
+  return has_any(frame, {"RegExp", "Irregexp"}) ||
+         (frame.file.empty() && std::ranges::count(builtins, frame.function) != 0);
+}
+
+bool handles_json(const Frame& frame) { return has_any(frame, {"JsonParse", "JsonStringif"}); }
+
+bool waits_on_atomics(const Frame& frame) { return has_any(frame, {"AtomicsWait"}); }
+
+bool is_mostly_within(const Finding& finding, bool (*is_wanted)(const Frame&)) {
+  if (!finding.profile) return false;
+  const Profile& profile = *finding.profile;
+  std::vector<bool> is_within(profile.nodes.size());
+  std::chrono::duration<double> lead{};
+  for (std::size_t index = 1; index < profile.nodes.size(); ++index) {
+    const Profile::Node& node = profile.nodes[index];
+    is_within[index] = is_within[node.parent] || is_wanted(profile.functions[node.function]);
+    lead += is_within[index] ? node.own : -node.own;
+  }
+  return lead.count() > 0;
 }
 
 /// Such as "readFile", when the culprit has called readFileSync.
@@ -53,11 +76,11 @@ std::optional<std::string> asynchronous_form(const Finding& finding) {
 }
 
 std::string for_long_callback(const Finding& finding, const Terms& terms) {
-  if (calls(finding, {"RegExp", "Irregexp"})) {
+  if (is_mostly_within(finding, matches_text)) {
     return "The time goes to a regular expression. Rewrite it so that it cannot backtrack (look for a repeat "
            "within a repeat), and limit the length of its input.";
   }
-  if (calls(finding, {"JsonParse", "JsonStringif"})) {
+  if (is_mostly_within(finding, handles_json)) {
     return "The time goes to JSON. Limit the size of the document, stream it in parts, or handle it in a "
            "worker thread.";
   }
@@ -73,7 +96,7 @@ std::string for_blocking_call(const Finding& finding, const Terms& terms) {
   }
   if (const auto name = asynchronous_form(finding))
     return fmt::format("Replace {0}Sync with {0}, and go on in its callback or after an await.", *name);
-  if (terms.is_node && calls(finding, {"AtomicsWait"}))
+  if (is_mostly_within(finding, waits_on_atomics))
     return "Replace Atomics.wait with Atomics.waitAsync, or wait for a message.";
   if (finding.blocked->syscall == "futex")
     return "The thread waits for a lock or for another thread. Have that thread wake the loop when it is "
