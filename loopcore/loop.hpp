@@ -69,7 +69,8 @@ class Loop {
 
   /// A delay under 1 ms means 1 ms. It counts from this call, and a timer is never early.
   Ticket set_timeout(Duration delay, Callback callback, Location where = Location::current());
-  /// Each period counts from the start of the call before.
+  /// Each period counts from the start of the call before. If that call sets a timer of the same delay, the
+  /// next call waits for that timer.
   Ticket set_interval(Duration period, Callback callback, Location where = Location::current());
   /// Runs in the next check phase to begin.
   Ticket set_immediate(Callback callback, Location where = Location::current());

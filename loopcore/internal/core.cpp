@@ -48,7 +48,14 @@ Task* Core::schedule(TaskKind kind, Callback&& callback, Location where, Duratio
   auto* task = new Task(*this, kind, non_empty(std::move(callback)), where);
   if (task->is_timer()) {
     task->period_ns = std::max(delay, shortest_delay).count();
-    timers_.push(*task, now_ns() + task->period_ns);
+    const std::uint64_t deadline_ns = now_ns() + task->period_ns;
+    timers_.push(*task, deadline_ns);
+    // As in Node, an interval goes behind the timers of its own delay that its callback sets.
+    if (Task* interval = running_interval_;
+        interval && interval->is_open() && interval->period_ns == task->period_ns) {
+      timers_.remove(*interval);
+      timers_.push(*interval, deadline_ns);
+    }
   } else {
     task->round = queue_of(kind).round;
     queue_of(kind).tasks.push_back(*task);

@@ -143,6 +143,7 @@ class Core {
   PublishedLoop status_{reactor_.fd()};
 
   TimerHeap timers_;
+  Task* running_interval_ = nullptr;
   std::array<TaskQueue, static_cast<std::size_t>(TaskKind::timeout)> queues_;
   Ring<QueuedJob> ticks_;
   Ring<QueuedJob> microtasks_;

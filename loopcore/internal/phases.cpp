@@ -150,7 +150,11 @@ void Core::run_timers() {
     } else {
       timers_.remove(*timer);
       timers_.push(*timer, now_ns() + timer->period_ns);
-      run_kept_callback(*timer, timer->where, timer->callback);
+      run_callback(timer->where, [&] {
+        running_interval_ = timer.get();
+        const AtExit end([this] { running_interval_ = nullptr; });
+        call_kept(*timer, timer->callback);
+      });
     }
   }
 }
