@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <sstream>
 #include <string>
 
 #include "trace/error.hpp"
@@ -110,9 +111,18 @@ pid_t parse_process_id(std::string_view text) {
   if (std::from_chars(clean.data(), clean.data() + clean.size(), pid).ptr != clean.data() + clean.size() ||
       pid <= 0) {
     throw UsageError(
-        fmt::format("'{}' is not one process id. Give a number, as this lists them: pgrep -a node", text));
+        fmt::format("'{}' is not one process id. Give a number, as this lists them: loopscope ps", text));
   }
   return pid;
+}
+
+std::vector<pid_t> parse_process_ids(std::string text) {
+  std::ranges::replace(text, ',', ' ');
+  std::istringstream words(text);
+  std::vector<pid_t> ids;
+  for (std::string word; words >> word;) ids.push_back(parse_process_id(word));
+  if (ids.empty()) throw UsageError("no process id was given. This lists them: loopscope ps");
+  return ids;
 }
 
 std::size_t parse_choice(std::string_view text, std::span<const std::string_view> names) {

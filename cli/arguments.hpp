@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "trace/event.hpp"
 
@@ -21,6 +22,8 @@ struct DurationRules {
 trace::Duration parse_duration(std::string_view text, const DurationRules& rules = {});
 
 pid_t parse_process_id(std::string_view text);
+/// One or more, between commas or white space.
+std::vector<pid_t> parse_process_ids(std::string text);
 
 /// The index of `text` among `names`, whatever its case.
 std::size_t parse_choice(std::string_view text, std::span<const std::string_view> names);

@@ -35,6 +35,7 @@ void add_option(CLI::App& app, const Option& option) {
   app.add_option_function<std::string>(option.flags, handle, option.help)
       ->type_name(option.value_name)
       ->required(option.required)
+      ->trigger_on_parse(option.repeats)
       ->take_last();
 }
 

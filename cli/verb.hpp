@@ -15,8 +15,9 @@ struct Option {
   std::string flags;       ///< such as "-o,--output"
   std::string value_name;  ///< empty for a switch, whose handler gets ""
   std::string help;
-  Handler handle;  ///< gets the last value of an option that is repeated
+  Handler handle;  ///< gets the last value that is given, or with `repeats` each
   bool required = false;
+  bool repeats = false;
 };
 
 struct Positional {

@@ -102,6 +102,8 @@ class Runtime {
   virtual trace::ProcessFound describe() const = 0;
   /// False while a probe could still harm the process.
   virtual bool is_safe_to_probe() const = 0;
+  /// Whether it is only the best guess so far, since the process may yet load a runtime that says more.
+  virtual bool is_provisional() const { return false; }
   /// Whether its probes report each poll, so that the syscall tracepoints need not.
   virtual bool marks_polls() const { return false; }
   /// Throws Error, with the reason, when this build cannot be probed.

@@ -116,7 +116,7 @@ Descriptor Kernel::start_snapshots(pid_t tid, trace::Duration period) const {
 
 void Kernel::add_loop(pid_t tid, const loop_state& state) const {
   const auto known = state_of(tid);
-  if (known && known->loop == state.loop) return;
+  if (known && known->loop == state.loop && known->reports_polls == state.reports_polls) return;
   bpf_map_update_elem(bpf_map__fd(object_->maps.loops), &tid, &state, known ? BPF_ANY : BPF_NOEXIST);
 }
 

@@ -9,6 +9,7 @@ namespace loopscope::probes {
 
 struct TraceOptions {
   trace::Detail detail = trace::Detail::phases;
+  bool adapts = true;  ///< it steps down to sampling while probes would cost too much
   trace::Duration stall_threshold = std::chrono::milliseconds(100);
 };
 
@@ -17,6 +18,12 @@ struct Session {
   TraceOptions options;
   bpf::Kernel kernel;
   EventQueue events;
+  std::set<std::string> noted;
+
+  /// For the few sentences that name no process.
+  void note_once(const std::string& text) {
+    if (noted.insert(text).second) events.add(Clock::now(), {}, trace::Note{text});
+  }
 
   /// How often each loop is read: ten times within the shortest stall, as far as that is cheap.
   trace::Duration interval() const {

@@ -13,6 +13,11 @@ class SpinWatch {
 
   /// Call it at each reading. It sends a LoopAwake now and then.
   void look(LoopReader& reader, const PollCounters& counters, Instant now);
+  /// The counters come from another source from now on.
+  void restart_count(const PollCounters& counters) {
+    mark_.polls = counters.polls;
+    mark_.ready = counters.ready;
+  }
   /// Whether the last span looked like a spin, and its stacks are worth taking.
   bool is_suspicious() const { return is_suspicious_; }
 

@@ -69,6 +69,18 @@ void TracedLoop::locate() {
   if (timing_ == Timing::sampled) progress_ = measure_progress(reading, now);
 }
 
+void TracedLoop::change_timing(Timing timing) {
+  timing_ = timing;
+  found_at_ = Clock::now();
+  poll_watch_.reset();
+  published_.reset();
+  unseen_wait_ = {};
+  counters_ = {};
+  session_.kernel.remove_loop(thread_.tid);
+  locate();
+  spin_watch_.restart_count(counters_);
+}
+
 void TracedLoop::replace_reader(std::unique_ptr<LoopReader> reader) { reader_ = std::move(reader); }
 
 void TracedLoop::enter(Phase phase, Instant time) {
@@ -169,6 +181,7 @@ void TracedLoop::report_progress(const LoopReading& reading, Instant now) {
     sampled.iterations = *progress_.iterations - *before.iterations;
   }
   if (sampled.polled) last_polled_ = now;
+  sampled_polls_ += progress_.polls - std::min(progress_.polls, before.polls);
   has_moved_ = has_moved_ || sampled.waiting != sampled.span || progress_.polls != before.polls;
   emit(now, sampled);
 }
@@ -201,7 +214,9 @@ bool TracedLoop::poll() {
   }
 
   const bool is_needed = phase_ != Phase::outside || reading->has_work;
-  if (!is_waiting && is_needed && now - last_polled_ >= session_.interval() * intervals_before_sampling) {
+  is_held_ =
+      !is_waiting && is_needed && now - last_polled_ >= session_.interval() * intervals_before_sampling;
+  if (is_held_) {
     sample_stall(now);
   } else if (spin_watch_.is_suspicious()) {
     stacks_.keep_running(*reader_, now);

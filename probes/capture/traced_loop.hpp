@@ -21,6 +21,7 @@ class TracedLoop {
 
   /// Finds out from outside where the loop is, and says so.
   void locate();
+  void change_timing(Timing timing);
   /// The thread has gone on to run another loop.
   void replace_reader(std::unique_ptr<LoopReader> reader);
   /// Takes the readings that are due. False once the loop is gone.
@@ -33,6 +34,11 @@ class TracedLoop {
   trace::Stack stack_of(const snapshot& taken) { return reader_->read_stack(taken).stack; }
   Address address() const { return reader_->address(); }
   Instant found_at() const { return found_at_; }
+  LoopReader& reader() const { return *reader_; }
+  /// Whether the last reading found that it had not polled for a while.
+  bool is_held() const { return is_held_; }
+  /// The polls that sampling has counted since the last call.
+  std::uint64_t take_sampled_polls() { return std::exchange(sampled_polls_, 0); }
 
  private:
   /// The totals that LoopSampled events have accounted for.
@@ -64,6 +70,8 @@ class TracedLoop {
   std::optional<trace::Phase> phase_;
   Instant last_polled_;
   bool has_moved_ = true;  ///< since its queues were last read
+  bool is_held_ = false;
+  std::uint64_t sampled_polls_ = 0;
   PollCounters counters_;
   Progress progress_;
   trace::Duration unseen_wait_{};

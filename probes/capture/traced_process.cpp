@@ -8,11 +8,12 @@
 
 namespace loopscope::probes {
 
-TracedProcess::TracedProcess(Session& session, pid_t pid, Descriptor image, std::unique_ptr<Runtime> runtime)
-    : session_(session), pid_(pid), image_(std::move(image)), runtime_(std::move(runtime)) {
+TracedProcess::TracedProcess(Session& session, pid_t pid, std::unique_ptr<Runtime> runtime)
+    : session_(session), pid_(pid), runtime_(std::move(runtime)) {
   const Instant now = Clock::now();
   emit(now, 0, runtime_->describe());
   if (session_.options.detail != trace::Detail::sample) attach_probes();
+  if (session_.options.adapts && !probes_.empty()) budget_.emplace();
   emit(now, 0, trace::DetailChanged{probes_.empty() ? trace::Detail::sample : session_.options.detail});
   poll();
 }
@@ -20,24 +21,55 @@ TracedProcess::TracedProcess(Session& session, pid_t pid, Descriptor image, std:
 void TracedProcess::attach_probes() {
   try {
     const std::vector<Probe> probes = runtime_->probes(session_.options.detail);
+    if (probes.empty()) return;
     if (!runtime_->marks_polls()) poll_watch_ = session_.kernel.watch_polls();
     probes_ = session_.kernel.attach(pid_, probes);
   } catch (const Error& error) {
-    poll_watch_.reset();
-    emit(Clock::now(), 0,
-         trace::Note{fmt::format("Process {} is sampled and not timed, because {}.", pid_, error.what())});
+    fall_back_to_sampling(error.what());
+  }
+}
+
+void TracedProcess::detach_probes() {
+  poll_watch_.reset();
+  if (!std::exchange(probes_, {}).empty()) announce_timing();
+}
+
+void TracedProcess::fall_back_to_sampling(std::string_view reason) {
+  budget_.reset();
+  detach_probes();
+  emit(Clock::now(), 0,
+       trace::Note{fmt::format("Process {} is sampled and not timed, because {}.", pid_, reason)});
+}
+
+void TracedProcess::announce_timing() {
+  emit(Clock::now(), 0,
+       trace::DetailChanged{probes_.empty() ? trace::Detail::sample : session_.options.detail});
+  for (auto& [tid, loop] : loops_) loop.change_timing(timing());
+}
+
+void TracedProcess::adapt_detail(Instant now) {
+  std::uint64_t polls = 0;
+  bool is_any_held = false;
+  for (auto& [tid, loop] : loops_) {
+    polls += loop.take_sampled_polls();
+    is_any_held = is_any_held || loop.is_held();
+  }
+  if (!budget_) return;
+  if (!probes_.empty()) {
+    if (!budget_->is_exceeded(now)) return;
+    detach_probes();
+    session_.note_once(
+        "Probes would have cost over 5% at times, so those stretches were sampled. To time everything, use "
+        "--detail phases.");
+  } else if (budget_->can_afford(now, polls) && !is_any_held) {
+    attach_probes();
+    if (!probes_.empty()) announce_timing();
   }
 }
 
 TracedLoop::Timing TracedProcess::timing() const {
   if (probes_.empty()) return TracedLoop::Timing::sampled;
   return poll_watch_ ? TracedLoop::Timing::probes_and_tracepoints : TracedLoop::Timing::probes;
-}
-
-bool TracedProcess::is_gone() const {
-  // The file stays tied to the address space that it was opened on, and is empty once that is gone.
-  char unused = 0;
-  return ::pread(image_.get(), &unused, 1, 0) == 0;
 }
 
 void TracedProcess::find_loops(Instant now) {
@@ -76,6 +108,7 @@ void TracedProcess::poll() {
   for (auto& [tid, loop] : loops_) {
     if (!loop.poll()) ending_.push_back(tid);
   }
+  adapt_detail(Clock::now());
   if (auto pool = runtime_->read_pool(Clock::now())) emit(Clock::now(), 0, std::move(*pool));
   for (std::string& note : runtime_->take_notes()) emit(now, 0, trace::Note{std::move(note)});
 }
@@ -130,6 +163,9 @@ TracedLoop* TracedProcess::loop_for(const record& hit) {
 }
 
 void TracedProcess::on_record(const record& hit) {
+  // Probes go on firing for a moment after they are let go.
+  if (probes_.empty()) return;
+  if (budget_) budget_->charge(hit);
   if (on_pool_record(hit)) return;
   TracedLoop* loop = loop_for(hit);
   if (loop == nullptr) return;

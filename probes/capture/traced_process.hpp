@@ -3,6 +3,7 @@
 #include <map>
 
 #include "probes/backoff.hpp"
+#include "probes/capture/probe_budget.hpp"
 #include "probes/capture/traced_loop.hpp"
 
 namespace loopscope::probes {
@@ -10,14 +11,16 @@ namespace loopscope::probes {
 /// One program in one process, from when its runtime is recognised until it exits or execs.
 class TracedProcess {
  public:
-  /// `image` is the process's memory file, opened before the runtime was recognised.
-  TracedProcess(Session& session, pid_t pid, Descriptor image, std::unique_ptr<Runtime> runtime);
+  TracedProcess(Session& session, pid_t pid, std::unique_ptr<Runtime> runtime);
 
-  bool is_gone() const;
+  Runtime& runtime() const { return *runtime_; }
+  std::map<pid_t, TracedLoop>& loops() { return loops_; }
   void poll();
   void on_record(const record& hit);
   void on_snapshot(const snapshot_record& hit);
   void on_records_lost();
+  /// Takes the probes away for good. `reason` follows "because".
+  void fall_back_to_sampling(std::string_view reason);
   void end(Instant time) { emit(time, 0, trace::ProcessEnded{}); }
 
  private:
@@ -25,6 +28,9 @@ class TracedProcess {
     session_.events.add(time, {pid_, tid}, std::move(payload));
   }
   void attach_probes();
+  void detach_probes();
+  void announce_timing();
+  void adapt_detail(Instant now);
   TracedLoop::Timing timing() const;
   void find_loops(Instant now);
   TracedLoop* loop_for(const record& hit);
@@ -32,10 +38,10 @@ class TracedProcess {
 
   Session& session_;
   pid_t pid_;
-  Descriptor image_;
   std::unique_ptr<Runtime> runtime_;
   std::shared_ptr<bpf::Links> poll_watch_;
   bpf::Links probes_;
+  std::optional<ProbeBudget> budget_;  ///< set while the detail adapts
   std::map<pid_t, TracedLoop> loops_;
   std::vector<pid_t> ending_;  ///< loops that are gone, whose last records may be unread
   std::map<pid_t, Backoff> other_threads_;

@@ -1,28 +1,13 @@
 #include "probes/capture/tracer.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <sys/syscall.h>
 
 #include "probes/target/procfs.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::probes {
-namespace {
-
 using namespace std::chrono_literals;
-
-Descriptor open_image(pid_t pid) {
-  return Descriptor(::open(fmt::format("/proc/{}/mem", pid).c_str(), O_RDONLY | O_CLOEXEC));
-}
-
-bool has_exited(const Descriptor& process) {
-  pollfd request{.fd = process.get(), .events = POLLIN};
-  return !process || ::poll(&request, 1, 0) > 0;
-}
-
-}  // namespace
 
 Tracer::Tracer(const TraceOptions& options, trace::EventSink& sink)
     : session_{options, bpf::Kernel(), EventQueue(sink)}, last_record_(session_.events.origin()) {
@@ -31,50 +16,72 @@ Tracer::Tracer(const TraceOptions& options, trace::EventSink& sink)
                                             options.stall_threshold, "bpf"});
 }
 
-Tracer::Target& Tracer::add_target(pid_t pid) {
-  Target& target = targets_[pid];
-  if (!target.handle) target.handle = Descriptor(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
-  return target;
+Target& Tracer::add_target(pid_t pid) { return targets_.try_emplace(pid, session_, pid).first->second; }
+
+std::vector<pid_t> Tracer::add_descendants(NewProcesses& source,
+                                           const std::function<bool(pid_t)>& is_ancestor) {
+  std::vector<Birth> births = source.look();
+  std::vector<pid_t> added;
+  const auto adopt = [&](const Birth& birth) {
+    if (!is_ancestor(birth.parent) && std::ranges::count(added, birth.parent) == 0) return false;
+    if (birth.id == ::getpid() || probes::process_of(birth.id) != birth.id) return true;
+    add_target(birth.id);
+    added.push_back(birth.id);
+    return true;
+  };
+  // Ids wrap around, so a child's can come before its parent's.
+  while (std::erase_if(births, adopt) > 0) continue;
+  return added;
 }
 
 void Tracer::attach(pid_t pid) {
-  if (has_exited(add_target(pid).handle)) {
-    throw Error(fmt::format("there is no running process {}. Find the right id with: pgrep -a node", pid));
-  }
-  if (!open_image(pid) && (errno == EACCES || errno == EPERM)) {
+  Target& root = add_target(pid);
+  if (root.has_exited())
+    throw Error(fmt::format("there is no running process {}. Find the right id with: loopscope ps", pid));
+  if (!root.is_readable() && (errno == EACCES || errno == EPERM)) {
     throw Error(fmt::format(
         "the memory of process {} may not be read, and tracing needs that. Run the same command with sudo.",
         pid));
   }
-  if (!follow(pid) && !targets_[pid].starting) {
-    throw Error(fmt::format(
-        "process {} ({}) runs no event loop that loopscope knows: it has no Node.js, libuv or loopcore. If "
-        "it only starts the service, trace its child, which this lists: pgrep -a -P {}",
-        pid, name_of({pid, pid}), pid));
+  follow(pid);
+  bool has_runtime = root.has_runtime();
+  NewProcesses everything;
+  for (const pid_t each : add_descendants(everything, [&](pid_t parent) { return parent == pid; })) {
+    targets_.at(each).try_to_trace();
+    has_runtime = has_runtime || targets_.at(each).has_runtime();
   }
+  if (has_runtime) return;
+  throw Error(fmt::format(
+      "neither process {} ({}) nor any that it has started runs an event loop: none has Node.js, libuv, "
+      "loopcore or epoll. This lists those that do: loopscope ps",
+      pid, name_of({pid, pid})));
 }
 
-bool Tracer::follow(pid_t pid) { return try_to_trace(pid, add_target(pid)); }
+bool Tracer::follow(pid_t pid) {
+  Target& target = add_target(pid);
+  target.is_root = true;
+  return target.try_to_trace();
+}
 
-bool Tracer::try_to_trace(pid_t pid, Target& target) {
-  if (target.process) return true;
-  Descriptor image = open_image(pid);
-  target.starting = image ? recognise(pid) : nullptr;
-  if (!target.starting || !target.starting->is_safe_to_probe()) return false;
-  target.process =
-      std::make_unique<TracedProcess>(session_, pid, std::move(image), std::move(target.starting));
-  return true;
+bool Tracer::has_targets() const {
+  return std::ranges::any_of(targets_, [](const auto& entry) { return entry.second.is_root; });
+}
+
+void Tracer::for_each_process(const std::function<void(TracedProcess&)>& visit) {
+  for (auto& [pid, target] : targets_) {
+    if (target.process() != nullptr) visit(*target.process());
+  }
 }
 
 TracedProcess* Tracer::process_of(const record& hit) {
   const auto found = targets_.find(static_cast<pid_t>(hit.pid));
-  return found == targets_.end() ? nullptr : found->second.process.get();
+  return found == targets_.end() ? nullptr : found->second.process();
 }
 
 trace::Duration Tracer::next_wait(Instant now) {
   // A young process sets up its queues, and starts to use them, within milliseconds.
-  const bool has_young =
-      std::ranges::any_of(targets_, [&](const auto& entry) { return entry.second.looks.age(now) < 200ms; });
+  const bool has_young = std::ranges::any_of(
+      targets_, [&](const auto& entry) { return entry.second.is_root && entry.second.is_young(now); });
   const trace::Duration interval =
       has_young ? std::min<trace::Duration>(session_.interval(), 2ms) : session_.interval();
   // At a fixed rate, readings could keep step with a timer of the target's, and always miss it or always hit.
@@ -129,26 +136,17 @@ void Tracer::step() {
   const Instant now = Clock::now();
   std::vector<pid_t> gone;
   for (const auto& [pid, target] : targets_) {
-    if (target.process && target.process->is_gone()) gone.push_back(pid);
+    if (target.is_image_gone()) gone.push_back(pid);
   }
   read_records();
-  for (const pid_t pid : gone) {
-    Target& target = targets_[pid];
-    std::exchange(target.process, nullptr)->end(std::max(now, last_record_));
-    target.looks = {};
-  }
-  std::erase_if(targets_,
-                [](const auto& entry) { return !entry.second.process && has_exited(entry.second.handle); });
+  for (const pid_t pid : gone) targets_.at(pid).end_image(std::max(now, last_record_));
+  add_descendants(new_processes_, [&](pid_t parent) { return targets_.contains(parent); });
+  std::erase_if(targets_, [](const auto& entry) {
+    return entry.second.process() == nullptr && entry.second.has_exited();
+  });
 
-  const bool relocate = std::exchange(must_relocate_, false);
-  for (auto& [pid, target] : targets_) {
-    if (target.process) {
-      if (relocate) target.process->on_records_lost();
-      target.process->poll();
-    } else if (target.looks.is_due(now)) {
-      try_to_trace(pid, target);
-    }
-  }
+  if (std::exchange(must_relocate_, false)) for_each_process(&TracedProcess::on_records_lost);
+  for (auto& [pid, target] : targets_) target.poll(now);
   if (now >= next_heartbeat_) {
     session_.events.add(now, {}, trace::Heartbeat{});
     next_heartbeat_ = now + session_.interval() * 5;

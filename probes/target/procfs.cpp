@@ -71,11 +71,17 @@ std::optional<std::uint64_t> stat_field(pid_t pid, int field) {
   return fields >> value ? std::optional(value) : std::nullopt;
 }
 
-std::vector<pid_t> children_of(pid_t pid) {
+std::vector<pid_t> all_processes() { return ids_in("/proc"); }
+
+std::optional<pid_t> parent_of(pid_t id) {
   constexpr int parent_field = 4;
+  return stat_field(id, parent_field);
+}
+
+std::vector<pid_t> children_of(pid_t pid) {
   constexpr int start_time_field = 22;
-  std::vector<pid_t> children = ids_in("/proc");
-  std::erase_if(children, [&](pid_t each) { return stat_field(each, parent_field) != pid; });
+  std::vector<pid_t> children = all_processes();
+  std::erase_if(children, [&](pid_t each) { return parent_of(each) != pid; });
   std::map<pid_t, std::uint64_t> started;
   for (const pid_t child : children) started[child] = stat_field(child, start_time_field).value_or(0);
   std::ranges::stable_sort(children, {}, [&](pid_t child) { return started[child]; });

@@ -1,0 +1,69 @@
+#include "probes/capture/target.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/syscall.h>
+
+#include "probes/node/launchers.hpp"
+
+namespace loopscope::probes {
+
+Target::Target(Session& session, pid_t pid)
+    : session_(session), pid_(pid), handle_(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0))) {}
+
+bool Target::has_exited() const {
+  pollfd request{.fd = handle_.get(), .events = POLLIN};
+  return !handle_ || ::poll(&request, 1, 0) > 0;
+}
+
+bool Target::is_readable() {
+  if (!image_) image_ = Descriptor(::open(fmt::format("/proc/{}/mem", pid_).c_str(), O_RDONLY | O_CLOEXEC));
+  return bool{image_};
+}
+
+bool Target::is_image_gone() const {
+  // The file stays tied to the address space that it was opened on, and is empty once that is gone.
+  char unused = 0;
+  return image_ && ::pread(image_.get(), &unused, 1, 0) == 0;
+}
+
+void Target::end_image(Instant time) {
+  if (process_) process_->end(time);
+  process_.reset();
+  runtime_.reset();
+  image_ = {};
+  looks_ = {};
+  is_launcher_ = false;
+}
+
+bool Target::try_to_trace() {
+  if (is_launcher_ || (process_ && !process_->runtime().is_provisional())) return true;
+  if (!process_ && is_image_gone()) end_image(Clock::now());
+  if (!is_readable()) {
+    if (errno == EACCES || errno == EPERM)
+      session_.note_once(
+          "Some processes are left out, because their memory may not be read. Run the same command with "
+          "sudo.");
+    return false;
+  }
+  // After a vfork, the file that was opened may be the parent's, which outlives the child's exec.
+  if (!process_) image_ = {};
+  runtime_ = is_readable() ? recognise(pid_) : nullptr;
+  if (!runtime_ || !runtime_->is_safe_to_probe() || (process_ && runtime_->is_provisional())) return false;
+  if ((is_launcher_ = node::is_launcher(command_line_of(pid_)))) {
+    session_.note_once("Package managers are not traced, but the programs that they start are.");
+    return true;
+  }
+  if (process_) process_->end(Clock::now());
+  process_.reset();
+  process_ = std::make_unique<TracedProcess>(session_, pid_, std::move(runtime_));
+  return !process_->runtime().is_provisional();
+}
+
+void Target::poll(Instant now) {
+  if (process_) process_->poll();
+  if (looks_.is_due(now)) try_to_trace();
+}
+
+}  // namespace loopscope::probes

@@ -1,0 +1,44 @@
+#include "probes/target/new_processes.hpp"
+
+#include <fstream>
+#include <string>
+#include <utility>
+
+#include "probes/target/procfs.hpp"
+
+namespace loopscope::probes {
+namespace {
+
+/// Past this many new ids, it is quicker to list those that still exist.
+constexpr pid_t most_tried = 1000;
+
+/// The last field of /proc/loadavg.
+pid_t newest_id() {
+  std::string skipped;
+  pid_t id = 0;
+  std::ifstream("/proc/loadavg") >> skipped >> skipped >> skipped >> skipped >> id;
+  return id;
+}
+
+}  // namespace
+
+std::vector<Birth> NewProcesses::look() {
+  std::vector<Birth> births;
+  const auto add = [&](pid_t id) {
+    const auto parent = parent_of(id);
+    if (parent) births.push_back({id, *parent});
+    return parent.has_value();
+  };
+  for (const pid_t id : std::exchange(unseen_, {})) add(id);
+  const pid_t before = std::exchange(newest_, newest_id());
+  if (before == 0 || newest_ < before || newest_ - before > most_tried) {
+    for (const pid_t id : all_processes()) add(id);
+    return births;
+  }
+  for (pid_t id = before + 1; id <= newest_; ++id) {
+    if (!add(id)) unseen_.push_back(id);
+  }
+  return births;
+}
+
+}  // namespace loopscope::probes
