@@ -49,6 +49,7 @@ class Function<void(Args...)> {
 
   template <class F>
   requires(!std::same_as<F, Function> && std::invocable<F&, Args...>) Function(F callable) {
+    // NOLINTNEXTLINE(misc-redundant-expression): only for some F
     if constexpr (sizeof(F) <= capacity && alignof(F) <= alignof(void*) &&
                   std::is_nothrow_move_constructible_v<F>) {
       emplace(std::move(callable));
