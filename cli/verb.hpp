@@ -41,5 +41,7 @@ struct Verb {
 Verb record_verb();
 Verb report_verb();
 Verb export_verb();
+Verb ps_verb();
+Verb doctor_verb();
 
 }  // namespace loopscope::cli

@@ -49,7 +49,7 @@ loopscope_bpf* load(bool batches) {
 }  // namespace
 
 Kernel::Kernel(bool allow_batches)
-    : batches_((check_requirements(), allow_batches && kernel_has_batch_uprobes())),
+    : batches_((check_privilege(), check_btf(), allow_batches && kernel_has_batch_uprobes())),
       object_(load(batches_), loopscope_bpf__destroy),
       events_(open_ring(bpf_map__fd(object_->maps.events))),
       snapshots_(open_ring(bpf_map__fd(object_->maps.snapshots))) {}
@@ -92,6 +92,12 @@ int Kernel::snapshot_descriptor() const { return bpf_map__fd(object_->maps.snaps
 std::uint64_t Kernel::lost_records() const { return std::atomic_ref(object_->bss->lost_records).load(); }
 
 std::uint64_t Kernel::lost_snapshots() const { return std::atomic_ref(object_->bss->lost_snapshots).load(); }
+
+std::string Kernel::check_uprobes() const {
+  if (batches_) return "they load, and attach in batches";
+  uprobe_event_type();
+  return "they load, and attach one by one";
+}
 
 Links Kernel::attach(pid_t pid, std::span<const Probe> probes) const {
   return (batches_ ? attach_as_batch : attach_one_by_one)(bpf_program__fd(object_->progs.on_site), pid,

@@ -26,6 +26,8 @@ class Kernel {
   /// Throws Error, with the fix. Without `allow_batches` it attaches as it must before Linux 6.10.
   explicit Kernel(bool allow_batches = true);
 
+  /// Says how probes are attached, or throws Error.
+  std::string check_uprobes() const;
   Links attach(pid_t pid, std::span<const Probe> probes) const;
   /// The syscall tracepoints cost every process on the host, so they are on only while a token is held.
   std::shared_ptr<Links> watch_polls();

@@ -106,11 +106,14 @@ Links attach_as_batch(int program, pid_t pid, std::span<const Probe> probes) {
   return links;
 }
 
+std::uint32_t uprobe_event_type() {
+  std::uint32_t type = 0;
+  if (std::ifstream("/sys/bus/event_source/devices/uprobe/type") >> type) return type;
+  throw Error("this kernel has no uprobes: it needs CONFIG_UPROBE_EVENTS=y, and /sys mounted");
+}
+
 Links attach_one_by_one(int program, pid_t pid, std::span<const Probe> probes) {
-  perf_event_attr attributes{};
-  if (!(std::ifstream("/sys/bus/event_source/devices/uprobe/type") >> attributes.type)) {
-    throw Error("this kernel has no uprobes (CONFIG_UPROBE_EVENTS)");
-  }
+  perf_event_attr attributes{.type = uprobe_event_type()};
   attributes.remove_on_exec = 1;
   Links links;
   for (const Probe& probe : probes) {

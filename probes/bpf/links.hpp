@@ -33,6 +33,9 @@ inline constexpr int batch_attach_type = 48;
 /// Whether one link can hold all of a file's probes, and fire them in every thread of one process.
 bool kernel_has_batch_uprobes();
 
+/// For perf_event_open. Throws Error on a kernel without uprobes.
+std::uint32_t uprobe_event_type();
+
 /// Both throw Error. The probes fire only in `pid`.
 Links attach_as_batch(int program, pid_t pid, std::span<const Probe> probes);
 Links attach_one_by_one(int program, pid_t pid, std::span<const Probe> probes);

@@ -1,7 +1,5 @@
 #include "probes/capture/target.hpp"
 
-#include <fcntl.h>
-#include <fmt/core.h>
 #include <poll.h>
 #include <sys/syscall.h>
 
@@ -15,11 +13,6 @@ Target::Target(Session& session, pid_t pid)
 bool Target::has_exited() const {
   pollfd request{.fd = handle_.get(), .events = POLLIN};
   return !handle_ || ::poll(&request, 1, 0) > 0;
-}
-
-bool Target::is_readable() {
-  if (!image_) image_ = Descriptor(::open(fmt::format("/proc/{}/mem", pid_).c_str(), O_RDONLY | O_CLOEXEC));
-  return bool{image_};
 }
 
 bool Target::is_image_gone() const {
@@ -39,17 +32,14 @@ void Target::end_image(Instant time) {
 
 bool Target::try_to_trace() {
   if (is_launcher_ || (process_ && !process_->runtime().is_provisional())) return true;
-  if (!process_ && is_image_gone()) end_image(Clock::now());
-  if (!is_readable()) {
+  // Opened anew each time: after a vfork it is the parent's, which outlives the child's exec.
+  if (!process_ && !(image_ = open_memory_of(pid_))) {
     if (errno == EACCES || errno == EPERM)
       session_.note_once(
-          "Some processes are left out, because their memory may not be read. Run the same command with "
-          "sudo.");
+          "Some processes are left out, because their memory may not be read. Use sudo to include them.");
     return false;
   }
-  // After a vfork, the file that was opened may be the parent's, which outlives the child's exec.
-  if (!process_) image_ = {};
-  runtime_ = is_readable() ? recognise(pid_) : nullptr;
+  runtime_ = recognise(pid_);
   if (!runtime_ || !runtime_->is_safe_to_probe() || (process_ && runtime_->is_provisional())) return false;
   if ((is_launcher_ = node::is_launcher(command_line_of(pid_)))) {
     session_.note_once("Package managers are not traced, but the programs that they start are.");

@@ -10,8 +10,6 @@ class Target {
   Target(Session& session, pid_t pid);
 
   bool has_exited() const;
-  /// False, with errno set, if its memory may not be read.
-  bool is_readable();
   /// Whether the program that it ran has gone, by an exit or an exec.
   bool is_image_gone() const;
   void end_image(Instant time);

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <poll.h>
 
-#include "probes/target/procfs.hpp"
+#include "probes/target/access.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::probes {
@@ -11,6 +11,7 @@ using namespace std::chrono_literals;
 
 Tracer::Tracer(const TraceOptions& options, trace::EventSink& sink)
     : session_{options, bpf::Kernel(), EventQueue(sink)}, last_record_(session_.events.origin()) {
+  check_procfs();
   session_.events.add(session_.events.origin(), {},
                       trace::RecordingBegan{std::chrono::system_clock::now().time_since_epoch(),
                                             options.stall_threshold, "bpf"});
@@ -35,16 +36,9 @@ std::vector<pid_t> Tracer::add_descendants(NewProcesses& source,
 }
 
 void Tracer::attach(pid_t pid) {
-  Target& root = add_target(pid);
-  if (root.has_exited())
-    throw Error(fmt::format("there is no running process {}. Find the right id with: loopscope ps", pid));
-  if (!root.is_readable() && (errno == EACCES || errno == EPERM)) {
-    throw Error(fmt::format(
-        "the memory of process {} may not be read, and tracing needs that. Run the same command with sudo.",
-        pid));
-  }
+  check_access(pid);
   follow(pid);
-  bool has_runtime = root.has_runtime();
+  bool has_runtime = targets_.at(pid).has_runtime();
   NewProcesses everything;
   for (const pid_t each : add_descendants(everything, [&](pid_t parent) { return parent == pid; })) {
     targets_.at(each).try_to_trace();

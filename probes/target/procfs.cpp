@@ -8,8 +8,6 @@
 #include <map>
 #include <sstream>
 
-#include "trace/descriptor.hpp"
-
 namespace loopscope::probes {
 namespace {
 
@@ -38,6 +36,10 @@ std::string read_proc_file(pid_t pid, std::string_view name) {
     text.append(piece.data(), size);
   }
   return text;
+}
+
+Descriptor open_memory_of(pid_t pid) {
+  return Descriptor(::open(fmt::format("/proc/{}/mem", pid).c_str(), O_RDONLY | O_CLOEXEC));
 }
 
 std::vector<Mapping> mappings_of(pid_t pid) {

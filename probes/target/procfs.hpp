@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "probes/target/address.hpp"
+#include "trace/descriptor.hpp"
 #include "trace/event.hpp"
 
 namespace loopscope::probes {
@@ -33,6 +34,8 @@ struct Sleep {
 };
 
 std::string read_proc_file(pid_t pid, std::string_view name);
+/// Empty, with errno set, if the process may not be read.
+Descriptor open_memory_of(pid_t pid);
 std::vector<Mapping> mappings_of(pid_t pid);
 std::vector<pid_t> threads_of(pid_t pid);
 std::string command_line_of(pid_t pid);

@@ -73,11 +73,8 @@ TEST_F(CannotTrace, ACommandThatIsNotFound) {
 
 TEST_F(CannotTrace, WithoutPrivilege) {
   const auto target = start_obedient();
-  const std::string id = std::to_string(nobody);
-  expect_refusal(
-      in_folder({"setpriv", "--reuid", id, "--regid", id, "--clear-groups", share(LOOPSCOPE_BINARY), "record",
-                 "-o", "run.loop", "-p", std::to_string(target->pid())}),
-      cannot_trace_or_read, {"sudo"});
+  expect_refusal(as_nobody({"record", "-o", "run.loop", "-p", std::to_string(target->pid())}),
+                 cannot_trace_or_read, {"sudo"});
 }
 
 TEST_F(CannotTrace, WithoutBtf) {

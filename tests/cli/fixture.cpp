@@ -76,10 +76,16 @@ Json TracingTest::exported_report() const {
   return Json::parse(exported.out);
 }
 
+Command TracingTest::as_nobody(const Arguments& arguments, const Arguments& privileges) const {
+  const std::string id = std::to_string(nobody);
+  return in_folder(Arguments{"setpriv", "--reuid", id, "--regid", id, "--clear-groups"} + privileges +
+                   Arguments{share(LOOPSCOPE_BINARY)} + arguments);
+}
+
 std::string TracingTest::share(const std::string& path) const {
   namespace fs = std::filesystem;
   const fs::path copy = folder_.path() / fs::path(path).filename();
-  fs::copy_file(path, copy);
+  fs::copy_file(path, copy, fs::copy_options::skip_existing);
   fs::permissions(copy, fs::perms::others_read | fs::perms::others_exec, fs::perm_options::add);
   if (::chown(folder_.path().c_str(), nobody, nobody) != 0)
     throw std::runtime_error("cannot share the folder");

@@ -52,6 +52,8 @@ class TracingTest : public CommandLineTest {
   std::unique_ptr<Process> attach(const Process& target, const Arguments& arguments = {}) const;
   /// The JSON export of run.loop.
   Json exported_report() const;
+  /// loopscope as the user nobody. `privileges` are options for setpriv.
+  Command as_nobody(const Arguments& arguments, const Arguments& privileges = {}) const;
   /// A copy that any user can run, wherever the build is.
   std::string share(const std::string& path) const;
 };

@@ -1,6 +1,8 @@
 // Does what each line of its stdin says, and exits when stdin ends.
+const { spawn } = require('node:child_process');
 const readline = require('node:readline');
-const { deadline, onceRunning, say } = require('./common');
+const { deadline, onceRunning, say, turnLoop } = require('./common');
+const { isProbed } = require('./probed');
 
 const orders = {
   echo: say,
@@ -17,6 +19,15 @@ const orders = {
     };
     setImmediate(untilStalled);
   },
+  // Starts a copy of itself, which starves at once.
+  fork() {
+    const child = spawn(process.execPath, [__filename], { stdio: ['pipe', 'inherit', 'inherit'] });
+    child.stdin.write('starve\n');
+    say(`forked ${child.pid}`);
+  },
+  turn: (turns) => turnLoop(Number(turns)).then(() => say('turned')),
+  // It looks seldom, and then waits for the tracer to finish attaching.
+  awaitProbes: () => setTimeout(isProbed() ? () => say('probed') : orders.awaitProbes, 500),
   churn() {
     setImmediate(orders.churn);
   },
