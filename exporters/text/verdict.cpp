@@ -208,7 +208,7 @@ void write_verdict(Page& page, const Report& report, const Ranking& faults) {
 }
 
 std::string announcement(Analysis::Moment moment, const Finding& finding, Style style) {
-  const bool began = moment == Analysis::Moment::began;
+  const bool began = moment != Analysis::Moment::ended;
   const bool over = !began && !finding.ongoing;
   const std::string_view label = over ? "ended" : is_stall(finding.kind) ? "STUCK" : label_of(finding);
   const std::string_view state = began ? " so far" : over ? "" : " and not over";

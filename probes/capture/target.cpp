@@ -30,7 +30,7 @@ void Target::end_image(Instant time) {
   is_launcher_ = false;
 }
 
-bool Target::try_to_trace() {
+bool Target::try_to_trace(Instant watched_since) {
   if (is_launcher_ || (process_ && !process_->runtime().is_provisional())) return true;
   // Opened anew each time: after a vfork it is the parent's, which outlives the child's exec.
   if (!process_ && !(image_ = open_memory_of(pid_))) {
@@ -47,13 +47,14 @@ bool Target::try_to_trace() {
   }
   if (process_) process_->end(Clock::now());
   process_.reset();
-  process_ = std::make_unique<TracedProcess>(session_, pid_, std::move(runtime_));
+  process_ = std::make_unique<TracedProcess>(session_, pid_, std::move(runtime_),
+                                             std::min(watched_since, Clock::now()));
   return !process_->runtime().is_provisional();
 }
 
 void Target::poll(Instant now) {
   if (process_) process_->poll();
-  if (looks_.is_due(now)) try_to_trace();
+  if (looks_.is_due(now)) try_to_trace(Instant::max());
 }
 
 }  // namespace loopscope::probes

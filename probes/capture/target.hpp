@@ -14,8 +14,9 @@ class Target {
   bool is_image_gone() const;
   void end_image(Instant time);
 
-  /// Looks at the program now. True if it is traced, or needs no tracing.
-  bool try_to_trace();
+  /// Looks at the program now. True if it is traced, or needs no tracing. A loop that has not polled since
+  /// before `watched_since` has been held for all that time.
+  bool try_to_trace(Instant watched_since);
   /// Takes the readings that are due.
   void poll(Instant now);
 

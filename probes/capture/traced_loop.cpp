@@ -20,11 +20,12 @@ bool is_in_poll(trace::ThreadId thread, int epoll_fd) {
 }  // namespace
 
 TracedLoop::TracedLoop(Session& session, trace::ThreadId thread, std::unique_ptr<LoopReader> reader,
-                       Timing timing, std::optional<Instant> found_by_probe)
+                       Timing timing, Instant watched_since, std::optional<Instant> found_by_probe)
     : session_(session),
       thread_(thread),
       reader_(std::move(reader)),
       timing_(timing),
+      watched_since_(watched_since),
       found_at_(found_by_probe.value_or(Clock::now())),
       stall_watch_(session, thread),
       spin_watch_(session, thread),
@@ -60,7 +61,7 @@ void TracedLoop::locate() {
   // An idle loop's clock grows old too, and a loop that has returned is held by nothing.
   const bool was_waiting = reading.counters && reading.counters->waiting_since;
   const bool held_from_before = !was_waiting && phase_ != Phase::poll_wait && phase_ != Phase::outside &&
-                                reading.last_ran && *reading.last_ran < session_.events.origin();
+                                reading.last_ran && *reading.last_ran < watched_since_;
   // libuv's clock drops the fraction of a millisecond, and may itself be a millisecond behind.
   constexpr std::chrono::milliseconds clock_error(2);
   announce(now, held_from_before ? std::max<trace::Duration>(now - *reading.last_ran - clock_error, {})

@@ -14,7 +14,7 @@ class TracedLoop {
 
   /// A loop that a probe has found needs no looking at: its own records follow from `found_by_probe` on.
   TracedLoop(Session& session, trace::ThreadId thread, std::unique_ptr<LoopReader> reader, Timing timing,
-             std::optional<Instant> found_by_probe = std::nullopt);
+             Instant watched_since, std::optional<Instant> found_by_probe = std::nullopt);
   ~TracedLoop();
   TracedLoop(const TracedLoop&) = delete;
   TracedLoop& operator=(const TracedLoop&) = delete;
@@ -63,6 +63,7 @@ class TracedLoop {
   trace::ThreadId thread_;
   std::unique_ptr<LoopReader> reader_;
   Timing timing_;
+  Instant watched_since_;
   Instant found_at_;
   std::shared_ptr<bpf::Links> poll_watch_;
   std::optional<loop_addresses> published_;

@@ -8,8 +8,9 @@
 
 namespace loopscope::probes {
 
-TracedProcess::TracedProcess(Session& session, pid_t pid, std::unique_ptr<Runtime> runtime)
-    : session_(session), pid_(pid), runtime_(std::move(runtime)) {
+TracedProcess::TracedProcess(Session& session, pid_t pid, std::unique_ptr<Runtime> runtime,
+                             Instant watched_since)
+    : session_(session), pid_(pid), watched_since_(watched_since), runtime_(std::move(runtime)) {
   const Instant now = Clock::now();
   emit(now, 0, runtime_->describe());
   if (session_.options.detail != trace::Detail::sample) attach_probes();
@@ -94,7 +95,8 @@ void TracedProcess::find_loops(Instant now) {
   for (auto& [tid, looks] : other_threads_) {
     if (!looks.is_due(now)) continue;
     if (auto reader = runtime_->find_loop(tid)) {
-      loops_.try_emplace(tid, session_, trace::ThreadId{pid_, tid}, std::move(reader), timing());
+      loops_.try_emplace(tid, session_, trace::ThreadId{pid_, tid}, std::move(reader), timing(),
+                         watched_since_);
     }
   }
 }
@@ -152,7 +154,7 @@ TracedLoop* TracedProcess::loop_for(const record& hit) {
     if (found == loops_.end()) {
       found = loops_
                   .try_emplace(tid, session_, trace::ThreadId{pid_, tid}, runtime_->open_loop(tid, loop),
-                               timing(), time)
+                               timing(), watched_since_, time)
                   .first;
     } else if (found->second.address() != loop) {
       found->second.replace_reader(runtime_->open_loop(tid, loop));

@@ -11,7 +11,7 @@ namespace loopscope::probes {
 /// One program in one process, from when its runtime is recognised until it exits or execs.
 class TracedProcess {
  public:
-  TracedProcess(Session& session, pid_t pid, std::unique_ptr<Runtime> runtime);
+  TracedProcess(Session& session, pid_t pid, std::unique_ptr<Runtime> runtime, Instant watched_since);
 
   Runtime& runtime() const { return *runtime_; }
   std::map<pid_t, TracedLoop>& loops() { return loops_; }
@@ -38,6 +38,7 @@ class TracedProcess {
 
   Session& session_;
   pid_t pid_;
+  Instant watched_since_;
   std::unique_ptr<Runtime> runtime_;
   std::shared_ptr<bpf::Links> poll_watch_;
   bpf::Links probes_;

@@ -41,7 +41,7 @@ void Tracer::attach(pid_t pid) {
   bool has_runtime = targets_.at(pid).has_runtime();
   NewProcesses everything;
   for (const pid_t each : add_descendants(everything, [&](pid_t parent) { return parent == pid; })) {
-    targets_.at(each).try_to_trace();
+    targets_.at(each).try_to_trace(session_.events.origin());
     has_runtime = has_runtime || targets_.at(each).has_runtime();
   }
   if (has_runtime) return;
@@ -54,7 +54,7 @@ void Tracer::attach(pid_t pid) {
 bool Tracer::follow(pid_t pid) {
   Target& target = add_target(pid);
   target.is_root = true;
-  return target.try_to_trace();
+  return target.try_to_trace(session_.events.origin());
 }
 
 bool Tracer::has_targets() const {

@@ -51,12 +51,16 @@ TEST_F(Trees, SeveralPidsAndTheirChildrenOldAndNew) {
   const auto tracer = attach(*first, {"-p", std::to_string(second->pid())});
   second->send("fork\n");
   second->wait_for_out("stuck");
+  for (Process* parent : {first.get(), second.get()})
+    tracer->wait_for_err("in check, pid " + parent->line_after("forked "));
   tracer->signal(SIGINT);
   tracer->wait_for_exit();
   const Json report = exported_report();
   EXPECT_EQ(report.at("loops").size(), 4U);
   std::set<int> starved;
-  for (const Json& finding : findings_of(report)) starved.insert(finding.at("pid").get<int>());
+  for (const Json& finding : report.at("findings")) {
+    if (finding.at("ongoing")) starved.insert(finding.at("pid").get<int>());
+  }
   EXPECT_EQ(starved.size(), 2U) << report.at("findings");
   EXPECT_FALSE(starved.contains(first->pid()) || starved.contains(second->pid()));
 }

@@ -130,6 +130,13 @@ void Process::wait_for_err(std::string_view text) {
   wait_until([&] { return outcome_.err.find(text) != std::string::npos; }, "print " + std::string(text));
 }
 
+std::string Process::line_after(std::string_view text) {
+  wait_for_out(text);
+  const std::size_t start = outcome_.out.find(text) + text.size();
+  wait_until([&] { return outcome_.out.find('\n', start) != std::string::npos; }, "end its line");
+  return outcome_.out.substr(start, outcome_.out.find('\n', start) - start);
+}
+
 Outcome Process::wait_for_exit() {
   in_ = Descriptor();
   wait_until([&] { return !running(); }, "exit");

@@ -49,6 +49,8 @@ class Process {
 
   void wait_for_out(std::string_view text);
   void wait_for_err(std::string_view text);
+  /// Waits for `text` on stdout, and gives the rest of its line.
+  std::string line_after(std::string_view text);
   /// Closes its stdin first.
   Outcome wait_for_exit();
 

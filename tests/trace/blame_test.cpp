@@ -74,6 +74,17 @@ TEST(Kinds, WaitingForACpuMustBeTheMainCause) {
   EXPECT_EQ(kind(1s, 20, true, true), FindingKind::nexttick_starvation);
 }
 
+TEST(Kinds, AVerdictThatChangesIsAnnouncedWhileTheStallLasts) {
+  EventList list;
+  list.found().add(Polled{}).stuck(2s, [](Duration at) { return StallSample{.tick_mark = at / 150ms}; });
+  list.analyse();
+  ASSERT_EQ(list.heard.size(), 2U);
+  EXPECT_EQ(list.heard[0].finding.kind, FindingKind::long_callback);
+  EXPECT_EQ(list.heard[1].moment, Analysis::Moment::revised);
+  EXPECT_EQ(list.heard[1].finding.kind, FindingKind::nexttick_starvation);
+  EXPECT_EQ(list.heard[1].finding.id, list.heard[0].finding.id);
+}
+
 TEST(Kinds, OnlyShortCallbacksAreAFlood) {
   for (const auto& [each, kind] :
        {std::pair{1ms, FindingKind::callback_flood}, {90ms, FindingKind::long_callback}}) {

@@ -12,8 +12,8 @@ namespace loopscope::trace {
 /// live run and a replay give the same answer.
 class Analysis final : public EventSink {
  public:
-  enum class Moment { began, ended };
-  /// Hears of each finding twice: as soon as it is one, and when it is over. The second verdict stands.
+  enum class Moment { began, revised, ended };
+  /// Hears of each finding as soon as it is one, again if its verdict changes, and when it is over.
   using Listener = std::function<void(Moment, const Finding&)>;
 
   explicit Analysis(Listener listener = {});

@@ -12,6 +12,10 @@ std::uint64_t FindingLog::begin(Finding finding) {
   return finding.id;
 }
 
+void FindingLog::revise(const Finding& finding) const {
+  if (listener_) listener_(Analysis::Moment::revised, finding);
+}
+
 void FindingLog::end(Finding finding) {
   if (listener_) listener_(Analysis::Moment::ended, finding);
   const auto longer = [](const Finding& a, const Finding& b) { return a.duration > b.duration; };

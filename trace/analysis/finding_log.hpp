@@ -17,6 +17,7 @@ class FindingLog {
 
   /// Returns the id that the finding keeps from now on.
   std::uint64_t begin(Finding finding);
+  void revise(const Finding& finding) const;
   void end(Finding finding);
   /// Adds the findings that are over to the unfinished ones that `report` already holds.
   void add_to(Report& report) const;

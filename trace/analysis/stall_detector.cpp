@@ -136,7 +136,7 @@ void StallDetector::add(const Throttled& throttled) {
 }
 
 void StallDetector::advance(Time now) {
-  if (!stretch_ || stretch_->id != 0) return;
+  if (!stretch_ || now < stretch_->next_review) return;
   Stretch& stretch = *stretch_;
   const Time end = stretch.end(now);
   if (!is_stall(stretch, end)) return;
@@ -145,7 +145,16 @@ void StallDetector::advance(Time now) {
     return;
   }
   stretch.extend(end);
-  stretch.id = context_.findings.begin(describe(stretch, end, true));
+  const Finding finding = describe(stretch, end, true);
+  if (stretch.id == 0) {
+    stretch.id = context_.findings.begin(finding);
+  } else if (finding.kind != stretch.announced_kind || (finding.culprit && !stretch.announced_culprit)) {
+    context_.findings.revise(finding);
+  }
+  stretch.announced_kind = finding.kind;
+  stretch.announced_culprit = finding.culprit.has_value();
+  // The evidence must have time to double before it can overturn a verdict.
+  stretch.next_review = now + std::clamp<Duration>(finding.duration, 100ms, 10s);
 }
 
 void StallDetector::stop_timing(Time now) {

@@ -23,7 +23,7 @@ class StallDetector {
   void add(Time now, const StackSample& sample);
   void add(const Blocked& blocked);
   void add(const Throttled& throttled);
-  /// Announces the stretch if it has become a stall.
+  /// Announces the stretch if it has become a stall, and again if the verdict on it has changed.
   void advance(Time now);
   /// Silence no longer means that the loop has not polled.
   void stop_timing(Time now);
@@ -57,7 +57,10 @@ class StallDetector {
     Duration held_before{};
     Duration covered{};  ///< by StallSamples
     bool estimated = false;
-    std::uint64_t id = 0;              ///< 0 until it is announced
+    std::uint64_t id = 0;  ///< 0 until it is announced
+    FindingKind announced_kind{};
+    bool announced_culprit = false;
+    Time next_review{};
     std::shared_ptr<Samples> sampled;  ///< null for nearly every stretch, of which each iteration has some
 
     const Samples& samples() const;
