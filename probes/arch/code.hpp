@@ -30,6 +30,8 @@ struct Instruction {
   struct Access {
     std::optional<cpu_register> base;  ///< empty for a fixed address
     std::int64_t offset = 0;
+    std::uint16_t size = 0;  ///< 0 where only the address is taken
+    bool is_written = false;
   };
 
   LinkAddress address = 0;
@@ -43,6 +45,10 @@ struct Instruction {
   std::optional<std::uint64_t> immediate;  ///< for a direct call or jump, its target
 
   bool is_call() const { return kind == Kind::call || kind == Kind::indirect_call; }
+  /// A call or jump through a pointer. One through a fixed address goes to a shared library instead.
+  bool calls_back() const {
+    return (kind == Kind::indirect_call || kind == Kind::indirect_jump) && (!memory || memory->base);
+  }
   bool calls(LinkAddress function) const { return kind == Kind::call && immediate == function; }
 };
 

@@ -80,6 +80,7 @@ ElfFile::ElfFile(Descriptor file, std::span<const std::uint8_t> image)
   const std::size_t size = image.size();
   GElf_Phdr header;
   for (int index = 0; gelf_getphdr(elf, index, &header) != nullptr; ++index) {
+    if (header.p_type == PT_GNU_EH_FRAME) unwind_index_ = header.p_vaddr;
     if (header.p_type != PT_LOAD || header.p_offset > size) continue;
     segments_.push_back({header.p_vaddr, header.p_offset, std::min(header.p_filesz, size - header.p_offset),
                          (header.p_flags & PF_X) != 0});

@@ -39,6 +39,10 @@ class ElfFile {
   /// Leaves out cold fragments, and gives each address once.
   std::vector<Symbol> symbols_starting_with(std::string_view prefix) const;
   std::optional<Symbol> symbol_containing(LinkAddress address) const;
+  /// The function's bounds, without a name, from the unwind table, which stripping leaves in place.
+  std::optional<Symbol> function_containing(LinkAddress address) const;
+  /// The symbol whose address the loader writes at `slot`. Empty when there is none.
+  std::string_view symbol_loaded_into(LinkAddress slot) const;
 
   struct Section {
     LinkAddress address;
@@ -79,6 +83,8 @@ class ElfFile {
   std::unique_ptr<Elf, int (*)(Elf*)> elf_;
   std::span<const std::uint8_t> image_;
   std::vector<Segment> segments_;
+  std::optional<LinkAddress> unwind_index_;
+  mutable std::optional<std::map<LinkAddress, std::string_view>> symbols_by_slot_;
   mutable std::optional<std::vector<Symbol>> symbols_;  ///< by address
   mutable std::map<std::string, std::optional<Symbol>, std::less<>> looked_up_;
 };

@@ -1,6 +1,7 @@
 #include "probes/libuv/internals.hpp"
 
 #include "probes/arch/code.hpp"
+#include "probes/libuv/recovery.hpp"
 
 namespace loopscope::probes::libuv {
 namespace {
@@ -38,7 +39,6 @@ Internals find_internals(const ElfFile& elf) {
   Internals found{.version = version_of(elf),
                   .run = elf.symbol("uv_run"),
                   .timers = elf.symbol("uv__run_timers"),
-                  .pending = elf.symbol("uv__run_pending"),
                   .idle = elf.symbol("uv__run_idle"),
                   .prepare = elf.symbol("uv__run_prepare"),
                   .poll = elf.symbol("uv__io_poll"),
@@ -56,6 +56,7 @@ Internals find_internals(const ElfFile& elf) {
   for (std::size_t kind = 0; kind < watcher_kinds.size(); ++kind) {
     found.watchers[kind] = elf.symbol(watcher_kinds[kind].function);
   }
+  if (found.phase_functions().empty()) recover_internals(elf, found);
   return found;
 }
 

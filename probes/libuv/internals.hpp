@@ -28,7 +28,7 @@ struct Internals {
   using Item = std::optional<Symbol>;
 
   unsigned version = 0;  ///< 0x012e00 for 1.46.0
-  Item run, timers, pending, idle, prepare, poll, check;
+  Item run, timers, idle, prepare, poll, check;
   Item queue_work, submit, worker, work_done;
   Item thread_count, idle_threads, slow_io_running, queue, slow_io_queue;
   std::array<Item, watcher_kinds.size()> watchers;
@@ -38,6 +38,7 @@ struct Internals {
   std::vector<std::pair<trace::Phase, Symbol>> phase_functions() const;
 };
 
+/// By their symbols, or from the code where the file is stripped of those.
 Internals find_internals(const ElfFile& elf);
 
 }  // namespace loopscope::probes::libuv

@@ -11,10 +11,15 @@ enum libuv_layout {
   LOOP_PENDING_QUEUE = 72,
   LOOP_POOL_WAKEUP = 176,  ///< an async handle inside the loop, whose pointer back identifies a loop
   LOOP_CLOSING_HANDLES = 360,
+  LOOP_PREPARE_HANDLES = 384,
+  LOOP_CHECK_HANDLES = 400,
   LOOP_IDLE_HANDLES = 416,
+  LOOP_ASYNC_HANDLES = 432,
   LOOP_EARLIEST_TIMER = 520,
   LOOP_TIMER_COUNT = 528,
   LOOP_TIME_MS = 544,
+  LOOP_SIGNAL_PIPE = 552,
+  LOOP_INOTIFY_FD = 840,
   LOOP_SIZE = 848,
 
   HANDLE_LOOP = 8,
@@ -33,6 +38,9 @@ enum libuv_layout {
   TIMER_DUE_MS = 128,
 
   WATCHER_FD = 48,
+  WATCHER_IN_POLL_HANDLE = 104,
+  WATCHER_IN_UDP_HANDLE = 128,
+  WATCHER_IN_STREAM = 136,
 
   REQUEST_TYPE = 8,
   REQUEST_LOOP = 64,  ///< in every pool request but a file's

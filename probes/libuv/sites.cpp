@@ -71,8 +71,7 @@ std::optional<Probe> inlined_phase_after(const Module& module, const RunFunction
 std::vector<Instruction> indirect_calls(const Code& code) {
   std::vector<Instruction> calls;
   for (const Instruction& each : code) {
-    // A call through a fixed address goes to a shared library, not to a callback.
-    if (each.kind == Kind::indirect_call && (!each.memory || each.memory->base)) calls.push_back(each);
+    if (each.is_call() && each.calls_back()) calls.push_back(each);
   }
   return calls;
 }

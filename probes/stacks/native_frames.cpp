@@ -112,7 +112,7 @@ std::optional<UnwindRule> NativeFrames::rule_at(Address address, bool is_innermo
 Address NativeFrames::guess_frame_pointer(const Memory& stack, Address program_counter,
                                           Address stack_pointer) {
   const auto place = modules_.find(program_counter);
-  const auto symbol = place ? place->module->elf->symbol_containing(place->address) : std::nullopt;
+  const auto symbol = place ? place->module->elf->function_containing(place->address) : std::nullopt;
   if (!symbol) return {};
   constexpr int max_pushed_arguments = 8;
   Address guess = stack_pointer + Code(*place->module->elf, symbol).frame_size() - 2 * word_size;

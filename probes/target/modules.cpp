@@ -98,7 +98,9 @@ std::string Modules::name_at(Address address) {
     return without_parameters(demangle(symbol->name));
   }
   const std::string& path = place->module->path;
-  return fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), place->address);
+  // By its start, so that one function has one name.
+  const auto function = place->module->elf->function_containing(place->address);
+  return fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), function ? function->address : place->address);
 }
 
 bool Modules::is_vdso(Address address) const {
