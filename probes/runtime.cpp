@@ -1,5 +1,7 @@
 #include "probes/runtime.hpp"
 
+#include "probes/epoll/runtime.hpp"
+#include "probes/interpreter.hpp"
 #include "probes/loopcore/runtime.hpp"
 #include "probes/node/runtime.hpp"
 
@@ -31,8 +33,10 @@ std::unique_ptr<Runtime> recognise(ProcessView process) {
   if (const Module* loopcore = loopcore::find_library(*modules)) {
     return std::make_unique<loopcore::LoopcoreRuntime>(std::move(process), *loopcore);
   }
-  if (libuv != nullptr) return std::make_unique<libuv::LibuvRuntime>(std::move(process), *libuv);
-  return nullptr;
+  if (libuv != nullptr)
+    return std::make_unique<libuv::LibuvRuntime>(std::move(process), *libuv, find_interpreter(*modules));
+  if (epoll::descriptors_of(process.pid).empty()) return nullptr;
+  return std::make_unique<epoll::EpollRuntime>(std::move(process), find_interpreter(*modules));
 }
 
 }  // namespace loopscope::probes

@@ -66,6 +66,8 @@ class LoopReader {
   /// Empty once the loop is gone.
   virtual std::optional<LoopReading> read() = 0;
   virtual LoopPlace place() = 0;
+  /// Whether its phases were told apart without symbols, so that their order has to be checked.
+  virtual bool are_phases_inferred() const { return false; }
   virtual QueueDepths depths() = 0;
   /// Fills in the marks that show which jobs are turning over.
   virtual void read_marks(trace::StallSample& sample, bool is_new_stall) = 0;

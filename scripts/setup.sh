@@ -9,7 +9,7 @@ build_packages=(
   libbpf-dev libelf-dev libdw-dev zlib1g-dev libzstd-dev libzydis-dev libcli11-dev libfmt-dev nlohmann-json3-dev
 )
 test_packages=(
-  libgtest-dev libgmock-dev libuv1-dev mount util-linux
+  libgtest-dev libgmock-dev libuv1-dev mount util-linux python3-uvloop neovim redis-server
   clang-format clang-tidy shellcheck python3 flake8 mypy
 )
 test_node_version=20.20.2

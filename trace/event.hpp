@@ -102,7 +102,7 @@ struct Note {
 
 struct ProcessFound {
   std::string command;
-  std::string runtime;  ///< "node", "libuv" or "loopcore"
+  std::string runtime;  ///< "node", "libuv", "loopcore" or "epoll"
   std::string version;  ///< empty when unknown
   bool operator==(const ProcessFound&) const = default;
 };

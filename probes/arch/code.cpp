@@ -64,10 +64,10 @@ Instruction describe(const ZydisDecodedInstruction& raw, const Operands& operand
       result.immediate = operand.imm.value.u + (operand.imm.is_relative != 0 ? result.next : 0);
     } else if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) {
       const LinkAddress origin = operand.mem.base == ZYDIS_REGISTER_RIP ? result.next : 0;
-      result.memory = {register_of(operand.mem.base),
-                       operand.mem.disp.value + static_cast<std::int64_t>(origin),
-                       static_cast<std::uint16_t>(result.kind == Kind::load_address ? 0 : operand.size / CHAR_BIT),
-                       (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0};
+      result.memory = {
+          register_of(operand.mem.base), operand.mem.disp.value + static_cast<std::int64_t>(origin),
+          static_cast<std::uint16_t>(result.kind == Kind::load_address ? 0 : operand.size / CHAR_BIT),
+          (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0};
     } else if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
                (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) {
       result.destination = register_of(operand.reg.value);

@@ -62,8 +62,14 @@ static inline bool cpu_is_epoll_wait(long syscall) {
   return syscall == __NR_epoll_wait || syscall == __NR_epoll_pwait || syscall == __NR_epoll_pwait2;
 }
 
-/// Whether the syscall makes an event loop or a thread.
+/// Whether the syscall makes an event loop or a thread, or polls a loop.
 static inline bool cpu_is_loop_setup(long syscall) {
   return syscall == __NR_epoll_create || syscall == __NR_epoll_create1 || syscall == __NR_clone ||
-         syscall == __NR_clone3;
+         syscall == __NR_clone3 || cpu_is_epoll_wait(syscall);
+}
+
+/// Whether a thread asleep in the syscall waits for another thread or a signal, as an idle helper does.
+static inline bool cpu_is_parked(long syscall) {
+  return syscall == __NR_futex || syscall == __NR_rt_sigtimedwait || syscall == __NR_rt_sigsuspend ||
+         syscall == __NR_pause || cpu_is_epoll_wait(syscall);
 }

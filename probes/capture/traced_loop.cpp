@@ -91,6 +91,8 @@ void TracedLoop::enter(Phase phase, Instant time) {
 }
 
 void TracedLoop::begin_phase(Phase phase, Instant time) {
+  if (reader_->are_phases_inferred() && order_.is_refuted_by(phase, time - found_at_))
+    is_out_of_order_ = true;
   // The inlined phases pass no probe when they have nothing to do.
   if (phase_ == Phase::check && phase != Phase::close) emit(time, trace::PhaseBegan{Phase::close});
   if (phase_ == Phase::timers && phase == Phase::idle) emit(time, trace::PhaseBegan{Phase::pending});

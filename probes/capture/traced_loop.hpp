@@ -3,6 +3,7 @@
 #include "probes/capture/spin_watch.hpp"
 #include "probes/capture/stack_sampler.hpp"
 #include "probes/capture/stall_watch.hpp"
+#include "probes/libuv/phase_order.hpp"
 
 namespace loopscope::probes {
 
@@ -37,6 +38,8 @@ class TracedLoop {
   LoopReader& reader() const { return *reader_; }
   /// Whether the last reading found that it had not polled for a while.
   bool is_held() const { return is_held_; }
+  /// True once, when the probes have proved to be on the wrong instructions.
+  bool take_disorder() { return std::exchange(is_out_of_order_, false); }
   /// The polls that sampling has counted since the last call.
   std::uint64_t take_sampled_polls() { return std::exchange(sampled_polls_, 0); }
 
@@ -72,6 +75,8 @@ class TracedLoop {
   Instant last_polled_;
   bool has_moved_ = true;  ///< since its queues were last read
   bool is_held_ = false;
+  libuv::PhaseOrder order_;
+  bool is_out_of_order_ = false;
   std::uint64_t sampled_polls_ = 0;
   PollCounters counters_;
   Progress progress_;

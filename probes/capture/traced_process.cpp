@@ -109,6 +109,8 @@ void TracedProcess::poll() {
   find_loops(now);
   for (auto& [tid, loop] : loops_) {
     if (!loop.poll()) ending_.push_back(tid);
+    if (loop.take_disorder() && !probes_.empty())
+      fall_back_to_sampling("its libuv is stripped, and the probes saw the phases in the wrong order");
   }
   adapt_detail(Clock::now());
   if (auto pool = runtime_->read_pool(Clock::now())) emit(Clock::now(), 0, std::move(*pool));

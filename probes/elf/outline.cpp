@@ -12,7 +12,8 @@ std::string_view import_behind(const ElfFile& elf, LinkAddress address) {
   constexpr std::size_t stub_size = 16;
   const Code stub(elf.bytes(address, stub_size), address);
   for (const Instruction& each : stub) {
-    if (each.kind == Kind::indirect_jump && !each.calls_back()) return elf.symbol_loaded_into(each.memory->offset);
+    if (each.kind == Kind::indirect_jump && !each.calls_back())
+      return elf.symbol_loaded_into(each.memory->offset);
     // Only a landing pad may come first.
     if (each.kind != Kind::other || each.destination || each.memory) break;
   }
@@ -70,7 +71,9 @@ const Outline& Outlines::at(LinkAddress start) {
   return outline;
 }
 
-const Outline& Outlines::of(std::string_view symbol) { return at(elf_.symbol(symbol).value_or(Symbol{}).address); }
+const Outline& Outlines::of(std::string_view symbol) {
+  return at(elf_.symbol(symbol).value_or(Symbol{}).address);
+}
 
 Outline Outlines::flattened(const Outline& outline, int depth) {
   Outline whole = outline;

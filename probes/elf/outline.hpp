@@ -32,7 +32,8 @@ class Outlines {
   /// Empty unless a function starts there.
   const Outline& at(LinkAddress start);
   const Outline& of(std::string_view symbol);
-  /// The function as if its nameless callees were inlined, `depth` calls deep, as another compiler may have it.
+  /// The function as if its nameless callees were inlined, `depth` calls deep, as another compiler may have
+  /// it.
   Outline flattened(const Outline& outline, int depth);
 
  private:

@@ -73,7 +73,8 @@ std::optional<Symbol> ElfFile::function_containing(LinkAddress address) const {
   const LinkAddress place = origin + entry(low).description;
   const auto description = stored_at<Description>(*this, place);
   // An entry in another encoding would not name the same start.
-  if (!description || place + offsetof(Description, function) + description->function != start) return std::nullopt;
+  if (!description || place + offsetof(Description, function) + description->function != start)
+    return std::nullopt;
   if (address - start >= description->size) return std::nullopt;
   return Symbol{.address = start, .size = description->size};
 }

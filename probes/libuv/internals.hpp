@@ -27,7 +27,8 @@ inline constexpr std::array<WatcherKind, 7> watcher_kinds{{{"uv__stream_io", "st
 struct Internals {
   using Item = std::optional<Symbol>;
 
-  unsigned version = 0;  ///< 0x012e00 for 1.46.0
+  unsigned version = 0;       ///< 0x012e00 for 1.46.0
+  bool is_recovered = false;  ///< from the code, for want of symbols
   Item run, timers, idle, prepare, poll, check;
   Item queue_work, submit, worker, work_done;
   Item thread_count, idle_threads, slow_io_running, queue, slow_io_queue;

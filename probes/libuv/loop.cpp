@@ -1,5 +1,6 @@
 #include "probes/libuv/loop.hpp"
 
+#include "probes/interpreter.hpp"
 #include "probes/stacks/stack_reader.hpp"
 
 namespace loopscope::probes::libuv {
@@ -95,6 +96,7 @@ void Loop::read_marks(trace::StallSample& sample, bool /*is_new_stall*/) {
 }
 
 trace::StackSample Loop::read_stack(const snapshot& taken) {
+  note_interpreter(library_.runtime());
   return probes::read_stack(taken, library_.runtime().native_frames(), nullptr);
 }
 

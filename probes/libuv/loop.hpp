@@ -13,6 +13,7 @@ class Loop : public LoopReader {
   Address address() const override { return loop_; }
   std::optional<LoopReading> read() override;
   LoopPlace place() override;
+  bool are_phases_inferred() const override { return library_.internals().is_recovered; }
   QueueDepths depths() override;
   void read_marks(trace::StallSample& sample, bool is_new_stall) override;
   trace::StackSample read_stack(const snapshot& taken) override;

@@ -23,11 +23,14 @@ class Recovery {
 
  private:
   /// Each candidate is judged together with its callees, `depth` calls deep.
-  Item only(const std::set<LinkAddress>& candidates, int depth, const std::function<bool(const Outline&)>& fits);
+  Item only(const std::set<LinkAddress>& candidates, int depth,
+            const std::function<bool(const Outline&)>& fits);
   Outline outline_of(const Item& function, int depth) {
     return outlines_.flattened(outlines_.at(function.value_or(Symbol{}).address), depth);
   }
-  Outline outline_of(std::string_view name, int depth) { return outlines_.flattened(outlines_.of(name), depth); }
+  Outline outline_of(std::string_view name, int depth) {
+    return outlines_.flattened(outlines_.of(name), depth);
+  }
   void find_pool_variables(const Outline& start, const Outline& submit, const Outline& worker);
 
   Outlines outlines_;
@@ -55,8 +58,8 @@ Item only_variable(const std::set<Variable>& candidates, std::size_t size,
 
 void Recovery::find_phases() {
   std::set<LinkAddress> callees = outlines_.of("uv_run").callees;
-  found_.poll =
-      only(callees, 0, [](const Outline& each) { return each.calls("epoll_pwait") || each.calls("epoll_wait"); });
+  found_.poll = only(
+      callees, 0, [](const Outline& each) { return each.calls("epoll_pwait") || each.calls("epoll_wait"); });
   if (found_.poll) callees.erase(found_.poll->address);
   const auto running = [&](libuv_layout handles) {
     return only(callees, 0, [&](const Outline& each) { return each.calls_back && each.touches(handles); });
@@ -65,12 +68,20 @@ void Recovery::find_phases() {
   found_.idle = running(LOOP_IDLE_HANDLES);
   found_.prepare = running(LOOP_PREPARE_HANDLES);
   found_.check = running(LOOP_CHECK_HANDLES);
+  // With one phase missing or two in one function, a call of it would be taken for a neighbour's.
+  std::set<LinkAddress> distinct;
+  for (const auto& [phase, function] : found_.phase_functions()) distinct.insert(function.address);
+  const std::array phases{&found_.timers, &found_.idle, &found_.prepare, &found_.poll, &found_.check};
+  if (distinct.size() == phases.size()) return;
+  for (Item* phase : phases) phase->reset();
 }
 
 void Recovery::find_pool() {
   std::set<LinkAddress> submitters = outlines_.of("uv_getaddrinfo").callees;
   submitters.merge(std::set(outlines_.of("uv_fs_stat").callees));
-  found_.submit = only(submitters, 1, [](const Outline& each) { return each.calls("uv_once") && each.calls("uv_cond_signal"); });
+  found_.submit = only(submitters, 1, [](const Outline& each) {
+    return each.calls("uv_once") && each.calls("uv_cond_signal");
+  });
   const Outline submit = outline_of(found_.submit, 1);
   const Outline start = outline_of(
       only(submit.functions_taken, 1, [](const Outline& each) { return each.calls("uv_cond_init"); }), 1);
@@ -87,9 +98,11 @@ void Recovery::find_pool_variables(const Outline& start, const Outline& submit, 
   };
   const Item size = counter(start.writes, [&](const Variable& each) { return worker.reads.contains(each); });
   const Item idle = counter(worker.writes, [&](const Variable& each) { return submit.reads.contains(each); });
-  const Item slow = counter(worker.writes, [&](const Variable& each) { return !submit.reads.contains(each); });
+  const Item slow =
+      counter(worker.writes, [&](const Variable& each) { return !submit.reads.contains(each); });
 
-  // Submitting appends to either queue, through the pointer to its last node. A thread appends only to the main one.
+  // Submitting appends to either queue, through the pointer to its last node. A thread appends only to the
+  // main one.
   const auto queue = [&](bool is_main) {
     Item last = only_variable(submit.reads, word_size, [&](const Variable& each) {
       return submit.writes.contains(each) && worker.reads.contains(each) == is_main;
@@ -108,16 +121,18 @@ void Recovery::find_pool_variables(const Outline& start, const Outline& submit, 
 }
 
 void Recovery::find_watchers() {
-  // A handler's address is stored when its handle is set up. From 1.52, one function switches on a number instead.
+  // A handler's address is stored when its handle is set up. From 1.52, one function switches on a number
+  // instead.
   std::set<LinkAddress> handlers;
   for (const char* set_up : {"uv_pipe_init", "uv_listen", "uv_udp_init_ex", "uv_poll_init", "uv_async_init",
                              "uv_signal_init", "uv_fs_event_start"}) {
     handlers.merge(outline_of(set_up, 2).functions_taken);
   }
-  const Item dispatcher = only(outline_of(found_.poll, 0).callees, 0, [](const Outline& each) {
-    return each.callees.size() >= watcher_kinds.size() && each.offsets.size() < watcher_kinds.size();
-  });
-  handlers.merge(outline_of(dispatcher, 0).callees);
+  for (const LinkAddress callee : outline_of(found_.poll, 0).callees) {
+    const Outline& outline = outlines_.at(callee);
+    const bool only_dispatches = outline.callees.size() > outline.offsets.size();
+    handlers.merge(only_dispatches ? std::set(outline.callees) : std::set{callee});
+  }
 
   const auto with_field = [&](std::int64_t offset, std::string_view callee) {
     return only(handlers, 1, [&](const Outline& each) { return each.touches(offset) && each.calls(callee); });
@@ -126,9 +141,13 @@ void Recovery::find_watchers() {
   found_.watchers = {
       only(handlers, 1, [](const Outline& each) { return each.calls("getsockopt"); }),
       only(handlers, 1, [](const Outline& each) { return each.calls("accept4"); }),
-      only(handlers, 2, [](const Outline& each) { return each.calls("recvmsg") && !each.calls("getsockopt"); }),
+      only(handlers, 2,
+           [](const Outline& each) { return each.calls("recvmsg") && !each.calls("getsockopt"); }),
       only(handlers, 0,
-           [](const Outline& each) { return each.calls_back && each.touches(-WATCHER_IN_POLL_HANDLE) && !each.touches(-WATCHER_IN_STREAM) && !each.touches(-WATCHER_IN_UDP_HANDLE); }),
+           [](const Outline& each) {
+             return each.calls_back && each.touches(-WATCHER_IN_POLL_HANDLE) &&
+                    !each.touches(-WATCHER_IN_STREAM) && !each.touches(-WATCHER_IN_UDP_HANDLE);
+           }),
       with_field(LOOP_ASYNC_HANDLES, "read"),
       with_field(LOOP_SIGNAL_PIPE, "read"),
       with_field(LOOP_INOTIFY_FD, "read")};
@@ -137,6 +156,7 @@ void Recovery::find_watchers() {
 }  // namespace
 
 void recover_internals(const ElfFile& elf, Internals& internals) {
+  internals.is_recovered = true;
   Recovery recovery(elf, internals);
   recovery.find_phases();
   recovery.find_pool();

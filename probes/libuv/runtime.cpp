@@ -35,7 +35,10 @@ trace::ProcessFound LibuvRuntime::describe() const {
 std::vector<Probe> LibuvRuntime::probes(trace::Detail detail) const {
   const Module& module = library_.module();
   if (!library_.run().is_understood()) {
-    throw Error(fmt::format("libuv's phase functions were not found in {}", module.path));
+    throw Error(fmt::format("libuv's phase functions were not found in {}{}", module.path,
+                            library_.internals().is_recovered
+                                ? ", by name or by their code. A libuv that keeps its symbols can be timed"
+                                : ""));
   }
   std::vector<Probe> probes = phase_probes(module, library_.run());
   std::ranges::copy(pool_probes(module, library_.internals()), std::back_inserter(probes));

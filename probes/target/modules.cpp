@@ -100,7 +100,8 @@ std::string Modules::name_at(Address address) {
   const std::string& path = place->module->path;
   // By its start, so that one function has one name.
   const auto function = place->module->elf->function_containing(place->address);
-  return fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), function ? function->address : place->address);
+  return fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1),
+                     function ? function->address : place->address);
 }
 
 bool Modules::is_vdso(Address address) const {

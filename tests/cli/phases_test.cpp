@@ -34,6 +34,10 @@ using PlantedInJavaScript = PlantedCallback;
 
 TEST_P(PlantedInC, ShowsOnlyInItsPhase) { expect_only_in_its_phase({program("plant_in_phase")}); }
 
+TEST_P(PlantedInC, ShowsOnlyInItsPhaseWhenLibuvIsStripped) {
+  expect_only_in_its_phase({program("plant_in_phase_shared")});
+}
+
 TEST_P(PlantedInJavaScript, ShowsOnlyInItsPhase) {
   expect_only_in_its_phase({node(), script("plant_in_phase.js")});
 }

@@ -1,15 +1,23 @@
 # The static library keeps the private symbols that the shared one is stripped of.
 find_library(uv_static NAMES libuv_a.a REQUIRED)
+find_library(uv_shared NAMES uv REQUIRED)
+
+function(add_program name libuv)
+  add_executable(target_${name} ${ARGN})
+  set_target_properties(target_${name} PROPERTIES OUTPUT_NAME ${name})
+  target_include_directories(target_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(target_${name} PRIVATE ${libuv} Threads::Threads ${CMAKE_DL_LIBS})
+  set(targets ${targets} target_${name} PARENT_SCOPE)
+endfunction()
 
 file(GLOB programs CONFIGURE_DEPENDS *.c cases/*.c)
 foreach(source IN LISTS programs)
   cmake_path(GET source STEM name)
-  add_executable(target_${name} ${source})
-  set_target_properties(target_${name} PROPERTIES OUTPUT_NAME ${name})
-  target_include_directories(target_${name} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(target_${name} PRIVATE ${uv_static} Threads::Threads ${CMAKE_DL_LIBS})
-  list(APPEND targets target_${name})
+  add_program(${name} ${uv_static} ${source})
 endforeach()
+add_program(plant_in_phase_shared ${uv_shared} plant_in_phase.c)
+add_program(pool_native_backlog_shared ${uv_shared} cases/pool_native_backlog.c)
+add_program(own_epoll ${uv_static} cases/native_long_callback.c other_loops/own_epoll.c)
 
 # Stacks must not need frame pointers, nor mind them.
 target_compile_options(target_native_long_callback PRIVATE -g -fomit-frame-pointer)
