@@ -14,8 +14,8 @@ std::string_view import_behind(const ElfFile& elf, LinkAddress address) {
   for (const Instruction& each : stub) {
     if (each.kind == Kind::indirect_jump && !each.calls_back())
       return elf.symbol_loaded_into(each.memory->offset);
-    // Only a landing pad may come first.
-    if (each.kind != Kind::other || each.destination || each.memory) break;
+    // Only a landing pad may come first, and the slot's number, which mold's stubs load.
+    if (each.kind != Kind::other || (each.destination && !each.immediate) || each.memory) break;
   }
   return {};
 }

@@ -31,7 +31,7 @@ class OtherLoops : public TracingTest {
   Json expect_one_stall(const Json& report, const std::string& runtime, const std::string& kind,
                         const Json& phase) {
     EXPECT_EQ(main_loop(report).at("runtime"), runtime);
-    EXPECT_THAT(text_, Not(HasSubstr("not timed")));
+    EXPECT_THAT(report.at("notes").dump(), Not(HasSubstr("not timed")));
     const Json findings = findings_of(report);
     if (findings.size() != 1) throw std::runtime_error("not one finding:\n" + text_);
     EXPECT_EQ(findings[0].at("kind"), kind) << text_;
@@ -72,19 +72,22 @@ class OtherLoops : public TracingTest {
 };
 
 TEST_F(OtherLoops, PoolOfSharedLibuvIsTimedAndRead) {
-  const Json report = launch({program("pool_native_backlog_shared")});
+  const Json report = launch({"env", "UV_THREADPOOL_SIZE=1", program("pool_native_backlog_shared")});
   const Json findings = findings_of(report);
   ASSERT_EQ(findings.size(), 1) << text_;
   EXPECT_EQ(findings[0].at("kind"), "pool_saturation");
-  EXPECT_EQ(report.at("pools").at(0).at("size"), 4);
+  EXPECT_EQ(report.at("pools").at(0).at("size"), 1);
+  EXPECT_EQ(report.at("pools").at(0).at("work").at("resize_image").at("count"), 4);
 }
 
 TEST_F(OtherLoops, LibuvThatCannotBeRecoveredIsSampled) {
   const Arguments strip{"strip", "--wildcard", "--keep-symbol=uv_[!_]*",
                         "-o",    "stripped",   program("own_epoll")};
   ASSERT_EQ(run(in_folder(strip)).status, 0);
-  const Json findings = findings_of(launch({"./stripped"}));
-  EXPECT_THAT(text_, HasSubstr("sampled and not timed, because libuv's phase functions were not found"));
+  const Json report = launch({"./stripped"});
+  const Json findings = findings_of(report);
+  EXPECT_THAT(report.at("notes").dump(),
+              HasSubstr("not timed, because libuv's phase functions were not found"));
   ASSERT_EQ(findings.size(), 1) << text_;
   EXPECT_EQ(findings[0].at("kind"), "long_callback");
   EXPECT_EQ(findings[0].at("phase"), nullptr);
@@ -126,7 +129,7 @@ TEST_F(OtherLoops, HealthyRedisHasNoFinding) {
 TEST_F(OtherLoops, AsyncioStallIsNotBlamedOnTheInterpreter) {
   const Json stall = expect_one_stall(trace_python("asyncio", "spin"), "epoll", "long_callback", nullptr);
   EXPECT_EQ(stall.at("culprit"), nullptr);
-  EXPECT_THAT(text_, HasSubstr("_PyEval_EvalFrameDefault"));
+  EXPECT_THAT(stall.at("stack").dump(), HasSubstr("_PyEval_EvalFrameDefault"));
   EXPECT_THAT(text_, HasSubstr("Python interpreter"));
 }
 
@@ -141,7 +144,8 @@ TEST_F(OtherLoops, AsyncioIsFoundWhenAlreadyStuck) {
 TEST_F(OtherLoops, HealthyAsyncioHasNoFinding) {
   const Json report = trace_python("asyncio", "work");
   EXPECT_THAT(findings_of(report), IsEmpty()) << text_;
-  EXPECT_EQ(main_loop(report).at("phases"), nullptr);
+  EXPECT_EQ(main_loop(report).at("phases").at("timers").at("total_ms"), nullptr);
+  EXPECT_GT(main_loop(report).at("phases").at("poll_wait").at("total_ms"), 0);
 }
 
 class EpollThatIsNoLoop : public OtherLoops, public ::testing::WithParamInterface<std::string> {};
