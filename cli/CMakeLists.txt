@@ -1,9 +1,12 @@
 find_package(CLI11 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp demo/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(loopscope_cli STATIC ${sources})
-target_link_libraries(loopscope_cli PUBLIC loopscope_exporters loopscope_probes PRIVATE CLI11::CLI11)
+target_link_libraries(loopscope_cli PUBLIC loopscope_exporters loopscope_probes PRIVATE CLI11::CLI11 loopcore)
+# The demo's culprits are named by their place in the project, wherever it was built.
+file(GLOB scenarios demo/*.cpp)
+set_source_files_properties(${scenarios} PROPERTIES COMPILE_OPTIONS -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 # CLI11 runs once, on a few words: optimising it only slows the build.
 set_source_files_properties(command_line.cpp PROPERTIES
   COMPILE_OPTIONS -O0

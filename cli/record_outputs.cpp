@@ -82,9 +82,9 @@ void RecordOutputs::on_event(const trace::Event& event) {
   if (chrome_ && !attempt([&] { chrome_->on_event(event); })) chrome_.reset();
 }
 
-void RecordOutputs::finish(int report_descriptor) {
+void RecordOutputs::finish(int report_descriptor, const std::string& preface) {
   const trace::Report report = analysis_.report();
-  const std::string text = exporters::text_report(report, style_for(report_descriptor));
+  const std::string text = preface + exporters::text_report(report, style_for(report_descriptor));
   if (report_descriptor == STDERR_FILENO) {
     print_status("\n" + text + "\n");
   } else {

@@ -30,7 +30,7 @@ class RecordOutputs final : public trace::EventSink {
   void on_event(const trace::Event& event) override;
   bool has_failed() const { return failure_ != nullptr; }
   /// Prints the report, completes the files and says where they are. Then throws the first failure.
-  void finish(int report_descriptor);
+  void finish(int report_descriptor, const std::string& preface = "");
 
  private:
   template <typename Action>

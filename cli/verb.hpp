@@ -43,5 +43,6 @@ Verb report_verb();
 Verb export_verb();
 Verb ps_verb();
 Verb doctor_verb();
+Verb demo_verb();
 
 }  // namespace loopscope::cli

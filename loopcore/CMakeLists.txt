@@ -15,8 +15,8 @@ if(NOT LOOPCORE_SDT_INCLUDE)
 endif()
 
 cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH root)
-file(GLOB sources CONFIGURE_DEPENDS *.cpp internal/*.cpp)
-file(GLOB headers CONFIGURE_DEPENDS *.hpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp internal/*.cpp recorder/*.cpp)
+file(GLOB headers CONFIGURE_DEPENDS *.hpp recorder/recorder.hpp)
 
 add_library(loopcore ${sources})
 add_library(loopcore::loopcore ALIAS loopcore)

@@ -12,7 +12,7 @@
 
 namespace loopcore::journal {
 
-/// The USDT probes of trace/loopcore_abi.hpp, with the same arguments, and two more.
+/// The USDT probes of trace/loopcore_abi.hpp, with the same arguments, and three more.
 enum class Marker : std::uint8_t {
   run,
   phase,
@@ -30,6 +30,7 @@ enum class Marker : std::uint8_t {
   job_callback_end,
   loop_made,       ///< (LoopStatus*), which only identifies the loop: it may be gone
   loop_destroyed,  ///< likewise
+  job_origin,      ///< (line, file, function), after the job_submit of a job that leaves no thread free
 };
 
 struct Record {

@@ -74,15 +74,21 @@ struct Registry {
 /// A phase with nothing to do has no marker, except for idle. An argument that is not listed is zero.
 inline constexpr std::string_view provider = "loopcore";
 
-/// "void Server::start(int)" at line 7 of "src/server.cpp" gives "Server::start (server.cpp:7)".
-inline std::string callback_name(std::string_view function, std::string_view file, std::uint64_t line) {
+/// "void Server::start(int)" gives "Server::start".
+inline std::string_view short_function_name(std::string_view function) {
   constexpr std::string_view unnamed = "{anonymous}::";
   function = function.substr(0, function.find('('));
   function.remove_prefix(function.rfind(' ') + 1);
   if (const auto at = function.rfind(unnamed); at != std::string_view::npos)
     function.remove_prefix(at + unnamed.size());
+  return function;
+}
+
+/// "void Server::start(int)" at line 7 of "src/server.cpp" gives "Server::start (server.cpp:7)".
+inline std::string callback_name(std::string_view function, std::string_view file, std::uint64_t line) {
   file.remove_prefix(file.rfind('/') + 1);
-  return std::string(function) + " (" + std::string(file) + ":" + std::to_string(line) + ")";
+  return std::string(short_function_name(function)) + " (" + std::string(file) + ":" + std::to_string(line) +
+         ")";
 }
 
 }  // namespace loopscope::trace::loopcore_abi

@@ -63,6 +63,9 @@ void ThreadPool::submit(Job& job) {
     const std::lock_guard lock(mutex_);
     queue_of(job).push_back(job);
     publish_queues();
+    if (status_.busy + status_.queued >= (job.kind.slow_io ? (status_.size + 1) / 2 : status_.size))
+      note(Marker::job_origin, job.where.line(), word_of(job.where.file_name()),
+           word_of(job.where.function_name()));
   }
   job_queued_.notify_one();
 }

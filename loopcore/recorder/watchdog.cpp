@@ -1,0 +1,127 @@
+#include "loopcore/recorder/watchdog.hpp"
+
+#include <sys/socket.h>
+
+#include "loopcore/internal/system.hpp"
+
+namespace loopcore::recording {
+namespace {
+
+using trace::loopcore_abi::LoopStatus;
+
+constexpr auto held_after = 2 * look_interval;
+constexpr auto spin_span = 10 * look_interval;
+constexpr std::uint64_t min_polls_per_span = 100;
+/// Counting jobs by kind holds the pool's lock.
+constexpr std::uint32_t max_jobs_to_count = 4096;
+
+bool is_held(const LoopStatus& status, std::uint64_t now_ns) {
+  const bool is_unneeded = status.phase == trace::Phase::outside && status.referenced == 0;
+  return status.phase != trace::Phase::poll_wait && !is_unneeded &&
+         time_between(status.last_poll_ns, now_ns) >= held_after;
+}
+
+trace::StackSample stack_sample(Location where, bool asleep, trace::Duration weight) {
+  return {asleep ? trace::Activity::asleep : trace::Activity::native, weight,
+          stack_at(where.function_name(), where.file_name(), where.line())};
+}
+
+void sample_stall(const journal::LoopView& loop, trace::Duration weight, Look& look) {
+  const LoopStatus& status = loop.status;
+  const auto add = [&](trace::Payload payload) {
+    look.observations.push_back({status.tid, std::move(payload)});
+  };
+  trace::StallSample sample{.asleep = is_asleep(status.tid),
+                            .tick_mark = status.ticks_run,
+                            .callback_mark = status.callbacks_run,
+                            .ticks_queued = status.ticks_run,
+                            .microtasks_run = status.microtasks_run,
+                            .in_microtask = status.in_microtask};
+  if (const auto cpu = cpu_times_of(status.tid)) sample.cpu_time = cpu->running;
+  add(sample);
+  if (auto blocked = sample.asleep ? blocking_call_of(status.tid) : std::nullopt) add(std::move(*blocked));
+  if (loop.running) add(stack_sample(*loop.running, sample.asleep, weight));
+}
+
+/// Datagrams move by calls whose bytes /proc does not count.
+bool is_datagram_socket(int fd) {
+  int type = 0;
+  socklen_t size = sizeof type;
+  return getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &size) == 0 && type != SOCK_STREAM;
+}
+
+void find_cause(const LoopStatus& before, const LoopStatus& now, trace::LoopAwake& awake) {
+  if (now.idle_handles != 0) {
+    awake.cause = "an active idle handle";
+    return;
+  }
+  const bool is_always_ready = *awake.ready >= awake.polls - awake.polls / 10 &&
+                               now.last_ready_fd == before.last_ready_fd &&
+                               awake.io_bytes.value_or(awake.polls) < awake.polls;
+  if (!is_always_ready || is_datagram_socket(now.last_ready_fd)) return;
+  const std::string name = describe_descriptor(now.last_ready_fd);
+  awake.cause_is_ready = !name.empty();
+  if (awake.cause_is_ready) awake.cause = name + ", which is always ready";
+}
+
+}  // namespace
+
+Look Watchdog::look() {
+  // The time comes first: a loop that is then seen to be held was held at that time.
+  Look look{detail::now_ns(), journal::loops()};
+  const std::uint64_t last_ns = std::exchange(last_look_ns_, look.time_ns);
+  const trace::Duration weight = last_ns != 0 ? time_between(last_ns, look.time_ns) : look_interval;
+  std::map<std::uint64_t, Span> spans;
+  for (const journal::LoopView& loop : look.loops) {
+    const auto known = spans_.find(loop.id);
+    Span& span = spans[loop.id] = known != spans_.end() ? known->second : Span{look.time_ns, loop.status};
+    watch_for_spin(loop, span, look);
+    if (is_held(loop.status, look.time_ns)) {
+      sample_stall(loop, weight, look);
+    } else if (span.follows_spin) {
+      // A spin's callbacks are often too short to be caught running.
+      if (const auto where = loop.running ? loop.running : loop.idle ? loop.idle : loop.immediate)
+        look.observations.push_back({loop.status.tid, stack_sample(*where, false, weight)});
+    }
+  }
+  spans_ = std::move(spans);
+  watch_pool(look);
+  return look;
+}
+
+void Watchdog::watch_for_spin(const journal::LoopView& loop, Span& span, Look& look) {
+  const trace::Duration length = time_between(span.began_ns, look.time_ns);
+  if (length < spin_span) return;
+  const LoopStatus& status = loop.status;
+  const Span before = std::exchange(span, {look.time_ns, status});
+  if (status.tid != before.status.tid || status.iterations < before.status.iterations + min_polls_per_span)
+    return;
+  span.cpu = cpu_times_of(status.tid);
+  span.io_bytes = io_bytes_of(status.tid);
+  if (!span.cpu || !before.cpu) return;
+
+  trace::LoopAwake awake{length, span.cpu->running - before.cpu->running,
+                         status.iterations - before.status.iterations, status.ready - before.status.ready};
+  // The kernel adds these times up only at its tick, and leaves out what the hypervisor takes.
+  if (awake.cpu_time + (span.cpu->waiting - before.cpu->waiting) < length * 2 / 3) return;
+  if (span.io_bytes && before.io_bytes) awake.io_bytes = *span.io_bytes - *before.io_bytes;
+  find_cause(before.status, status, awake);
+  span.follows_spin = awake.io_bytes.value_or(0) < awake.polls;
+  look.observations.push_back({status.tid, std::move(awake)});
+}
+
+void Watchdog::watch_pool(Look& look) {
+  const auto status = journal::pool();
+  if (status.size == 0) return;
+  trace::PoolSampled pool{status.size, status.busy, status.queued, status.slow_io_queued,
+                          status.slow_io_running};
+  if (status.queued != 0) pool.oldest_wait = time_between(status.oldest_submitted_ns, look.time_ns);
+  if (status.queued != 0 && status.queued <= max_jobs_to_count) {
+    journal::PoolJobs jobs = journal::pool_jobs();
+    pool.waiting = std::move(jobs.waiting);
+    pool.running = std::move(jobs.running);
+  }
+  if (pool != pool_) look.observations.push_back({0, pool_ = std::move(pool)});
+}
+
+}  // namespace loopcore::recording
