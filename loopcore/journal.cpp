@@ -70,7 +70,8 @@ journal::Batch take_batch(ThreadRing& ring) {
 
 std::atomic<bool> detail::journalling = false;
 
-void detail::append_record(Marker marker, std::uint64_t first, std::uint64_t second, std::uint64_t third) {
+[[gnu::noinline]] void detail::append_record(Marker marker, std::uint64_t first, std::uint64_t second,
+                                             std::uint64_t third) {
   ThreadRing* ring = own_ring ? own_ring : open_ring();
   if (!ring) return;
   const std::uint64_t at = ring->written.load(std::memory_order_relaxed);

@@ -107,7 +107,7 @@ void Core::queue_job(Queue queue, Callback&& callback, Location where) {
 
 // As in Node: every tick, then every microtask, and again until both are empty. Only then is a rejection
 // known to be unhandled.
-void Core::drain() {
+[[gnu::noinline]] void Core::drain() {
   report_depth(Queue::next_tick);
   report_depth(Queue::microtask);
   mark_drain(static_cast<std::uint64_t>(ticks_.empty() ? Queue::microtask : Queue::next_tick));
@@ -134,7 +134,7 @@ void Core::run_jobs(Ring<QueuedJob>& jobs, Queue queue, std::uint64_t& count) {
   }
 }
 
-void Core::report_uncaught(const std::exception_ptr& exception) {
+[[gnu::noinline]] void Core::report_uncaught(const std::exception_ptr& exception) {
   if (!on_uncaught_) std::rethrow_exception(exception);
   auto handler = std::exchange(on_uncaught_, {});
   const AtExit put_back([&] {

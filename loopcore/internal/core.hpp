@@ -30,7 +30,7 @@ Function<Signature>&& non_empty(Function<Signature>&& callback) {
 /// Calls a callback that stays in `slot` between calls. It may replace itself, or close its `owner`.
 template <class Slot, class... Args>
 void call_kept(Resource& owner, Slot& slot, Args&&... args) {
-  Slot callback = std::move(slot);
+  Slot callback = std::exchange(slot, {});
   const AtExit put_back([&] {
     if (owner.is_open() && !slot) slot = std::move(callback);
   });

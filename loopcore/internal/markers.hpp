@@ -30,13 +30,15 @@ inline std::uint64_t word_of(const void* pointer) { return reinterpret_cast<std:
 #endif
 
 // A probe's name has to be a token, hence the macro. The tracer reads a function's argument registers.
-#define LOOPCORE_MARKER(name)                                                                           \
-  inline void mark_##name(std::uint64_t first = 0, std::uint64_t second = 0, std::uint64_t third = 0) { \
-    LOOPCORE_PIN(pinned_first, "rdi", first);                                                           \
-    LOOPCORE_PIN(pinned_second, "rsi", second);                                                         \
-    LOOPCORE_PIN(pinned_third, "rdx", third);                                                           \
-    STAP_PROBE3(loopcore, name, pinned_first, pinned_second, pinned_third);                             \
-    note(Marker::name, first, second, third);                                                           \
+// Never inlined, so that it has one address to attach to for each marker.
+#define LOOPCORE_MARKER(name)                                                                  \
+  [[gnu::noinline]] inline void mark_##name(std::uint64_t first = 0, std::uint64_t second = 0, \
+                                            std::uint64_t third = 0) {                         \
+    LOOPCORE_PIN(pinned_first, "rdi", first);                                                  \
+    LOOPCORE_PIN(pinned_second, "rsi", second);                                                \
+    LOOPCORE_PIN(pinned_third, "rdx", third);                                                  \
+    STAP_PROBE3(loopcore, name, pinned_first, pinned_second, pinned_third);                    \
+    note(Marker::name, first, second, third);                                                  \
   }
 
 LOOPCORE_MARKER(run)

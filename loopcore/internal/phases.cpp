@@ -14,7 +14,8 @@ constexpr std::uint64_t ns_per_ms = 1'000'000;
 
 }  // namespace
 
-bool Core::run(RunMode mode) {
+// Flattened, because calls would otherwise be a tenth of an empty iteration.
+[[gnu::flatten]] bool Core::run(RunMode mode) {
   if (current_if_any() != this) throw std::logic_error("loopcore: run a loop on the thread that made it");
   if (running_) throw std::logic_error("loopcore: the loop is running; do not call run() from a callback");
   running_ = true;
@@ -174,7 +175,7 @@ void Core::run_tasks(TaskKind kind) {
   }
 }
 
-void Core::run_once(Task& task) {
+[[gnu::noinline]] void Core::run_once(Task& task) {
   run_callback(task.where, [&] {
     Callback callback = std::move(task.callback);
     task.close();
@@ -200,10 +201,8 @@ void Core::start_timing(Phase phase, std::uint64_t now) {
 }
 
 void Core::report_depth(Queue queue) {
-  std::uint32_t& reported = reported_depths_[static_cast<std::size_t>(queue)];
-  if (reported == depth(queue)) return;
-  reported = depth(queue);
-  mark_depth(reported, static_cast<std::uint64_t>(queue));
+  const auto index = static_cast<std::size_t>(queue);
+  if (std::exchange(reported_depths_[index], depth(queue)) != depth(queue)) mark_depth(depth(queue), index);
 }
 
 LoopStats Core::stats() const {

@@ -21,7 +21,8 @@ inline std::uint64_t now_ns() {
 
 inline std::error_code last_error() { return {errno, std::system_category()}; }
 
-[[noreturn]] inline void fail(std::error_code error, std::string_view action, std::string_view object = {}) {
+[[noreturn, gnu::noinline]] inline void fail(std::error_code error, std::string_view action,
+                                             std::string_view object = {}) {
   std::string message = "cannot " + std::string(action);
   if (!object.empty()) message.append(" ").append(object);
   throw std::system_error(error, message);

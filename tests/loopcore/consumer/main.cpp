@@ -12,8 +12,10 @@ loopcore::Promise<> answer(loopcore::Loop& loop) {
   std::cout << value << " from a pool of " << loopcore::pool_stats().size << '\n';
 }
 
-int main() {
+int main() try {
   loopcore::Loop loop;
   answer(loop);
   loop.run();
+} catch (...) {
+  return 1;
 }
