@@ -41,6 +41,8 @@ class Result {
     if constexpr (!std::is_void_v<T>) return *value_;
   }
 
+  std::add_lvalue_reference_t<const T> value() const { return const_cast<Result*>(this)->value(); }
+
   const std::exception_ptr& exception() const { return exception_; }
 
   /// The code of a std::system_error, or none after a success. Throws any other exception.

@@ -112,7 +112,7 @@ TEST(ManyLoops, ShareThePoolAndMayEndWithJobsOutstanding) {
       Loop loop;
       for (int job = 0; job < 500; ++job)
         queue_work(
-            loop, [job] { return job; }, [&](Result<int> result) { sum += result.value(); });
+            loop, [job] { return job; }, [&](const Result<int>& result) { sum += result.value(); });
       loop.run();
       for (int job = 0; job < 100; ++job)
         queue_work(
