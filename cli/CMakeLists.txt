@@ -6,7 +6,9 @@ add_library(loopscope_cli STATIC ${sources})
 target_link_libraries(loopscope_cli PUBLIC loopscope_exporters loopscope_probes PRIVATE CLI11::CLI11 loopcore)
 # The demo's culprits are named by their place in the project, wherever it was built.
 file(GLOB scenarios demo/*.cpp)
-set_source_files_properties(${scenarios} PROPERTIES COMPILE_OPTIONS -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+# ccache can make the path relative to the build folder.
+set_source_files_properties(${scenarios} PROPERTIES
+  COMPILE_OPTIONS "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=;-fmacro-prefix-map=../=")
 # CLI11 runs once, on a few words: optimising it only slows the build.
 set_source_files_properties(command_line.cpp PROPERTIES
   COMPILE_OPTIONS -O0

@@ -71,8 +71,8 @@ class Job : public Resource {
 template <class Work, class T>
 class WorkJob final : public Job {
  public:
-  WorkJob(JobKind job_kind, Work work, Function<void(Result<T>)> done, Location origin)
-      : Job(job_kind, origin), work_(std::move(work)), done_(std::move(done)) {}
+  WorkJob(JobKind job_kind, Work task, Function<void(Result<T>)> done, Location origin)
+      : Job(job_kind, origin), work_(std::move(task)), done_(std::move(done)) {}
 
  private:
   void work() noexcept override { result_.emplace(Result<T>::of(*work_)); }

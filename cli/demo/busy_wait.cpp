@@ -4,6 +4,7 @@
 
 #include <ctime>
 #include <future>
+#include <thread>
 #include <vector>
 
 #include "cli/demo/common.hpp"
@@ -28,12 +29,14 @@ class Inbox {
 
   const std::vector<Connection>& connections() const { return connections_; }
 
-  /// Stops the loop at the last message.
+  bool is_complete() const { return messages_ == message_count; }
+
+  /// Stops the loop a little after the last message, so that the recording shows the spin's end.
   void try_to_read(const Connection& connection) {
     char message = 0;
     ++reads_;
-    if (::recv(connection.near.get(), &message, 1, MSG_DONTWAIT) == 1 && ++messages_ == message_count)
-      Loop::current().stop();
+    if (::recv(connection.near.get(), &message, 1, MSG_DONTWAIT) != 1) return;
+    if (++messages_ == message_count) Loop::current().set_timeout(400ms, [] { Loop::current().stop(); });
   }
 
   /// Runs the loop while a thread sends the messages, and returns a row of what that cost.
@@ -65,8 +68,9 @@ class Inbox {
 std::string poll_every_socket() {
   Inbox inbox;
   Loop loop;
-  const loopcore::Handle poller = loop.on_idle([&] {
+  loopcore::Handle poller = loop.on_idle([&] {
     for (const Connection& connection : inbox.connections()) inbox.try_to_read(connection);
+    if (inbox.is_complete()) poller.close();
   });
   return inbox.receive(loop, "polling (main loop)");
 }

@@ -143,8 +143,13 @@ void Core::run_timers() {
   const std::uint64_t now = now_ns();
   if (timers_.first_deadline_ns() > now) return;
   enter(Phase::timers, now);
-  mark_timer(now - timers_.first_deadline_ns());
+  // The first timer has a marker, and so has one that those before it have made a millisecond later still.
+  std::uint64_t notable_ns = 0;
   for (budget_ = cap_; may_run_more() && !timers_.empty() && timers_.first_deadline_ns() <= now;) {
+    if (const std::uint64_t late_ns = now_ns() - timers_.first_deadline_ns(); late_ns >= notable_ns) {
+      mark_timer(late_ns);
+      notable_ns = late_ns + 1'000'000;
+    }
     const Ref<Task> timer(&timers_.first());
     if (timer->kind == TaskKind::timeout) {
       run_once(*timer);

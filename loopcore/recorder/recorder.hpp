@@ -1,4 +1,4 @@
-// Records the process's own loops and pool, with no privilege. See docs/recorder.md.
+// Records the process's own loops and pool, with no privilege. See docs/loopcore.md.
 #pragma once
 
 #include <chrono>

@@ -41,3 +41,10 @@ add_test(NAME loopcore.SteadyIterationAllocatesNothing COMMAND loopcore_steady_i
 add_test(NAME loopcore.InstallsForFindPackage COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test ${CMAKE_COMMAND})
 set_tests_properties(loopcore.SteadyIterationAllocatesNothing loopcore.InstallsForFindPackage
   PROPERTIES TIMEOUT 300)
+
+# The end-to-end tests trace it.
+add_executable(loopcore_recorded recorded/main.cpp)
+target_compile_options(loopcore_recorded PRIVATE -O0)
+target_link_libraries(loopcore_recorded PRIVATE loopcore::loopcore loopscope_trace)
+set_target_properties(loopcore_recorded PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/targets)
+add_dependencies(test_targets loopcore_recorded)

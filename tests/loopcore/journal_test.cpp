@@ -14,8 +14,9 @@ struct Journal : LoopTest {
   ~Journal() override { journal::stop(); }
 
   static std::string spell(const journal::Batch& batch) {
-    constexpr std::array names{"run",     "phase",  "polled", "timer",  "depth", "(",    ")",    "drain",
-                               "drained", "submit", "start",  "finish", "job(",  ")job", "made", "destroyed"};
+    constexpr std::array names{"run",  "phase", "polled",  "timer",     "depth", "(",
+                               ")",    "drain", "drained", "submit",    "start", "finish",
+                               "job(", ")job",  "made",    "destroyed", "origin"};
     std::string text;
     for (const journal::Record& record : batch.records) {
       if (record.marker == Marker::depth) continue;
