@@ -93,9 +93,12 @@ void TracedLoop::enter(Phase phase, Instant time) {
 void TracedLoop::begin_phase(Phase phase, Instant time) {
   if (reader_->are_phases_inferred() && order_.is_refuted_by(phase, time - found_at_))
     is_out_of_order_ = true;
-  // The inlined phases pass no probe when they have nothing to do.
-  if (phase_ == Phase::check && phase != Phase::close) emit(time, trace::PhaseBegan{Phase::close});
-  if (phase_ == Phase::timers && phase == Phase::idle) emit(time, trace::PhaseBegan{Phase::pending});
+  // libuv's inlined phases pass no probe when they have nothing to do. A loop with markers of its own skips
+  // them.
+  if (timing_ != Timing::probes) {
+    if (phase_ == Phase::check && phase != Phase::close) emit(time, trace::PhaseBegan{Phase::close});
+    if (phase_ == Phase::timers && phase == Phase::idle) emit(time, trace::PhaseBegan{Phase::pending});
+  }
   enter(phase, time);
   emit(time, trace::PhaseBegan{phase});
   if (phase == Phase::idle) emit(time, trace::IterationBegan{});
