@@ -232,6 +232,27 @@ TEST(Verdict, CountsMicrotasks) {
   EXPECT_EQ(stall.microtasks_run, 980U);
 }
 
+TEST(Verdict, RejectionsBelongToTheChainThatMadeThem) {
+  const Frame rejections{.function = "processPromiseRejections"};
+  const Frame listener{.function = "onRejection", .owner = Frame::Owner::user};
+  const auto chain_and_then = [](Duration chain, const Stack& aftermath) {
+    EventList list;
+    list.found().phase(Phase::timers);
+    for (Duration at = 10ms; at <= 5s; at += 10ms) {
+      list.pass(10ms).add(
+          StallSample{.microtasks_run = std::min(at, chain) / 1ms, .in_microtask = at < chain});
+      list.add(StackSample{
+          .activity = Activity::javascript, .weight = 10ms, .stack = at < chain ? Stack{} : aftermath});
+    }
+    return list.phase(Phase::poll).end().analyse().findings.at(0);
+  };
+  const Finding stall = chain_and_then(1s, {rejections});
+  EXPECT_EQ(stall.kind, FindingKind::microtask_starvation);
+  EXPECT_NE(stall.summary.find("80% of the time"), std::string::npos) << stall.summary;
+  EXPECT_EQ(chain_and_then(0s, {rejections}).kind, FindingKind::long_callback);
+  EXPECT_EQ(chain_and_then(1s, {listener, rejections}).kind, FindingKind::long_callback);
+}
+
 TEST(Verdict, LongJobsAreNotStarvation) {
   const std::vector<std::function<StallSample(Duration)>> looks{
       still,

@@ -25,6 +25,18 @@ void keep_if_longer(std::array<Duration, 3>& holds, Duration hold) {
   }
 }
 
+bool processes_rejections(const Frame& frame) {
+  return frame.owner == Frame::Owner::runtime && frame.function == "processPromiseRejections";
+}
+
+/// A listener for `unhandledRejection` runs from there too, but its time is the program's own.
+bool is_in_rejections(const Stack& stack) {
+  const auto found = std::ranges::find_if(stack, [](const Frame& frame) {
+    return frame.owner != Frame::Owner::runtime || processes_rejections(frame);
+  });
+  return found != stack.end() && processes_rejections(*found);
+}
+
 }  // namespace
 
 void Turnovers::add(Time now, bool turned_over) {
@@ -70,6 +82,7 @@ void StallEvidence::add(Time now, const StackSample& sample) {
     ++asleep_in_gc_;
   } else {
     accumulate(on_cpu_.at(static_cast<std::size_t>(sample.activity)), sample.weight);
+    if (is_in_rejections(sample.stack)) accumulate(in_rejections_, sample.weight);
   }
 }
 
@@ -102,6 +115,11 @@ std::optional<Blocked> StallEvidence::main_block() const {
   const auto most = std::ranges::max_element(blocks_, {}, [](const auto& entry) { return entry.second; });
   if (most == blocks_.end()) return std::nullopt;
   return Blocked{most->first.first, most->first.second};
+}
+
+double StallEvidence::share_in_rejections() const {
+  const Duration sampled = std::accumulate(on_cpu_.begin(), on_cpu_.end(), Duration::zero());
+  return std::chrono::duration<double>(in_rejections_) / std::max(sampled, Duration(1));
 }
 
 std::optional<TimeSplit> StallEvidence::split(Duration duration) const {

@@ -35,6 +35,8 @@ struct StallEvidence {
   std::optional<TimeSplit> split(Duration duration) const;
   /// What the thread was most often found asleep in.
   std::optional<Blocked> main_block() const;
+  /// The share of the time on the CPU in which Node went through the promises that had been rejected.
+  double share_in_rejections() const;
 
   std::uint64_t samples = 0;
   std::uint64_t in_microtask = 0;
@@ -59,6 +61,7 @@ struct StallEvidence {
   Duration cpu_time_{};
   Duration cpu_span_{};  ///< the wall time over which `cpu_time_` was used
   std::array<Duration, activity_names.size()> on_cpu_{};
+  Duration in_rejections_{};
   std::map<std::pair<std::string, std::string>, std::uint64_t> blocks_;
 };
 

@@ -17,12 +17,12 @@ bool average_at_most(const Turnovers& turnovers, Duration length) {
   return turnovers.count > 0 && turnovers.watched / turnovers.count <= length;
 }
 
-/// Whether jobs follow each other through most of the stall.
-bool is_chain(const Turnovers& turnovers, Duration duration) {
+/// Whether jobs follow each other through most of the stall, less the share of it that is their aftermath.
+bool is_chain(const Turnovers& turnovers, Duration duration, double aftermath = 0) {
   const bool are_enough = turnovers.count >= long_chain ||
                           (turnovers.count >= quick_chain && average_at_most(turnovers, quick_job));
   const Duration turning = turnovers.watched - turnovers.longest_holds(quick_job);
-  return are_enough && 2 * turning > std::max(turnovers.watched, duration - unsampled_ends);
+  return are_enough && 2 * turning > (1 - aftermath) * std::max(turnovers.watched, duration - unsampled_ends);
 }
 
 std::optional<FindingKind> judge_turnovers(const StallEvidence& evidence, Duration duration,
@@ -33,11 +33,15 @@ std::optional<FindingKind> judge_turnovers(const StallEvidence& evidence, Durati
                ? FindingKind::callback_flood
                : FindingKind::long_callback;
   }
-  if (!is_chain(evidence.queued_jobs, duration)) return std::nullopt;
+  // Once the queues are empty, Node 18 goes through every promise that was rejected, in quadratic time.
+  const double aftermath = evidence.share_in_rejections();
+  if (!is_chain(evidence.queued_jobs, duration, aftermath)) return std::nullopt;
   if (evidence.microtask_turnovers == 0) return FindingKind::nexttick_starvation;
   if (evidence.tick_turnovers == 0) return FindingKind::microtask_starvation;
-  return 2 * evidence.in_microtask > evidence.samples ? FindingKind::microtask_starvation
-                                                      : FindingKind::nexttick_starvation;
+  return 2.0 * static_cast<double>(evidence.in_microtask) >
+                 (1 - aftermath) * static_cast<double>(evidence.samples)
+             ? FindingKind::microtask_starvation
+             : FindingKind::nexttick_starvation;
 }
 
 }  // namespace

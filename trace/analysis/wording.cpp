@@ -49,6 +49,14 @@ std::string_view long_callback_subject(const Finding& finding, const StallEviden
   return most(evidence.in_microtask, evidence) ? "One promise callback" : "One callback";
 }
 
+std::string rejections_remark(const StallEvidence& evidence) {
+  constexpr double worth_saying = 0.1;
+  const double share = evidence.share_in_rejections();
+  if (share < worth_saying) return "";
+  return fmt::format(" Node spent {:.0f}% of the time going through the promises that they had rejected.",
+                     100 * share);
+}
+
 std::string stall_summary(const Finding& finding, const StallEvidence& evidence) {
   const std::string held = "held the loop " + extent(finding);
   const auto turned_over = [&](std::uint64_t count) {
@@ -61,9 +69,9 @@ std::string stall_summary(const Finding& finding, const StallEvidence& evidence)
                              ? "about " + counted(*finding.ticks_at_most, "tick") + " were queued"
                              : "a new tick " + turned_over(evidence.tick_turnovers));
     case FindingKind::microtask_starvation:
-      return fmt::format(
-          "The microtask queue kept refilling and {}; at least {} ran.", held,
-          counted(evidence.microtasks_run.value_or(evidence.microtask_turnovers), "microtask"));
+      return fmt::format("The microtask queue kept refilling and {}; at least {} ran.{}", held,
+                         counted(evidence.microtasks_run.value_or(evidence.microtask_turnovers), "microtask"),
+                         rejections_remark(evidence));
     case FindingKind::blocking_call:
       if (!finding.blocked) return fmt::format("The thread was stopped, or waited for memory, and {}.", held);
       return fmt::format(
