@@ -121,7 +121,17 @@ void Loop::read_marks(trace::StallSample& sample, bool is_new_stall) {
 }
 
 trace::StackSample Loop::read_stack(const snapshot& taken) {
-  return probes::read_stack(taken, library().runtime().native_frames(), frames_ ? &*frames_ : nullptr);
+  Runtime& runtime = library().runtime();
+  trace::StackSample sample =
+      probes::read_stack(taken, runtime.native_frames(), frames_ ? &*frames_ : nullptr);
+  if (frames_ && frames_->take_missing_table()) {
+    runtime.note_once(
+        "This Node keeps no positions for code from V8's Maglev compiler. Such a frame shows the line on "
+        "which its "
+        "function starts, and hides the calls inlined into it. For exact frames, update Node or run it with "
+        "--no-maglev.");
+  }
+  return sample;
 }
 
 void Loop::forget_code() {

@@ -87,6 +87,7 @@ trace::Stack Frames::in_optimised_code(const Heap& heap, const linked_frame& fra
 
   const auto table =
       bytes_of(heap, heap.field(compiled.code, code_layout_.code_positions), layout_.array_data);
+  lacks_table_ = lacks_table_ || table.empty();
   SourcePosition position =
       position_at(table, code_layout_.position_flag_bits, compiled.offset, compiled.size)
           .value_or(SourcePosition{});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 
 #include "probes/v8/functions.hpp"
 #include "probes/v8/positions.hpp"
@@ -24,6 +25,8 @@ class Frames {
   trace::Stack describe(const linked_frame& frame, std::span<const Address> addresses, bool is_certain);
   /// Compiled code is freed and its memory used again, so what is known of it must not be kept for long.
   void forget_code() { described_.clear(); }
+  /// True once after optimised code was met that has no position table, as Maglev's in some releases.
+  bool take_missing_table() { return std::exchange(lacks_table_, false); }
 
  private:
   struct Compiled {
@@ -46,6 +49,7 @@ class Frames {
   const Layout& layout_;
   const CodeLayout& code_layout_;
   Functions functions_;
+  bool lacks_table_ = false;
   Value stream_map_;  ///< once known, it finds the start of any code
   std::map<std::tuple<std::uint64_t, std::uint32_t, std::uint32_t, Address, std::uint64_t>, trace::Stack>
       described_;

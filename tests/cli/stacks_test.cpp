@@ -17,6 +17,34 @@ class Stacks : public TracingTest {
     return outcome;
   }
 
+  /// Records a sleep under code that this intrinsic of V8's has compiled. Gives the stack as V8 sees it.
+  Json sleep_under(const std::string& compile) const {
+    const Outcome outcome = record_node(
+        {"--allow-natives-syntax", "--sparkplug", script("asleep_in_every_tier.js"), "300", compile});
+    return Json::parse(outcome.out).at("asleep");
+  }
+
+  Json user_frames() const {
+    Json found = Json::array();
+    const Json stack = findings_of(exported_report()).at(0).at("stack");
+    for (const Json& frame : stack) {
+      if (frame.at("owner") == "user") found.push_back(frame);
+    }
+    return found;
+  }
+
+  void expect_stack(const Json& truth) const {
+    const Json found = user_frames();
+    // The first is the function that sleeps, on a later line than the one that took the stack.
+    constexpr std::size_t named = 6;
+    ASSERT_GT(found.size(), named) << found;
+    for (std::size_t index = 0; index < named; ++index) {
+      for (const char* field : {"function", "line", "column"})
+        EXPECT_EQ(found[index + 1].at(field), truth[index].at(field)) << index;
+    }
+    EXPECT_EQ(found[1].at("inlined"), true);
+  }
+
   /// Runs a generated script whose second line stalls, and that ends with `comment`.
   Json culprit_with_map(const std::string& comment) {
     folder_.write("app.js",
@@ -33,21 +61,19 @@ class Stacks : public TracingTest {
 };
 
 TEST_F(Stacks, MatchErrorStackInEveryTier) {
-  const Json truth = Json::parse(
-      record_node({"--allow-natives-syntax", "--sparkplug", script("asleep_in_every_tier.js"), "300"}).out);
-  Json found = Json::array();
-  const Json stack = findings_of(exported_report()).at(0).at("stack");
-  for (const Json& frame : stack) {
-    if (frame.at("owner") == "user") found.push_back(frame);
-  }
-  // The first is the function that sleeps, on a later line than the one that took the stack.
-  constexpr std::size_t named = 6;
-  ASSERT_GT(found.size(), named) << stack;
-  for (std::size_t index = 0; index < named; ++index) {
-    for (const char* field : {"function", "line", "column"})
-      EXPECT_EQ(found[index + 1].at(field), truth.at("asleep")[index].at(field)) << index;
-  }
-  EXPECT_EQ(found[1].at("inlined"), true);
+  const Json truth = sleep_under("OptimizeFunctionOnNextCall");
+  expect_stack(truth);
+  EXPECT_THAT(exported_report().at("notes").dump(), ::testing::Not(HasSubstr("Maglev")));
+}
+
+TEST_F(Stacks, MatchErrorStackInMaglevOrSayWhyNot) {
+  if (run({{node(), "-p", "process.config.variables.v8_enable_maglev"}}).out != "1\n")
+    GTEST_SKIP() << "this Node has no Maglev";
+  const Json truth = sleep_under("OptimizeMaglevOnNextCall");
+  if (exported_report().at("notes").dump().find("Maglev") == std::string::npos) return expect_stack(truth);
+  const Json outer = user_frames().at(1);
+  EXPECT_EQ(outer.at("function"), "optimised");
+  EXPECT_EQ(outer.at("line"), truth.at(2).at("line").get<int>() - 1);
 }
 
 TEST_F(Stacks, NoFrameGetsAWrongNameUnderCompaction) {

@@ -63,7 +63,7 @@ setTimeout(() => {
   [inlinedLeaf, shelf.inlinedMethod, optimised].forEach(native('PrepareFunctionForOptimization'));
   for (let i = 0; i < 3; i++) interpreted(false);
   native('CompileBaseline')(baseline);
-  native('OptimizeFunctionOnNextCall')(optimised);
+  native(process.argv[3] ?? 'OptimizeFunctionOnNextCall')(optimised);
   interpreted(false);
   interpreted(true);
 }, 20);
