@@ -1,7 +1,7 @@
 # These tests time real processes, so nothing else may run beside them.
 loopscope_test(cli_tests
   LIBRARIES loopscope_test_support loopscope_trace nlohmann_json::nlohmann_json
-  PROPERTIES RUN_SERIAL TRUE)
+  PROPERTIES RUN_SERIAL TRUE LABELS end-to-end)
 target_compile_definitions(cli_tests PRIVATE
   LOOPSCOPE_BINARY="${PROJECT_BINARY_DIR}/loopscope"
   LOOPSCOPE_TARGETS_DIR="${PROJECT_BINARY_DIR}/tests/targets")

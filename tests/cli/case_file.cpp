@@ -28,6 +28,8 @@ std::string with_targets_folder(const std::string& value) {
 void read_setting(const std::string& key, const std::string& value, CaseFile& into) {
   if (key == "finding") {
     into.finding = value;
+  } else if (key == "needs") {
+    into.needs = value;
   } else if (key == "details") {
     into.details = into.details + words_of(value);
   } else if (key == "record") {

@@ -43,6 +43,11 @@ class Case : public TracingTest, public ::testing::WithParamInterface<CaseRun> {
 TEST_P(Case, Holds) {
   const auto& [file, detail] = GetParam();
   const CaseFile expected = read_case(file);
+  if (!expected.needs.empty()) {
+    const Outcome answer = run({{node(), "-p", "(" + expected.needs + ") ? 'yes' : 'no'"}});
+    ASSERT_EQ(answer.status, 0) << answer.err;
+    if (answer.out == "no\n") GTEST_SKIP() << "this Node lacks " << expected.needs;
+  }
   Command command = record(Arguments{"--detail", detail, "--json", "report.json"} +
                            expected.record_arguments + Arguments{"--"} + expected.command);
   command.environment = expected.environment;

@@ -1,5 +1,6 @@
 // Iterations and waiting time match Node's own counters.
 // finding: none
+// needs: performance.nodeTiming.uvMetricsInfo
 // details: callbacks
 // expect: /main/iterations within 2% of /target/iterations
 // expect: /main/phases/poll_wait/total_ms within 2% of /target/idle_ms

@@ -1,5 +1,6 @@
 // execFileSync reads the child through a loop of its own, whose iterations are not the thread's.
 // finding: none
+// needs: performance.nodeTiming.uvMetricsInfo
 // details: callbacks
 // expect: /main/iterations within 2% of /target/iterations
 const { execFileSync } = require('node:child_process');
