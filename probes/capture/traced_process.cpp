@@ -74,6 +74,9 @@ TracedLoop::Timing TracedProcess::timing() const {
 }
 
 void TracedProcess::find_loops(Instant now) {
+  // A new loop's first markers may be unread as yet. They get one interval to announce it from its start.
+  const bool waits_for_markers = timing() == TracedLoop::Timing::probes && next_listing_ != Instant{};
+  const std::vector<pid_t> sighted = std::exchange(sighted_, {});
   if (now >= next_listing_) {
     const Instant began = Clock::now();
     const std::vector<pid_t> threads = threads_of(pid_);
@@ -93,8 +96,12 @@ void TracedProcess::find_loops(Instant now) {
   }
   std::erase_if(other_threads_, [&](const auto& entry) { return loops_.contains(entry.first); });
   for (auto& [tid, looks] : other_threads_) {
-    if (!looks.is_due(now)) continue;
-    if (auto reader = runtime_->find_loop(tid)) {
+    const bool was_sighted = std::ranges::count(sighted, tid) != 0;
+    if (!was_sighted && !looks.is_due(now)) continue;
+    auto reader = runtime_->find_loop(tid);
+    if (reader && waits_for_markers && !was_sighted) {
+      sighted_.push_back(tid);
+    } else if (reader) {
       loops_.try_emplace(tid, session_, trace::ThreadId{pid_, tid}, std::move(reader), timing(),
                          watched_since_);
     }

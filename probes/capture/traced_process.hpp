@@ -44,7 +44,8 @@ class TracedProcess {
   bpf::Links probes_;
   std::optional<ProbeBudget> budget_;  ///< set while the detail adapts
   std::map<pid_t, TracedLoop> loops_;
-  std::vector<pid_t> ending_;  ///< loops that are gone, whose last records may be unread
+  std::vector<pid_t> ending_;   ///< loops that are gone, whose last records may be unread
+  std::vector<pid_t> sighted_;  ///< threads whose loops the last look saw, and left to the probes
   std::map<pid_t, Backoff> other_threads_;
   Instant next_listing_;
 };
