@@ -1,77 +1,116 @@
-#include <array>
+#include <fmt/format.h>
+
 #include <memory>
 
 #include "cli/arguments.hpp"
 #include "cli/output_file.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/recording_input.hpp"
+#include "cli/terminal.hpp"
 #include "cli/verb.hpp"
-#include "exporters/chrome.hpp"
-#include "exporters/folded.hpp"
-#include "exporters/json.hpp"
-#include "trace/analysis/analysis.hpp"
-#include "trace/recording/reader.hpp"
+#include "exporters/formats.hpp"
+#include "trace/error.hpp"
 
 namespace loopscope::cli {
 namespace {
 
-enum class Format : std::uint8_t { json, chrome, folded };
-constexpr std::array<std::string_view, 3> format_names{"json", "chrome", "folded"};
+using exporters::Format;
 
-struct Settings {
-  std::filesystem::path recording;
+constexpr std::uint64_t megabyte = 1'000'000;
+/// A browser gives a tab about 2 GB, and a loaded trace takes several times the size of its JSON.
+constexpr std::uint64_t largest_chrome_trace = 256 * megabyte;
+
+struct ExportSettings {
+  RecordingInput input;
   std::filesystem::path output = OutputFile::standard_output;
-  Format format = Format::json;
+  const Format* format = nullptr;
 };
 
-trace::Report analyse(const std::filesystem::path& recording) {
-  trace::Analysis analysis;
-  trace::replay(recording, analysis);
-  return analysis.report();
-}
+/// Passes events on, and keeps the reader's last word on a recording that is not whole.
+struct DamageWatch final : trace::EventSink {
+  explicit DamageWatch(trace::EventSink& sink) : next(sink) {}
 
-void export_chrome(const std::filesystem::path& recording, trace::ByteSink& output) {
-  exporters::ChromeTrace chrome(output);
-  trace::replay(recording, chrome);
-  chrome.finish();
-}
-
-int run(const Settings& settings) {
-  OutputFile output(settings.output);
-  output.refuse_same_file(settings.recording, "the recording");
-  switch (settings.format) {
-    case Format::json:
-      output.write(exporters::json_report(analyse(settings.recording)));
-      break;
-    case Format::folded:
-      exporters::write_folded(analyse(settings.recording), output);
-      break;
-    case Format::chrome:
-      export_chrome(settings.recording, output);
-      break;
+  void on_event(const trace::Event& event) override {
+    if (const auto* note = std::get_if<trace::Note>(&event.payload)) last_note = note->text;
+    is_whole = std::holds_alternative<trace::RecordingEnded>(event.payload);
+    next.on_event(event);
   }
+
+  trace::EventSink& next;
+  std::string last_note;
+  bool is_whole = false;
+};
+
+void warn_of_size(const OutputFile& output, const trace::Window& window, double share_read) {
+  const bool can_project = window.is_everything() && share_read > 0;
+  const double expected = static_cast<double>(output.size()) / (can_project ? share_read : 1) / megabyte;
+  print_error(fmt::format(
+      "warning: this trace will be {} {:.0f} MB of JSON, and a browser may fail to open more than {} MB. "
+      "Use --format perfetto or --format html, or export a part with --from and --to.",
+      can_project ? "about" : "over", expected, largest_chrome_trace / megabyte));
+}
+
+int run_export(const ExportSettings& settings) {
+  const Format& format = *settings.format;
+  OutputFile output(settings.output);
+  output.refuse_same_file(settings.input.path, "the recording");
+  if (format.is_binary && output.is_terminal())
+    throw UsageError(
+        fmt::format("a {} trace is binary, and the output is a terminal. Name a file with -o.", format.name));
+
+  const auto exporter = format.open(output, settings.input.window);
+  DamageWatch watch(*exporter);
+  ProgressBar bar("Exporting");
+  bool may_warn = format.name == "chrome";
+  const auto check_size = [&](double share) {
+    if (!may_warn || output.size() <= largest_chrome_trace) return;
+    may_warn = false;
+    bar.wipe();
+    warn_of_size(output, settings.input.window, share);
+  };
+  settings.input.read(watch, [&](double share) {
+    check_size(share);
+    if (!output.is_terminal()) bar.show(share);
+  });
+  exporter->finish();
   output.finish();
+  check_size(1);
+  bar.wipe();
+  if (!watch.is_whole) print_error("warning: " + watch.last_note);
   return exit_done;
+}
+
+Option format_option(const std::shared_ptr<ExportSettings>& settings) {
+  std::vector<std::string_view> names;
+  std::vector<std::string> summaries;
+  for (const Format& format : exporters::formats()) {
+    names.push_back(format.name);
+    summaries.push_back(fmt::format("{} ({})", format.name, format.summary));
+  }
+  return {
+      "-f,--format", "FORMAT", fmt::to_string(fmt::join(summaries, ", ")),
+      [=](const std::string& name) { settings->format = &exporters::formats()[parse_choice(name, names)]; },
+      /*required=*/true};
 }
 
 }  // namespace
 
 Verb export_verb() {
-  const auto settings = std::make_shared<Settings>();
-  const auto set_format = [=](const std::string& name) {
-    settings->format = static_cast<Format>(parse_choice(name, format_names));
-  };
+  const auto settings = std::make_shared<ExportSettings>();
+  std::vector<Option> options{format_option(settings),
+                              {"-o,--output", "OUT", "Write here, not to stdout; with gzip if it ends in .gz",
+                               [=](const std::string& path) { settings->output = path; }}};
+  for (Option& option : settings->input.options()) options.push_back(std::move(option));
   return {
       .name = "export",
-      .summary = "Convert a recording to a JSON report, a Chrome trace or folded stacks",
-      .options = {{"-f,--format", "FORMAT", "json (the report), chrome (a timeline) or folded (stacks)",
-                   set_format, true},
-                  {"-o,--output", "OUT", "Write here, not to stdout",
-                   [=](const std::string& path) { settings->output = path; }}},
-      .positionals = {{"FILE", "A recording (.loop)",
-                       [=](const std::string& path) { settings->recording = path; }}},
+      .summary = "Convert a recording to a web page, a JSON report, a trace or folded stacks",
+      .options = std::move(options),
+      .positionals = {settings->input.positional()},
       .examples =
+          "  loopscope export app.loop --format html -o app.html\n"
           "  loopscope export app.loop --format json | jq .findings\n"
-          "  loopscope export app.loop --format chrome -o trace.json",
-      .run = [=] { return run(*settings); },
+          "  loopscope export app.loop --format perfetto --from 2s --to 5s -o app.pftrace.gz",
+      .run = [=] { return run_export(*settings); },
   };
 }
 

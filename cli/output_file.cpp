@@ -23,6 +23,11 @@ bool same_file(const struct stat& one, const struct stat& other) {
   return one.st_dev == other.st_dev && one.st_ino == other.st_ino;
 }
 
+std::filesystem::path resolved(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+}
+
 std::string explain(int error, const std::filesystem::path& path) {
   const std::string folder = path.has_parent_path() ? path.parent_path().string() : ".";
   switch (error) {
@@ -58,11 +63,23 @@ void wait_until_writable(int descriptor) {
 OutputFile::OutputFile(std::filesystem::path path, Kind kind)
     : path_(std::move(path)), kind_(kind), descriptor_(open_path()) {
   if (fstat(descriptor_.get(), &status_) != 0) fail(errno);
+  if (kind_ != Kind::document) return;
+  if (path_.extension() == ".gz") gzip_.emplace();
+  if (is_own_file()) begin_draft();
 }
 
 OutputFile::~OutputFile() {
-  const bool worthless = written_ ? kind_ == Kind::document : created_;
-  if (worthless && !finished_ && is_own_file()) discard();
+  if (created_ && !written_ && !finished_ && !draft_ && is_own_file()) discard();
+}
+
+void OutputFile::begin_draft() {
+  descriptor_ = {};
+  if (created_) discard();
+  try {
+    draft_.emplace(path_, status_);
+  } catch (const std::system_error& error) {
+    fail(error.code().value());
+  }
 }
 
 Descriptor OutputFile::open_path() {
@@ -79,20 +96,31 @@ Descriptor OutputFile::open_path() {
 }
 
 void OutputFile::refuse_same_file(const std::filesystem::path& other, std::string_view role) const {
+  if (!S_ISREG(status_.st_mode)) return;
   struct stat status {};
-  if (!S_ISREG(status_.st_mode) || stat(other.c_str(), &status) != 0 || !same_file(status, status_)) return;
+  const bool is_yet_to_appear = draft_ && created_;
+  if (is_yet_to_appear ? resolved(other) != resolved(path_)
+                       : stat(other.c_str(), &status) != 0 || !same_file(status, status_)) {
+    return;
+  }
   throw UsageError(
       fmt::format("the output would overwrite {}, '{}'. Give it a path of its own.", role, other.string()));
 }
 
 void OutputFile::write(std::string_view bytes) {
+  size_ += bytes.size();
+  send(gzip_ ? gzip_->compress(bytes, /*is_last=*/false) : bytes);
+}
+
+void OutputFile::send(std::string_view bytes) {
   if (!written_) replace_contents();
+  const int descriptor = draft_ ? draft_->descriptor() : descriptor_.get();
   while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor_.get(), bytes.data(), bytes.size());
+    const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
     if (count >= 0) {
       bytes.remove_prefix(static_cast<std::size_t>(count));
     } else if (errno == EAGAIN) {
-      wait_until_writable(descriptor_.get());
+      wait_until_writable(descriptor);
     } else if (errno != EINTR) {
       fail(errno);
     }
@@ -100,23 +128,25 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::finish() {
-  if (!written_) replace_contents();
+  send(gzip_ ? gzip_->compress("", /*is_last=*/true) : "");
+  try {
+    if (draft_) draft_->publish();
+  } catch (const std::system_error& error) {
+    fail(error.code().value());
+  }
   // Network file systems hold their errors back until a close, and closing a copy is enough.
-  if (is_own_file() && close(dup(descriptor_.get())) != 0) fail(errno);
+  if (is_own_file() && !draft_ && close(dup(descriptor_.get())) != 0) fail(errno);
   finished_ = true;
 }
 
 void OutputFile::replace_contents() {
-  if (is_own_file() && !created_) {
-    if (kind_ == Kind::recording && fchmod(descriptor_.get(), owner_only) != 0) fail(errno);
-    if (ftruncate(descriptor_.get(), 0) != 0) fail(errno);
+  if (kind_ == Kind::recording && is_own_file() && !created_) {
+    if (fchmod(descriptor_.get(), owner_only) != 0 || ftruncate(descriptor_.get(), 0) != 0) fail(errno);
   }
   written_ = true;
 }
 
 void OutputFile::discard() const {
-  // Emptied as well, since the path may be a link or may not be ours to remove.
-  if (written_) std::ignore = ftruncate(descriptor_.get(), 0);
   const AsInvokingUser as_user;
   struct stat now {};
   if (lstat(path_.c_str(), &now) == 0 && same_file(now, status_)) unlink(path_.c_str());

@@ -4,9 +4,12 @@
 
 #include <exception>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "cli/draft.hpp"
+#include "cli/gzip.hpp"
 #include "trace/byte_sink.hpp"
 #include "trace/descriptor.hpp"
 
@@ -16,12 +19,12 @@ namespace loopscope::cli {
 class OutputClosed : public std::exception {};
 
 /// A file, a device, a FIFO or stdout. It is opened at once, so that a bad path fails before any work is
-/// done, but what it holds is kept until the first write. A new file that gets no write is removed.
+/// done.
 class OutputFile final : public trace::ByteSink {
  public:
   enum class Kind {
-    document,   ///< useless unless whole: it is removed unless finish() is reached
-    recording,  ///< mode 0600, and what was written is kept
+    document,   ///< a file appears, or changes, only at finish(); gzip if its name ends in .gz
+    recording,  ///< mode 0600; the first write replaces what the file held, and what was written is kept
   };
   static constexpr std::string_view standard_output = "-";
 
@@ -39,9 +42,14 @@ class OutputFile final : public trace::ByteSink {
 
   const std::filesystem::path& path() const { return path_; }
   bool is_stdout() const { return path_ == standard_output; }
+  bool is_terminal() const { return isatty(descriptor_.get()) == 1; }
+  /// What has been written, before gzip.
+  std::uint64_t size() const { return size_; }
 
  private:
   Descriptor open_path();
+  void begin_draft();
+  void send(std::string_view bytes);
   void replace_contents();
   void discard() const;
   bool is_own_file() const { return !is_stdout() && S_ISREG(status_.st_mode); }
@@ -54,6 +62,9 @@ class OutputFile final : public trace::ByteSink {
   bool finished_ = false;
   Descriptor descriptor_;
   struct stat status_ {};
+  std::uint64_t size_ = 0;
+  std::optional<Draft> draft_;
+  std::optional<Gzip> gzip_;
 };
 
 }  // namespace loopscope::cli

@@ -3,18 +3,21 @@
 #include <memory>
 
 #include "cli/output_file.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/recording_input.hpp"
 #include "cli/terminal.hpp"
 #include "cli/verb.hpp"
 #include "exporters/text/report.hpp"
 #include "trace/analysis/analysis.hpp"
-#include "trace/recording/reader.hpp"
 
 namespace loopscope::cli {
 namespace {
 
-int print_report(const std::filesystem::path& recording) {
-  trace::Analysis analysis;
-  trace::replay(recording, analysis);
+int print_report(const RecordingInput& input) {
+  trace::Analysis analysis({}, input.window);
+  ProgressBar bar("Reading");
+  input.read(analysis, [&](double share) { bar.show(share); });
+  bar.wipe();
   OutputFile output(OutputFile::standard_output);
   output.write(exporters::text_report(analysis.report(), style_for(STDOUT_FILENO)));
   return exit_done;
@@ -23,13 +26,16 @@ int print_report(const std::filesystem::path& recording) {
 }  // namespace
 
 Verb report_verb() {
-  const auto recording = std::make_shared<std::filesystem::path>();
+  const auto input = std::make_shared<RecordingInput>();
   return {
       .name = "report",
       .summary = "Print the verdict and the figures of a recording",
-      .positionals = {{"FILE", "A recording (.loop)", [=](const std::string& path) { *recording = path; }}},
-      .examples = "  loopscope report app.loop",
-      .run = [=] { return print_report(*recording); },
+      .options = input->options(),
+      .positionals = {input->positional()},
+      .examples =
+          "  loopscope report app.loop\n"
+          "  loopscope report app.loop --from 2s --to 5s",
+      .run = [=] { return print_report(*input); },
   };
 }
 

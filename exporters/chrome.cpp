@@ -9,16 +9,12 @@
 #include <utility>
 
 #include "exporters/json.hpp"
-#include "exporters/text/words.hpp"
-#include "trace/analysis/analysis.hpp"
-#include "trace/analysis/timeline.hpp"
+#include "exporters/trace_export.hpp"
 
 namespace loopscope::exporters {
 namespace {
 
 using namespace trace;
-
-constexpr std::size_t piece_bytes = std::size_t{256} * 1024;
 
 class EventWriter final : public TimelineSink {
  public:
@@ -42,7 +38,7 @@ class EventWriter final : public TimelineSink {
   }
 
   void on_slice(ThreadId track, const Slice& slice) override {
-    ++slices_;
+    ++tally_.slices;
     begin_event("X", slice.name, track);
     fmt::format_to(out(), FMT_COMPILE(R"(,"cat":"{}")"), name_of(slice.kind));
     put_microseconds(R"(,"ts":)", slice.begin);
@@ -53,27 +49,25 @@ class EventWriter final : public TimelineSink {
   }
 
   void on_counter(ThreadId owner, std::string_view name, Time time, double value) override {
-    // Counters belong to a process, so a loop's carry its tid in their name.
-    begin_event("C", owner.tid == 0 ? "pool" : "loop " + fmt::to_string(owner.tid), owner);
+    begin_event("C", counter_group(owner), owner);
     put_microseconds(R"(,"ts":)", time);
     fmt::format_to(out(), FMT_COMPILE(R"(,"args":{{"{}":{}}}}})"), name, value);
   }
 
   void on_loss(Time time, const Lost& lost) override {
-    ++slices_;  // Perfetto stores an instant as a slice
-    begin_event("i", fmt::format("lost {}", name_of(lost.what)), {});
+    ++tally_.slices;
+    begin_event("i", loss_marker(lost), {});
     put_microseconds(R"(,"ts":)", time);
     fmt::format_to(out(), R"(,"cat":"loss","s":"g","args":{{"count":{}}}}})", lost.count);
   }
 
   void finish(const Report& report, std::uint64_t jobs_not_followed) {
     fmt::format_to(out(), "\n],\n\"metadata\":{{");
-    fmt::format_to(out(), R"("complete":{},"slices":{},"flows":{},)", report.complete, slices_, flows_);
-    for (std::size_t index = 0; index < loss_names.size(); ++index) {
-      fmt::format_to(out(), R"("lost_{}":{},)", loss_names[index], report.losses[index]);
-    }
-    fmt::format_to(out(), R"("jobs_not_followed":{},"findings_dropped":{},"notes":[)", jobs_not_followed,
-                   report.findings_dropped);
+    fmt::format_to(out(), R"("complete":{},)", report.complete);
+    for_each_count(report, tally_, jobs_not_followed, [&](std::string_view name, std::uint64_t count) {
+      fmt::format_to(out(), R"("{}":{},)", name, count);
+    });
+    put(R"("notes":[)");
     for (const std::string& note : report.notes) {
       if (&note != report.notes.data()) put(",");
       put_string(note);
@@ -117,57 +111,33 @@ class EventWriter final : public TimelineSink {
     fmt::format_to(out(), FMT_COMPILE(R"(,"bind_id":"0x{:x}")"), flow.id);
     if (flow.in) put(R"(,"flow_in":true)");
     if (flow.out) put(R"(,"flow_out":true)");
-    flows_ += flow.in ? 1 : 0;
+    tally_.flows += flow.in ? 1 : 0;
   }
 
+  void put_value(bool value) { put(value ? "true" : "false"); }
+  void put_value(std::int64_t value) { fmt::format_to(out(), FMT_COMPILE("{}"), value); }
+  void put_value(std::string_view value) { put_string(value); }
+  void put_value(Duration value) { put_microseconds("", value); }
+
   void put_arguments(const Slice& slice) {
-    if (const Frame* function = slice.function) {
-      fmt::format_to(out(), R"(,"args":{{"file":{},"line":{}}})", json_string(function->file),
-                     function->line);
-      return;
-    }
-    if (!slice.unfinished && !slice.waited && slice.finding == nullptr) return;
-    put(slice.unfinished ? R"(,"args":{"unfinished":true)" : R"(,"args":{"unfinished":false)");
-    if (slice.waited) put_microseconds(R"(,"waited_us":)", *slice.waited);
-    if (const Finding* finding = slice.finding) {
-      fmt::format_to(out(), R"(,"tid":{},"estimated":{},"summary":{},"advice":{})", finding->thread.tid,
-                     finding->estimated, json_string(finding->summary), json_string(finding->advice));
-      if (finding->culprit)
-        fmt::format_to(out(), R"(,"culprit":{})", json_string(frame_text(finding->culprit->frame)));
-      if (finding->phase) fmt::format_to(out(), R"(,"phase":"{}")", name_of(*finding->phase));
-    }
-    put("}");
+    bool any = false;
+    for_each_argument(slice, [&](std::string_view name, auto value) {
+      put(std::exchange(any, true) ? "," : R"(,"args":{)");
+      fmt::format_to(out(), FMT_COMPILE(R"("{}":)"), name);
+      put_value(value);
+    });
+    if (any) put("}");
   }
 
   ByteSink& output_;
   fmt::memory_buffer buffer_;
   std::string_view separator_ = "\n";
-  std::uint64_t slices_ = 0;
-  std::uint64_t flows_ = 0;
+  Tally tally_;
 };
 
 }  // namespace
 
-struct ChromeTrace::State {
-  explicit State(ByteSink& output) : writer(output) {}
-
-  EventWriter writer;
-  Timeline timeline{writer};
-  Analysis analysis;
-};
-
-ChromeTrace::ChromeTrace(ByteSink& output) : state_(std::make_unique<State>(output)) {}
-ChromeTrace::~ChromeTrace() = default;
-
-void ChromeTrace::on_event(const Event& event) {
-  state_->timeline.on_event(event);
-  state_->analysis.on_event(event);
-}
-
-void ChromeTrace::finish() {
-  const Report report = state_->analysis.report();
-  state_->timeline.finish(report.findings);
-  state_->writer.finish(report, state_->timeline.jobs_not_followed());
-}
+ChromeTrace::ChromeTrace(ByteSink& output, Window window)
+    : export_(std::make_unique<TraceExport<EventWriter>>(output, window)) {}
 
 }  // namespace loopscope::exporters

@@ -2,24 +2,22 @@
 
 #include <memory>
 
+#include "exporters/exporter.hpp"
+#include "trace/analysis/window.hpp"
 #include "trace/byte_sink.hpp"
-#include "trace/event.hpp"
 
 namespace loopscope::exporters {
 
-/// Streams events out in Chrome's trace event format, in bounded memory.
-class ChromeTrace final : public trace::EventSink {
+/// Streams events out in Chrome's trace event format.
+class ChromeTrace final : public Exporter {
  public:
-  explicit ChromeTrace(trace::ByteSink& output);
-  ~ChromeTrace() override;
+  explicit ChromeTrace(trace::ByteSink& output, trace::Window window = {});
 
-  void on_event(const trace::Event& event) override;
-  /// Ends what is still open, marks the findings and closes the document. Call it once, after the last event.
-  void finish();
+  void on_event(const trace::Event& event) override { export_->on_event(event); }
+  void finish() override { export_->finish(); }
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<Exporter> export_;
 };
 
 }  // namespace loopscope::exporters

@@ -183,6 +183,12 @@ Json process_json(const ProcessReport& process) {
           {"detail", name_of(process.detail)}};
 }
 
+Json excerpt_json(const Excerpt& excerpt) {
+  return {{"from_ms", ms(excerpt.window.from)},
+          {"to_ms", ms(excerpt.window.to)},
+          {"recording_ms", ms(excerpt.recording_length)}};
+}
+
 Json losses(const Report& report) {
   Json json = Json::object();
   for (std::size_t index = 0; index < loss_names.size(); ++index) {
@@ -198,6 +204,7 @@ std::string json_report(const Report& report) {
       {"schema", schema_version},
       {"started_unix_ms", std::chrono::floor<std::chrono::milliseconds>(report.unix_time).count()},
       {"duration_ms", ms(report.duration)},
+      {"excerpt", or_null(report.excerpt, excerpt_json)},
       {"stall_threshold_ms", ms(report.stall_threshold)},
       {"source", report.source},
       {"complete", report.complete},
@@ -213,5 +220,7 @@ std::string json_report(const Report& report) {
 }
 
 std::string json_string(std::string_view text) { return dump(text, -1); }
+
+std::string valid_utf8(std::string_view text) { return Json::parse(json_string(text)); }
 
 }  // namespace loopscope::exporters

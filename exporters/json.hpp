@@ -13,4 +13,7 @@ std::string json_report(const trace::Report& report);
 /// Any bytes as a quoted JSON string. Invalid UTF-8 becomes U+FFFD.
 std::string json_string(std::string_view text);
 
+/// Any bytes as a reader of json_string would get them.
+std::string valid_utf8(std::string_view text);
+
 }  // namespace loopscope::exporters

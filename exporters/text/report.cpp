@@ -16,9 +16,16 @@ constexpr std::size_t longest_note = 5 * Page::columns;
 
 void write_caveats(Page& page, const Report& report) {
   const auto note = [&](std::string_view text) { page.paragraph("Note: ", Tone::warning, text); };
+  const Duration length = report.excerpt ? report.excerpt->recording_length : report.duration;
+  if (report.excerpt) {
+    note(fmt::format("The figures are for {} to {} of a recording of {}.{}",
+                     duration_text(report.excerpt->window.from), duration_text(report.excerpt->window.to),
+                     duration_text(length),
+                     report.findings.empty() ? "" : " Findings that reach into that time are shown whole."));
+  }
   if (!report.complete) {
     note(fmt::format("The recording is incomplete, so what happened after {} is unknown.",
-                     duration_text(report.duration)));
+                     duration_text(length)));
   }
   if (const auto lost = report.losses[static_cast<std::size_t>(Loss::events)]; lost > 0) {
     note(fmt::format("Lost {}, so figures may be low. A coarser --detail loses fewer.",

@@ -49,7 +49,10 @@ void note_drops(Report& report, std::uint64_t count, std::string_view what) {
 }  // namespace
 
 struct Analysis::State {
-  explicit State(Listener listener) : findings(std::move(listener)) {
+  State(Listener listener, Window wanted)
+      : window(wanted),
+        next_edge(window.from > 0ns ? window.from : window.to),
+        findings(std::move(listener), window) {
     settled.stall_threshold = default_stall_threshold;
   }
 
@@ -140,6 +143,44 @@ struct Analysis::State {
     return nullptr;
   }
 
+  void cross_edge() {
+    if (next_edge == window.to) {
+      at_window_end = report_at(window.to);
+      next_edge = Time::max();
+      return;
+    }
+    settled.losses = {};
+    settled.processes.clear();
+    settled.loops.clear();
+    settled.pools.clear();
+    for (auto& [pid, process] : processes) process.restart_figures(window.from);
+    next_edge = window.to;
+  }
+
+  Report report_at(Time time) const {
+    Report report = settled;
+    report.duration = time;
+    for (const auto& [pid, process] : processes) process.add_to(report, time);
+    return report;
+  }
+
+  void narrow_to_window(Report& report) const {
+    if (at_window_end) {
+      report.losses = at_window_end->losses;
+      report.processes = at_window_end->processes;
+      report.loops = at_window_end->loops;
+      report.pools = at_window_end->pools;
+    }
+    const Window covered{std::min(window.from, now), std::min(window.to, now)};
+    report.excerpt = {covered, now};
+    report.duration = covered.to - covered.from;
+    std::erase_if(report.findings,
+                  [&](const Finding& finding) { return !window.meets(finding.start, finding.duration); });
+  }
+
+  Window window;
+  Time next_edge;
+  std::optional<Report> at_window_end;
   Report settled;  ///< all that can no longer change
   FindingLog findings;
   std::map<std::int32_t, ProcessState> processes;
@@ -150,7 +191,8 @@ struct Analysis::State {
   std::uint64_t jobs_dropped = 0;
 };
 
-Analysis::Analysis(Listener listener) : state_(std::make_unique<State>(std::move(listener))) {}
+Analysis::Analysis(Listener listener, Window window)
+    : state_(std::make_unique<State>(std::move(listener), window)) {}
 
 Analysis::~Analysis() = default;
 
@@ -158,6 +200,7 @@ void Analysis::on_event(const Event& event) {
   State& state = *state_;
   if (state.settled.complete) return;
   state.now = std::max(state.now, bounded(event.time));
+  while (state.now >= state.next_edge) state.cross_edge();
   std::visit([&](const auto& payload) { state.on(event.thread, payload); }, event.payload);
   if (state.now < state.next_check || state.settled.complete) return;
   state.next_check = state.now + check_interval;
@@ -166,13 +209,10 @@ void Analysis::on_event(const Event& event) {
 
 Report Analysis::report() const {
   const State& state = *state_;
-  Report report = state.settled;
-  report.duration = state.now;
+  Report report = state.report_at(state.now);
+  if (!state.window.is_everything()) state.narrow_to_window(report);
   std::uint64_t jobs_dropped = state.jobs_dropped;
-  for (const auto& [pid, process] : state.processes) {
-    process.add_to(report, state.now);
-    jobs_dropped += process.jobs_dropped();
-  }
+  for (const auto& [pid, process] : state.processes) jobs_dropped += process.jobs_dropped();
   // A process's main loop leads, whichever ended first.
   const auto order = [](const LoopReport& loop) {
     return std::tuple(loop.thread.pid, loop.thread.tid != loop.thread.pid, loop.thread.tid);

@@ -16,7 +16,8 @@ class Analysis final : public EventSink {
   /// Hears of each finding as soon as it is one, again if its verdict changes, and when it is over.
   using Listener = std::function<void(Moment, const Finding&)>;
 
-  explicit Analysis(Listener listener = {});
+  /// Events outside `window` still count toward the findings that reach into it, so that those stay whole.
+  explicit Analysis(Listener listener = {}, Window window = {});
   ~Analysis() override;
 
   void on_event(const Event& event) override;

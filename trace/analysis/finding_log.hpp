@@ -13,7 +13,7 @@ class FindingLog {
   /// Past this, the shortest findings lose their profiles.
   static constexpr std::size_t max_profile_bytes = std::size_t{16} << 20;
 
-  explicit FindingLog(Analysis::Listener listener) : listener_(std::move(listener)) {}
+  FindingLog(Analysis::Listener listener, Window window) : listener_(std::move(listener)), window_(window) {}
 
   /// Returns the id that the finding keeps from now on.
   std::uint64_t begin(Finding finding);
@@ -26,6 +26,7 @@ class FindingLog {
   void drop_profile(Finding& finding);
 
   Analysis::Listener listener_;
+  Window window_;
   std::vector<Finding> kept_;  ///< a heap with the shortest on top
   std::size_t profile_bytes_ = 0;
   std::uint64_t last_id_ = 0;

@@ -12,6 +12,11 @@ void LoopState::Spans::end(Time now) {
   began_.reset();
 }
 
+void LoopState::Spans::restart(Time now) {
+  lengths_ = {};
+  if (began_) began_ = now;
+}
+
 std::optional<Distribution> LoopState::Spans::distribution(Time now) const {
   Spans closed = *this;
   closed.end(now);
@@ -51,6 +56,7 @@ void LoopState::on(Time now, const Polled& /*event*/) {
 void LoopState::on(Time /*now*/, const TimerFired& event) { timer_delay_.add(bounded(event.late)); }
 
 void LoopState::on(Time now, const QueueDepth& event) {
+  latest_depths_.at(static_cast<std::size_t>(event.queue)) = event.depth;
   auto& queue = queues_.at(static_cast<std::size_t>(event.queue));
   if (!queue || event.depth > queue->max) queue = QueueReport{.max = event.depth, .max_at = now};
 }
@@ -114,6 +120,17 @@ void LoopState::lose_events() {
   end_spans(last_event_);
   phases_.stop(last_event_);
   stalls_.lose_events();
+}
+
+void LoopState::restart_figures(Time now) {
+  last_event_ = now;
+  phases_.restart(now);
+  callbacks_.restart(now);
+  drains_.restart(now);
+  timer_delay_ = {};
+  for (std::size_t index = 0; index < queues_.size(); ++index) {
+    if (queues_[index]) queues_[index] = QueueReport{.max = latest_depths_[index], .max_at = now};
+  }
 }
 
 void LoopState::end_spans(Time now) {

@@ -41,6 +41,7 @@ class LoopState {
   void advance(Time now);
   void change_detail(Time now);
   void lose_events();
+  void restart_figures(Time now);
   void cut_off(Time now);
 
   LoopReport report(Time now) const;
@@ -52,6 +53,7 @@ class LoopState {
    public:
     void begin(Time now);
     void end(Time now);
+    void restart(Time now);
     std::optional<Distribution> distribution(Time now) const;
 
    private:
@@ -69,6 +71,7 @@ class LoopState {
   StallDetector stalls_;
   SpinDetector spins_;
   std::array<std::optional<QueueReport>, queue_names.size()> queues_;
+  std::array<std::uint64_t, queue_names.size()> latest_depths_{};
   Histogram timer_delay_;
   Spans callbacks_;
   Spans drains_;

@@ -59,6 +59,14 @@ void PhaseStatistics::stop(Time now) {
   busy_before_iteration_.reset();
 }
 
+void PhaseStatistics::restart(Time now) {
+  PhaseStatistics fresh(now);
+  fresh.phase_ = phase_;
+  fresh.busy_ = busy_;
+  fresh.visit_began_ = now;
+  *this = std::move(fresh);
+}
+
 void PhaseStatistics::count_until(Time now) {
   if (busy_) timed_busy_ += now - counted_until_;
   counted_until_ = now;

@@ -21,6 +21,8 @@ class PhaseStatistics {
   void add(Time now, const LoopSampled& sample);
   /// Nothing is known of the loop from `now` on.
   void stop(Time now);
+  /// Counts from `now` as if nothing had come before.
+  void restart(Time now);
   /// Leaves out an open visit, so call stop() first.
   void add_to(LoopReport& report) const;
 

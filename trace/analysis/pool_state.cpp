@@ -140,6 +140,14 @@ void PoolState::forget_jobs() {
   for (auto& [kind, work] : work_) work.waiting = work.running = 0;
 }
 
+void PoolState::restart_figures(Time now) {
+  advance(now);
+  for (auto& [kind, work] : work_) work = {.waiting = work.waiting, .running = work.running};
+  max_depth_ = fast_.depth() + slow_.depth();
+  max_busy_ = fast_.busy() + slow_.busy();
+  saturated_ = 0ns;
+}
+
 PoolState::Work& PoolState::work_named(const std::string& kind) {
   if (const auto known = work_.find(kind); known != work_.end()) return known->second;
   if (work_.size() < max_kinds) return work_[kind];
@@ -253,6 +261,9 @@ PoolReport PoolState::report(Time now) const {
                     .saturated = saturated_ + (held_up() ? now - now_ : 0ns),
                     .estimated = estimated_};
   for (const auto& [kind, work] : work_) {
+    const bool is_unused = work.count + work.cancelled + work.waiting + work.running == 0 &&
+                           work.wait.empty() && work.run.empty() && work.delivery.empty();
+    if (is_unused) continue;
     report.work[kind] = {work.count, work.cancelled, work.wait.distribution(), work.run.distribution(),
                          work.delivery.distribution()};
   }

@@ -41,6 +41,7 @@ class PoolState {
   void on(ThreadId thread, const JobCallbackBegan& event);
   void on(ThreadId thread, const PoolSampled& event);
   void forget_jobs();
+  void restart_figures(Time now);
 
   Time now() const { return now_; }
   std::optional<std::uint32_t> size() const { return size_; }

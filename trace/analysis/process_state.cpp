@@ -45,6 +45,11 @@ void ProcessState::lose_events() {
   forget_jobs();
 }
 
+void ProcessState::restart_figures(Time now) {
+  for (auto& [tid, loop] : loops_) loop.restart_figures(now);
+  pool_.restart_figures(now);
+}
+
 void ProcessState::cut_off(Time now) {
   for (auto& [tid, loop] : loops_) loop.cut_off(now);
   advance_pool(now);

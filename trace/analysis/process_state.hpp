@@ -37,6 +37,8 @@ class ProcessState {
 
   void advance(Time now);
   void lose_events();
+  /// Forgets what has been counted, but not where the loops and the jobs are.
+  void restart_figures(Time now);
   /// Ends every finding that is still going on.
   void cut_off(Time now);
   void add_to(Report& report, Time now) const;

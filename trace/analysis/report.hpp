@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "trace/analysis/profile.hpp"
+#include "trace/analysis/window.hpp"
 #include "trace/event.hpp"
 
 namespace loopscope::trace {
@@ -166,9 +167,16 @@ struct Finding {
   const Stack& stack() const { return culprit ? culprit->stack : runtime_stack; }
 };
 
+/// Says that a report's figures are for a part of its recording. Its findings reach into that part.
+struct Excerpt {
+  Window window;
+  Duration recording_length{};
+};
+
 struct Report {
   Duration unix_time{};
-  Duration duration{};
+  Duration duration{};  ///< of the excerpt, if it is one
+  std::optional<Excerpt> excerpt;
   Duration stall_threshold{};
   std::string source;
   bool complete = false;  ///< the stream reached RecordingEnded

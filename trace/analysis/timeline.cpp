@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "trace/analysis/finding_tracks.hpp"
+#include "trace/analysis/timeline_gate.hpp"
 #include "trace/analysis/track.hpp"
 
 namespace loopscope::trace {
@@ -21,7 +22,6 @@ using namespace std::chrono_literals;
 constexpr Duration submission_length = 1us;
 /// A sampled span that waited for this share of its time is drawn as waiting.
 constexpr double idle_share = 0.95;
-constexpr std::string_view busy_counter = "busy % (estimated)";
 
 struct Job {
   std::string kind = "job";
@@ -32,6 +32,7 @@ struct Job {
 };
 
 struct Process {
+  std::string name;
   Detail detail = Detail::phases;
   std::map<std::int32_t, Track> tracks;  ///< by tid; 0 holds the pool's counters
   std::unordered_map<JobId, Job> jobs;
@@ -49,10 +50,12 @@ std::string estimate_name(const LoopSampled& sample, double waiting) {
 
 class Timeline::Builder {
  public:
-  explicit Builder(TimelineSink& sink) : sink_(sink) {}
+  Builder(TimelineSink& sink, Window window) : sink_(sink, window.from == Time::zero()), window_(window) {}
 
   void on_event(const Event& event) {
-    now_ = std::max(now_, event.time);
+    now_ = std::clamp(event.time, now_, window_.to);
+    if (!sink_.is_open && now_ >= window_.from) enter_window();
+    if (now_ == window_.to) return;
     thread_ = event.thread;
     std::visit([this](const auto& payload) { on(payload); }, event.payload);
   }
@@ -61,12 +64,41 @@ class Timeline::Builder {
     for (auto& [pid, process] : processes_) {
       for (auto& [tid, track] : process.tracks) track.cut(now_);
     }
-    lay_out_findings(findings, sink_);
+    lay_out_findings(findings, window_, sink_);
   }
 
   std::uint64_t jobs_not_followed = 0;
 
  private:
+  void enter_window() {
+    sink_.is_open = true;
+    retired_until_ = window_.from;
+    jobs_not_followed = 0;
+    for (auto& [pid, process] : processes_) {
+      sink_.on_process(pid, process.name);
+      restart_tracks(process);
+    }
+  }
+
+  /// No arrow comes from before the window, but one may leave a slice that is open at its edge.
+  void restart_tracks(Process& process) const {
+    std::map<std::uint64_t, Time> open_flows;
+    for (auto& [tid, track] : process.tracks) {
+      for (Slice& slice : track.restart(window_.from)) {
+        const bool leaves = slice.flow.out && open_flows.try_emplace(slice.flow.id, slice.begin).second;
+        slice.flow = leaves ? Flow{.id = slice.flow.id, .out = true} : Flow{};
+      }
+    }
+    for (auto& [id, job] : process.jobs) {
+      const auto open = open_flows.find(job.flow);
+      if (open == open_flows.end()) {
+        job.flow = 0;
+      } else {
+        job.last_slice = open->second;
+      }
+    }
+  }
+
   void on(const auto& /*nothing to draw*/) {}
 
   void on(const Lost& lost) {
@@ -79,7 +111,8 @@ class Timeline::Builder {
   }
 
   void on(const ProcessFound& found) {
-    sink_.on_process(thread_.pid, found.command.empty() ? found.runtime : found.command);
+    process().name = found.command.empty() ? found.runtime : found.command;
+    sink_.on_process(thread_.pid, process().name);
   }
 
   void on(const ProcessEnded&) {
@@ -131,7 +164,7 @@ class Timeline::Builder {
     track().count(name_of(queue.queue), now_, static_cast<double>(queue.depth));
   }
   void on(const TimerFired& timer) {
-    track().count("timer delay (ms)", now_, std::chrono::duration<double, std::milli>(timer.late).count());
+    track().count(timer_delay_counter, now_, std::chrono::duration<double, std::milli>(timer.late).count());
   }
 
   void on(const PoolSampled& pool) {
@@ -145,15 +178,15 @@ class Timeline::Builder {
     Process& owner = process();
     owner.queued = std::max(owner.queued + queued, 0.0);
     owner.busy = std::max(owner.busy + busy, 0.0);
-    track_of(0).count("queued", now_, owner.queued);
-    track_of(0).count("busy", now_, owner.busy);
+    track_of(0).count(queued_jobs_counter, now_, owner.queued);
+    track_of(0).count(busy_threads_counter, now_, owner.busy);
   }
 
   void on(const LoopSampled& sample) {
     if (sample.span <= Duration::zero()) return;
     Track& loop = loop_track();
     const double waiting = std::clamp(std::chrono::duration<double>(sample.waiting) / sample.span, 0.0, 1.0);
-    const Time begin = std::max(now_ - sample.span, Time::zero());
+    const Time begin = std::max(now_ - sample.span, sink_.is_open ? window_.from : Time::zero());
     loop.count(busy_counter, begin, std::round(100 * (1 - waiting)));
 
     std::string name = estimate_name(sample, waiting);
@@ -250,11 +283,13 @@ class Timeline::Builder {
     const bool begun = job->flow != 0;
     if (begun) slice.begin = std::max(now_, job->last_slice + 1ns);
     if (!begun) job->flow = ++flows_;
-    slice.flow = {.id = job->flow, .in = begun, .out = slice.kind != SliceKind::job_callback};
+    const bool goes_on = slice.kind != SliceKind::job_callback;
+    if (begun || goes_on) slice.flow = {.id = job->flow, .in = begun, .out = goes_on};
     job->last_slice = track().open(std::move(slice));
   }
 
-  TimelineSink& sink_;
+  TimelineGate sink_;
+  Window window_;
   std::map<std::int32_t, Process> processes_;
   Time now_{};
   ThreadId thread_;
@@ -262,7 +297,7 @@ class Timeline::Builder {
   std::uint64_t flows_ = 0;
 };
 
-Timeline::Timeline(TimelineSink& sink) : builder_(std::make_unique<Builder>(sink)) {}
+Timeline::Timeline(TimelineSink& sink, Window window) : builder_(std::make_unique<Builder>(sink, window)) {}
 Timeline::~Timeline() = default;
 
 void Timeline::on_event(const Event& event) { builder_->on_event(event); }

@@ -56,6 +56,13 @@ struct Slice {
   const Frame* function = nullptr;   ///< for SliceKind::frame
 };
 
+/// Besides these, a loop has a counter for each queue.
+inline constexpr std::string_view busy_counter = "busy % (estimated)";
+inline constexpr std::string_view timer_delay_counter = "timer delay (ms)";
+/// The counters of a pool.
+inline constexpr std::string_view queued_jobs_counter = "queued";
+inline constexpr std::string_view busy_threads_counter = "busy";
+
 class TimelineSink {
  public:
   virtual ~TimelineSink() = default;
@@ -64,7 +71,7 @@ class TimelineSink {
   virtual void on_track(ThreadId track, TrackKind kind, std::string_view name) = 0;
   /// Comes when the slice ends, so children precede their parent.
   virtual void on_slice(ThreadId track, const Slice& slice) = 0;
-  /// A new value. The owner is a loop, or with tid 0 the pool of the process.
+  /// A new value. The owner is a loop, or with tid 0 the pool of the process. `name` is a constant.
   virtual void on_counter(ThreadId owner, std::string_view name, Time time, double value) = 0;
   virtual void on_loss(Time time, const Lost& lost) = 0;
 };
@@ -77,7 +84,8 @@ class Timeline final : public EventSink {
   /// Findings go on tracks whose tids start here, above any that the kernel gives.
   static constexpr std::int32_t first_findings_tid = 5'000'000;
 
-  explicit Timeline(TimelineSink& sink);
+  /// What crosses an edge of `window` is cut there.
+  explicit Timeline(TimelineSink& sink, Window window = {});
   ~Timeline() override;
 
   void on_event(const Event& event) override;

@@ -20,6 +20,7 @@ class Track {
 
   void name(TrackKind kind, std::string_view name) {
     kind_ = kind;
+    name_ = name;
     sink_.on_track(id_, kind, name);
   }
 
@@ -69,6 +70,19 @@ class Track {
     for (const auto& [name, value] : counters_) count(name, time, 0);
   }
 
+  /// Makes it as if the track began at `time`, with what is open then. It sends its name and counters again.
+  std::span<Slice> restart(Time time) {
+    std::erase_if(open_, [&](const Slice& slice) { return has_end(slice) && slice.end <= time; });
+    free_from_ = last_event = time;
+    for (Slice& slice : open_) slice.begin = free_from_++;
+    if (kind_) sink_.on_track(id_, *kind_, name_);
+    for (const auto& [name, value] : counters_) {
+      if (name != timer_delay_counter) sink_.on_counter(id_, name, time, value);
+    }
+    counters_.erase(timer_delay_counter);
+    return open_;
+  }
+
   Time last_event{};
 
  private:
@@ -89,6 +103,7 @@ class Track {
   Time free_from_;
   Time last_end_{};
   std::optional<TrackKind> kind_;
+  std::string name_;
   std::vector<Slice> open_;
   std::map<std::string_view, double> counters_;
 };

@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <zstd.h>
 
 #include <cerrno>
@@ -48,6 +49,12 @@ class RecordingFile {
     return unpacked_;
   }
 
+  double share_read() const {
+    struct stat status {};
+    if (fstat(fileno(file_.get()), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) return 0;
+    return static_cast<double>(std::ftell(file_.get())) / static_cast<double>(status.st_size);
+  }
+
  private:
   struct Close {
     void operator()(std::FILE* file) const { std::fclose(file); }
@@ -75,6 +82,9 @@ class RecordingFile {
       throw Error(fmt::format(
           "{} looks like JSON, not a recording. Give the .loop file that `loopscope record` wrote.", name_));
     }
+    if (header.starts_with("\x1f\x8b")) {
+      throw Error(fmt::format("{} is a gzip file. If it holds a recording, unpack it with gunzip.", name_));
+    }
     if (!format::magic.starts_with(header.substr(0, format::magic.size()))) {
       throw Error(fmt::format("{} is not a loopscope recording. {}", name_, how_to_record));
     }
@@ -99,7 +109,7 @@ class RecordingFile {
 
 }  // namespace
 
-void replay(const std::filesystem::path& file, EventSink& sink) {
+Time replay(const std::filesystem::path& file, EventSink& sink, const Progress& progress) {
   RecordingFile recording(file);
   Time latest{};
   std::string_view fault = "cut short";
@@ -111,8 +121,9 @@ void replay(const std::filesystem::path& file, EventSink& sink) {
         if (event.time < latest) throw DamagedChunk();
         latest = event.time;
         sink.on_event(event);
-        if (std::holds_alternative<RecordingEnded>(event.payload)) return;
+        if (std::holds_alternative<RecordingEnded>(event.payload)) return latest;
       }
+      if (progress) progress(recording.share_read());
     }
   } catch (const DamagedChunk&) {
     fault = "damaged";
@@ -120,6 +131,7 @@ void replay(const std::filesystem::path& file, EventSink& sink) {
   const std::string text = fmt::format("The recording is {}: only its first {:.3f} s could be read.", fault,
                                        std::chrono::duration<double>(latest).count());
   sink.on_event({latest, {}, Note{text}});
+  return latest;
 }
 
 }  // namespace loopscope::trace

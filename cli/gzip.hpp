@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct z_stream_s;
+
+namespace loopscope::cli {
+
+/// Makes one gzip member: some readers of traces stop after the first.
+class Gzip {
+ public:
+  Gzip();
+  ~Gzip();
+
+  /// The next bytes of the member, which may be none. They last until the next call.
+  std::string_view compress(std::string_view bytes, bool is_last);
+
+ private:
+  std::unique_ptr<z_stream_s> stream_;
+  std::string packed_;
+};
+
+}  // namespace loopscope::cli
