@@ -1,6 +1,14 @@
 find_path(protozero_headers protozero/pbf_builder.hpp REQUIRED)
 
+# Each module comes after those that it imports.
+set(modules dom words view lanes rows pointer timeline flame prose findings tables main)
+list(TRANSFORM modules REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/html/page/\\0.mjs")
+add_custom_command(OUTPUT page_sources.cpp
+  COMMAND ${CMAKE_COMMAND} "-DMODULES=${modules}" -DOUTPUT=page_sources.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/html/embed.cmake
+  DEPENDS html/embed.cmake html/page/page.html html/page/style.css ${modules}
+  VERBATIM)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(loopscope_exporters STATIC ${sources})
+add_library(loopscope_exporters STATIC ${sources} page_sources.cpp)
 target_include_directories(loopscope_exporters SYSTEM PRIVATE ${protozero_headers})
 target_link_libraries(loopscope_exporters PUBLIC loopscope_trace PRIVATE nlohmann_json::nlohmann_json)

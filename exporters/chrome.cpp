@@ -42,7 +42,7 @@ class EventWriter final : public TimelineSink {
     begin_event("X", slice.name, track);
     fmt::format_to(out(), FMT_COMPILE(R"(,"cat":"{}")"), name_of(slice.kind));
     put_microseconds(R"(,"ts":)", slice.begin);
-    put_microseconds(R"(,"dur":)", slice.end - slice.begin);
+    put_length(slice.end - slice.begin);
     put_flow(slice.flow);
     put_arguments(slice);
     put("}");
@@ -96,6 +96,14 @@ class EventWriter final : public TimelineSink {
 
   void put_microseconds(std::string_view key, Duration time) {
     fmt::format_to(out(), FMT_COMPILE("{}{}.{:03}"), key, time.count() / 1000, time.count() % 1000);
+  }
+
+  /// Some readers scale the nearest double and round down. A tenth of a nanosecond keeps them from falling
+  /// short.
+  void put_length(Duration length) {
+    put_microseconds(R"(,"dur":)", length);
+    const auto nanoseconds = static_cast<double>(length.count());
+    if (nanoseconds / 1000 * 1000 < nanoseconds) put("1");
   }
 
   void begin_event(std::string_view type, std::string_view name, ThreadId thread) {

@@ -2,6 +2,7 @@
 
 #include "exporters/chrome.hpp"
 #include "exporters/folded.hpp"
+#include "exporters/html/report.hpp"
 #include "exporters/json.hpp"
 #include "exporters/perfetto.hpp"
 #include "trace/analysis/analysis.hpp"
@@ -36,6 +37,7 @@ std::unique_ptr<Exporter> make(ByteSink& output, Window window) {
 
 std::span<const Format> formats() {
   static constexpr std::array all{
+      Format{"html", "a page to share", open_html_report},
       Format{"json", "the report", make<FromReport<write_json>>},
       Format{"chrome", "a timeline", make<ChromeTrace>},
       Format{"perfetto", "the same, for large recordings", open_perfetto_trace, /*is_binary=*/true},

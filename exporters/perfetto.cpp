@@ -120,6 +120,8 @@ class PacketWriter final : public TimelineSink {
     const Time start = report.excerpt ? report.excerpt->window.from : Time::zero();
     put_packet([&](Message<TracePacket>& packet) {
       packet.add_int64(TracePacket::timestamp, start.count());
+      // Other packets have this clock by default. This kind would get one that the trace does not define.
+      packet.add_uint32(TracePacket::timestamp_clock_id, boot_time_clock);
       Message<ChromeEventBundle> bundle(packet, TracePacket::chrome_events);
       put_metadata(bundle, report, jobs_not_followed);
     });

@@ -14,8 +14,10 @@ enum class TracePacket : std::uint32_t {
   track_event = 11,
   interned_data = 12,
   sequence_flags = 13,
+  timestamp_clock_id = 58,
   track_descriptor = 60,
 };
+inline constexpr std::uint32_t boot_time_clock = 6;
 enum SequenceFlag : std::uint32_t { state_cleared = 1, needs_state = 2 };
 
 enum class TrackDescriptor : std::uint32_t {

@@ -12,6 +12,7 @@ build_packages=(
 test_packages=(
   libgtest-dev libgmock-dev libuv1-dev mount util-linux python3-uvloop neovim redis-server
   clang-format clang-tidy shellcheck python3 flake8 mypy
+  chromium fonts-dejavu-core python3-jsonschema
 )
 
 # Debian keeps bpftool and runuser here, off an ordinary user's PATH.

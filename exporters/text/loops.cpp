@@ -62,12 +62,7 @@ std::vector<Row> phase_rows(const LoopReport& loop) {
 
 void write_table(Page& page, const LoopReport& loop) {
   std::vector<Row> rows = phase_rows(loop);
-  for (const auto& [name, values] : {std::pair{"iteration busy", &loop.iteration_busy},
-                                     {"timer delay", &loop.timer_delay},
-                                     {"callbacks", &loop.callbacks},
-                                     {"tick drains", &loop.drains}}) {
-    if (*values && (*values)->count > 0) rows.push_back(row_of(name, *values));
-  }
+  for (const auto& [name, values] : latencies_of(loop)) rows.push_back(row_of(name, values));
   if (rows.empty()) return;
   page.line(Tone::faint, Row{"phase", "count", "total", "share", "", "p50", "p99", "max"}.text());
   for (const Row& row : rows) page.line(row.text());
@@ -85,14 +80,6 @@ void write_queues(Page& page, const LoopReport& loop) {
   if (!measured) return;
   page.paragraph("queue peaks    ", Tone::faint,
                  peaks.empty() ? "all empty" : fmt::to_string(fmt::join(peaks, ", ")));
-}
-
-std::string load_of(const LoopReport& loop) {
-  std::string text = duration_text(loop.observed);
-  if (loop.utilization)
-    text += fmt::format(", {}{} busy", loop.estimated ? "~" : "", share_text(*loop.utilization));
-  if (loop.iterations) text += ", " + counted(*loop.iterations, "iteration");
-  return text;
 }
 
 std::string title_of(ThreadId thread, std::string_view name) {
@@ -115,8 +102,17 @@ void write_heading(Page& page, const LoopReport& loop, const Report& report) {
   page.paragraph("", Tone::strong, fmt::format("{}{}: {}", title, command, load), Tone::strong);
 }
 
-/// Loops with the most pressing stalls, then those that were busy for longest.
-std::vector<const LoopReport*> by_interest(const Report& report, const Ranking& faults) {
+}  // namespace
+
+std::string load_of(const LoopReport& loop) {
+  std::string text = duration_text(loop.observed);
+  if (loop.utilization)
+    text += fmt::format(", {}{} busy", loop.estimated ? "~" : "", share_text(*loop.utilization));
+  if (loop.iterations) text += ", " + counted(*loop.iterations, "iteration");
+  return text;
+}
+
+std::vector<const LoopReport*> loops_by_interest(const Report& report, const Ranking& faults) {
   std::map<ThreadId, std::size_t> ranks;
   for (const Fault& fault : faults) ranks.try_emplace(fault.worst->thread, ranks.size());
   std::vector<const LoopReport*> loops;
@@ -129,7 +125,16 @@ std::vector<const LoopReport*> by_interest(const Report& report, const Ranking& 
   return loops;
 }
 
-}  // namespace
+std::vector<std::pair<std::string_view, Distribution>> latencies_of(const LoopReport& loop) {
+  std::vector<std::pair<std::string_view, Distribution>> latencies;
+  for (const auto& [name, values] : {std::pair{"iteration busy", loop.iteration_busy},
+                                     {"timer delay", loop.timer_delay},
+                                     {"callbacks", loop.callbacks},
+                                     {"tick drains", loop.drains}}) {
+    if (values && values->count > 0) latencies.emplace_back(name, *values);
+  }
+  return latencies;
+}
 
 std::string loop_title(ThreadId thread, const Report& report) {
   const auto loop = std::ranges::find(report.loops, thread, &LoopReport::thread);
@@ -137,7 +142,7 @@ std::string loop_title(ThreadId thread, const Report& report) {
 }
 
 void write_loops(Page& page, const Report& report, const Ranking& faults) {
-  const auto loops = by_interest(report, faults);
+  const auto loops = loops_by_interest(report, faults);
   if (loops.empty()) return;
   page.line();
   write_heading(page, *loops.front(), report);

@@ -3,11 +3,20 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "exporters/text/style.hpp"
 #include "exporters/text/words.hpp"
+#include "trace/analysis/report.hpp"
 
 namespace loopscope::exporters {
+
+struct Paragraph {
+  std::string label;  ///< starts with a space if it adds to the paragraph before
+  Tone tone = Tone::faint;
+  std::string body;
+  const trace::Finding* about = nullptr;
+};
 
 /// The text of a report as it grows.
 struct Page {
@@ -15,6 +24,8 @@ struct Page {
 
   Style style;
   std::string text;
+  /// If set, paragraphs go here as they are, for a medium that does its own wrapping.
+  std::vector<Paragraph>* collected = nullptr;
 
   /// The caller has made `content` printable, and short enough.
   void line(std::string_view content = {}) { text.append(content).push_back('\n'); }
@@ -23,6 +34,8 @@ struct Page {
   /// Wraps `body`, which may hold any bytes, in a column to the right of `label`.
   void paragraph(std::string_view label, Tone label_tone, std::string_view body,
                  std::optional<Tone> body_tone = {}) {
+    if (collected != nullptr)
+      return collected->push_back({std::string(label), label_tone, std::string(body)});
     std::string margin = style.paint(label_tone, label);
     for (const std::string& part : wrapped(body, columns - label.size())) {
       line(margin + (body_tone ? style.paint(*body_tone, part) : part));

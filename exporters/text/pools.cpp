@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "exporters/text/sections.hpp"
+#include "trace/analysis/context.hpp"
 
 namespace loopscope::exporters {
 namespace {
@@ -26,21 +27,9 @@ Cells cells_of(const Distribution& values) {
   return {duration_text(values.p50), duration_text(values.p99), duration_text(values.max)};
 }
 
-void write_heading(Page& page, const PoolReport& pool) {
-  std::string text = fmt::format("pool of pid {}: up to {}{} busy", pool.pid, pool.max_busy,
-                                 pool.size ? " of " + counted(*pool.size, "thread") : "");
-  if (pool.max_queue_depth > 0) text += fmt::format(", {} queued", count_text(pool.max_queue_depth));
-  text += pool.saturated > Duration::zero()
-              ? fmt::format(", saturated for {}{}", pool.estimated ? "~" : "", duration_text(pool.saturated))
-              : ", never saturated";
-  page.paragraph("", Tone::strong, text, Tone::strong);
-}
-
 void write_work(Page& page, const PoolReport& pool) {
   if (pool.work.empty()) return;
-  std::vector<std::pair<std::string_view, WorkReport>> kinds(pool.work.begin(), pool.work.end());
-  std::ranges::stable_sort(kinds, std::greater{},
-                           [](const auto& kind) { return kind.second.wait.total + kind.second.run.total; });
+  const auto kinds = kinds_by_interest(pool);
   page.line(Tone::faint, row("work", "count", {"wait p50", "p99", "max"}, {"run p50", "p99", "max"}));
   const std::size_t shown = std::min(kinds.size(), most_kinds);
   for (std::size_t index = 0; index < shown; ++index) {
@@ -54,18 +43,42 @@ void write_work(Page& page, const PoolReport& pool) {
 
 }  // namespace
 
-void write_pools(Page& page, const Report& report) {
+std::string load_of(const PoolReport& pool) {
+  std::string text =
+      fmt::format("up to {}{} busy", pool.max_busy, pool.size ? " of " + counted(*pool.size, "thread") : "");
+  if (pool.max_queue_depth > 0) text += fmt::format(", {} queued", count_text(pool.max_queue_depth));
+  if (pool.saturated <= Duration::zero()) return text + ", never saturated";
+  return fmt::format("{}, saturated for {}{}", text, pool.estimated ? "~" : "",
+                     duration_text(pool.saturated));
+}
+
+std::vector<const PoolReport*> pools_by_interest(const Report& report) {
   std::vector<const PoolReport*> pools;
   for (const PoolReport& pool : report.pools) {
     if (pool.max_busy > 0 || pool.max_queue_depth > 0 || !pool.work.empty()) pools.push_back(&pool);
   }
-  if (pools.empty()) return;
   std::ranges::stable_sort(pools, std::greater{},
                            [](const PoolReport* pool) { return std::pair(pool->saturated, pool->max_busy); });
+  return pools;
+}
+
+std::vector<std::pair<std::string_view, WorkReport>> kinds_by_interest(const PoolReport& pool) {
+  std::vector<std::pair<std::string_view, WorkReport>> kinds(pool.work.begin(), pool.work.end());
+  std::ranges::stable_sort(kinds, std::greater{}, [](const auto& kind) {
+    return bounded(kind.second.wait.total) + bounded(kind.second.run.total);
+  });
+  return kinds;
+}
+
+void write_pools(Page& page, const Report& report) {
+  const auto pools = pools_by_interest(report);
+  if (pools.empty()) return;
   page.line();
   const std::size_t shown = std::min(pools.size(), most_pools);
   for (std::size_t index = 0; index < shown; ++index) {
-    write_heading(page, *pools[index]);
+    page.paragraph("", Tone::strong,
+                   fmt::format("pool of pid {}: {}", pools[index]->pid, load_of(*pools[index])),
+                   Tone::strong);
     if (index == 0) write_work(page, *pools[index]);
   }
   if (shown < pools.size())

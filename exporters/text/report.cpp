@@ -14,6 +14,16 @@ using namespace trace;
 constexpr std::size_t most_notes = 5;
 constexpr std::size_t longest_note = 5 * Page::columns;
 
+bool has_estimates(const Report& report) {
+  return std::ranges::any_of(report.loops, &LoopReport::estimated) ||
+         std::ranges::any_of(report.findings, &Finding::estimated) ||
+         std::ranges::any_of(report.pools, [](const PoolReport& pool) {
+           return pool.estimated && pool.saturated > Duration::zero();
+         });
+}
+
+}  // namespace
+
 void write_caveats(Page& page, const Report& report) {
   const auto note = [&](std::string_view text) { page.paragraph("Note: ", Tone::warning, text); };
   const Duration length = report.excerpt ? report.excerpt->recording_length : report.duration;
@@ -40,16 +50,6 @@ void write_caveats(Page& page, const Report& report) {
     note(fmt::format("The JSON report has {}.", counted(report.notes.size() - shown, "more note")));
   }
 }
-
-bool has_estimates(const Report& report) {
-  return std::ranges::any_of(report.loops, &LoopReport::estimated) ||
-         std::ranges::any_of(report.findings, &Finding::estimated) ||
-         std::ranges::any_of(report.pools, [](const PoolReport& pool) {
-           return pool.estimated && pool.saturated > Duration::zero();
-         });
-}
-
-}  // namespace
 
 std::string text_report(const Report& report, Style style) {
   Page page{.style = style};

@@ -12,8 +12,25 @@ namespace loopscope::exporters {
 using Ranking = std::vector<trace::Fault>;
 
 void write_verdict(Page& page, const trace::Report& report, const Ranking& faults);
+void write_fault(Page& page, const trace::Fault& fault, const trace::Report& report);
+void write_caveats(Page& page, const trace::Report& report);
 void write_loops(Page& page, const trace::Report& report, const Ranking& faults);
 void write_pools(Page& page, const trace::Report& report);
+
+/// Loops with the most pressing stalls, then those that were busy for longest.
+std::vector<const trace::LoopReport*> loops_by_interest(const trace::Report& report, const Ranking& faults);
+/// Leaves out pools that were never used.
+std::vector<const trace::PoolReport*> pools_by_interest(const trace::Report& report);
+
+/// The kinds of work that took most time come first.
+std::vector<std::pair<std::string_view, trace::WorkReport>> kinds_by_interest(const trace::PoolReport& pool);
+/// The loop's distributions other than phases, by name. Empty ones are left out.
+std::vector<std::pair<std::string_view, trace::Distribution>> latencies_of(const trace::LoopReport& loop);
+
+/// Such as "1.35 s, 77% busy, 3 iterations".
+std::string load_of(const trace::LoopReport& loop);
+/// Such as "up to 4 of 4 threads busy, never saturated".
+std::string load_of(const trace::PoolReport& pool);
 
 /// Such as "main loop of pid 41" or "worker loop 43 of pid 41".
 std::string loop_title(trace::ThreadId thread, const trace::Report& report);

@@ -118,21 +118,6 @@ std::string extent_of(const Fault& fault) {
   return fmt::format(", {} times, {} in all{}", count_text(fault.count), duration_text(fault.total), ongoing);
 }
 
-void explain(Page& page, const Fault& fault, const Report& report) {
-  const Finding& finding = *fault.worst;
-  page.paragraph(fmt::format("{}: ", label_of(finding)), Tone::bad,
-                 fmt::format("{}{}{}", title_of(finding.kind), phase_clause(finding), extent_of(fault)),
-                 Tone::strong);
-  write_places(page, finding);
-  const std::string place =
-      finding.pool ? fmt::format("pid {}", finding.thread.pid) : loop_title(finding.thread, report);
-  page.paragraph("  When  ", Tone::faint,
-                 fmt::format("{}{}; {}", fault.count > 1 ? "the worst " : "", timing_of(finding), place));
-  page.paragraph("  What  ", Tone::faint, shortened(finding.summary, longest_prose));
-  if (finding.time) page.paragraph("  Time  ", Tone::faint, split_text(*finding.time, finding.duration));
-  page.paragraph("  Fix   ", Tone::good, shortened(finding.advice, longest_prose));
-}
-
 std::string one_line(const Finding& finding) {
   const std::string phase = finding.phase ? fmt::format(" in {}", name_of(*finding.phase)) : "";
   const std::string place = !finding.pool && finding.thread.tid != finding.thread.pid
@@ -188,6 +173,22 @@ void write_all_clear(Page& page, const Report& report, bool started_slowly) {
 
 }  // namespace
 
+void write_fault(Page& page, const Fault& fault, const Report& report) {
+  const Finding& finding = *fault.worst;
+  page.paragraph(fmt::format("{}: ", label_of(finding)), Tone::bad,
+                 fmt::format("{}{}{}", title_of(finding.kind), phase_clause(finding), extent_of(fault)),
+                 Tone::strong);
+  if (page.collected != nullptr) page.collected->back().about = &finding;
+  write_places(page, finding);
+  const std::string place =
+      finding.pool ? fmt::format("pid {}", finding.thread.pid) : loop_title(finding.thread, report);
+  page.paragraph("  When  ", Tone::faint,
+                 fmt::format("{}{}; {}", fault.count > 1 ? "the worst " : "", timing_of(finding), place));
+  page.paragraph("  What  ", Tone::faint, shortened(finding.summary, longest_prose));
+  if (finding.time) page.paragraph("  Time  ", Tone::faint, split_text(*finding.time, finding.duration));
+  page.paragraph("  Fix   ", Tone::good, shortened(finding.advice, longest_prose));
+}
+
 std::string_view title_of(FindingKind kind) {
   constexpr std::array<std::string_view, finding_names.size()> titles{
       "nextTick starvation",      "microtask starvation", "long callback",
@@ -202,7 +203,7 @@ void write_verdict(Page& page, const Report& report, const Ranking& faults) {
   const std::span<const Fault> running(faults.begin(), starts);
   if (running.empty()) write_all_clear(page, report, starts != faults.end());
   const std::size_t explained = std::min(running.size(), most_explained);
-  for (const Fault& fault : running.first(explained)) explain(page, fault, report);
+  for (const Fault& fault : running.first(explained)) write_fault(page, fault, report);
   list_briefly(page, running.subspan(explained), report.findings_dropped);
   write_slow_starts(page, {starts, faults.end()});
 }

@@ -8,4 +8,5 @@ export default [
     rules: { eqeqeq: 'error', 'no-var': 'error', 'prefer-const': 'error' },
   },
   { files: ['**/*.js'], languageOptions: { sourceType: 'commonjs' } },
+  { files: ['**/exporters/html/**'], languageOptions: { globals: globals.browser } },
 ];

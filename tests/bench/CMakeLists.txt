@@ -1,1 +1,3 @@
 add_subdirectory(loopcore)
+add_executable(repeat_recording repeat_recording.cpp)
+target_link_libraries(repeat_recording PRIVATE loopscope_trace)

@@ -1,4 +1,5 @@
-// The JSON report and the Chrome trace share a file because the JSON parser is slow to compile.
+// The JSON report and the two traces share a file because the JSON parser is slow to compile.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -9,6 +10,9 @@
 
 #include "exporters/chrome.hpp"
 #include "exporters/json.hpp"
+#include "exporters/perfetto.hpp"
+#include "tests/exporters/eventful_run.hpp"
+#include "tests/exporters/perfetto_reader.hpp"
 #include "tests/exporters/random_events.hpp"
 #include "tests/exporters/sample_report.hpp"
 
@@ -65,9 +69,9 @@ TEST(JsonReport, NamesOfAnyBytesGivePlainAscii) {
   EXPECT_EQ(parsed(report)["pools"][0]["work"]["\ufffd"]["count"], 2);
 }
 
-std::string chrome_text(const std::vector<Event>& events) {
+std::string chrome_text(const std::vector<Event>& events, Window window = {}) {
   StringSink output;
-  ChromeTrace chrome(output);
+  ChromeTrace chrome(output, window);
   for (const Event& event : events) chrome.on_event(event);
   chrome.finish();
   return output.text;
@@ -144,6 +148,91 @@ TEST(ChromeTrace, RandomEventsKeepTheRulesOfTheFormat) {
     EXPECT_EQ(trace["metadata"]["slices"], slices.size() + instants);
     EXPECT_EQ(trace["metadata"]["lost_events"], 3 * instants);
   }
+}
+
+TEST(ChromeTrace, AnyWindowKeepsTheRulesAndItsEdges) {
+  for (unsigned seed = 1; seed <= 24; ++seed) {
+    SCOPED_TRACE(seed);
+    const std::vector<Event> events = random_events(seed, 700);
+    const Window window{events[400].time + Duration(seed % 2), events[600].time};
+    const json trace = json::parse(chrome_text(events, window));
+    const std::vector<json> slices = sorted_slices(trace);
+    ASSERT_FALSE(slices.empty());
+    expect_nesting(slices);
+    EXPECT_EQ(trace["metadata"]["flows"], count_arrows(slices));
+    for (const json& event : trace["traceEvents"]) {
+      if (event["ph"] == "M") continue;
+      ASSERT_GE(nanoseconds(event["ts"]), window.from.count()) << event;
+      ASSERT_LE(nanoseconds(event["ts"]) + nanoseconds(event.value("dur", json(0))),
+                (window.to + 50ns).count())
+          << event;
+    }
+  }
+}
+
+TEST(ChromeTrace, AWindowInsideOneSliceShowsThatSliceAndTheCounters) {
+  const std::string text = chrome_text(testing_support::eventful_run().events, {2100ms, 2200ms});
+  EXPECT_THAT(text, HasSubstr(R"("name":"timers","cat":"phase","ts":2100000.000,"dur":100000.0)"));
+  EXPECT_THAT(text, HasSubstr(R"("ts":2100000.000,"args":{"timers":2})"));
+  EXPECT_THAT(text, HasSubstr("main loop"));
+}
+
+testing_support::TraceContents contents_of(const json& trace) {
+  testing_support::TraceContents contents;
+  std::map<std::string, std::int64_t> flows;
+  for (const json& slice : sorted_slices(trace)) {
+    const std::int64_t begin = nanoseconds(slice["ts"]);
+    contents.slices.insert(fmt::format("{} {} {} {} {}", slice["tid"].get<int>(), begin,
+                                       begin + nanoseconds(slice["dur"]), slice["cat"].get<std::string>(),
+                                       slice["name"].get<std::string>()));
+    if (slice.contains("flow_in"))
+      contents.arrows.insert(fmt::format("{} {}", flows.at(slice["bind_id"]), begin));
+    if (slice.contains("flow_out")) flows[slice["bind_id"]] = begin;
+  }
+  for (const json& event : trace["traceEvents"]) {
+    if (event["ph"] != "C") continue;
+    const auto counter = event["args"].begin();
+    contents.counters.insert(fmt::format("{} {} {} {} {:f}", event["pid"].get<int>(),
+                                         event["name"].get<std::string>(), counter.key(),
+                                         nanoseconds(event["ts"]), counter->get<double>()));
+  }
+  return contents;
+}
+
+/// Returns the Perfetto trace.
+std::string expect_both_traces_to_agree(const std::vector<Event>& events, Window window = {}) {
+  StringSink output;
+  const auto perfetto = open_perfetto_trace(output, window);
+  for (const Event& event : events) perfetto->on_event(event);
+  perfetto->finish();
+  const auto native = testing_support::PerfettoReader(output.text).contents;
+  const auto chrome = contents_of(json::parse(chrome_text(events, window)));
+  EXPECT_FALSE(chrome.slices.empty());
+  EXPECT_EQ(native.slices, chrome.slices);
+  EXPECT_EQ(native.arrows, chrome.arrows);
+  EXPECT_EQ(native.counters, chrome.counters);
+  return output.text;
+}
+
+TEST(PerfettoTrace, HoldsWhatTheChromeTraceHolds) {
+  expect_both_traces_to_agree(testing_support::eventful_run().events);
+  expect_both_traces_to_agree(testing_support::eventful_run().events, {1100ms, 3200ms});
+  for (unsigned seed = 1; seed <= 4; ++seed) expect_both_traces_to_agree(random_events(seed, 1500));
+}
+
+TEST(PerfettoTrace, WritesANameOnceUntilItsTablesAreFull) {
+  const auto mentions = [](std::size_t other_name_size) {
+    testing_support::EventList run;
+    for (char letter = 'a'; letter < 'e'; ++letter)
+      run.add(CallbackBegan{"again"})
+          .pass(1ms)
+          .add(CallbackBegan{std::string(other_name_size, letter)})
+          .pass(1ms);
+    const std::string bytes = expect_both_traces_to_agree(run.events);
+    return bytes.find("again") == bytes.rfind("again") ? "one" : "more";
+  };
+  EXPECT_STREQ(mentions(10), "one");
+  EXPECT_STREQ(mentions(400'000), "more");
 }
 
 TEST(ChromeTrace, NoEventsStillGiveADocument) {

@@ -37,15 +37,39 @@ class Output : public testing::Test {
   fs::path file = folder / "a file";
 };
 
-TEST_F(Output, KeepsOldContentsUntilTheFirstWrite) {
+TEST_F(Output, ADocumentKeepsOldContentsUntilItIsWhole) {
   std::ofstream(file) << "old and long";
   { const OutputFile unused(file); }
   OutputFile output(file);
-  EXPECT_EQ(contents(), "old and long");
   output.write("new");
+  EXPECT_EQ(contents(), "old and long");
   output.write("er");
   output.finish();
   EXPECT_EQ(contents(), "newer");
+}
+
+TEST_F(Output, ADocumentKeepsTheModeAndTheLinksOfTheFileThatItReplaces) {
+  const auto replace = [&](const fs::path& path, const std::string& text) {
+    OutputFile output(path);
+    output.write(text);
+    output.finish();
+    EXPECT_EQ(contents(), text);
+    EXPECT_EQ(fs::status(file).permissions(), fs::perms::owner_all);
+  };
+  std::ofstream(file) << "old";
+  fs::permissions(file, fs::perms::owner_all);
+  replace(file, "by its own name");
+  fs::create_symlink(file, folder / "soft");
+  replace(folder / "soft", "soft");
+  fs::create_hard_link(file, folder / "hard");
+  replace(folder / "hard", "");
+}
+
+TEST_F(Output, TwoNewDocumentsCannotShareAPath) {
+  const OutputFile output(file);
+  output.refuse_same_file(folder / "another", "the JSON report");
+  EXPECT_THAT([&] { output.refuse_same_file(folder / "." / file.filename(), "the JSON report"); },
+              fails_with("would overwrite"));
 }
 
 TEST_F(Output, RemovesANewFileThatGotNothing) {

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <random>
 #include <set>
+#include <sstream>
 
 #include "tests/support/scratch_folder.hpp"
 #include "trace/analysis/analysis.hpp"
@@ -186,6 +187,39 @@ TEST_F(Recording, Version1StillOpens) {
   EXPECT_EQ(kinds.size(), std::variant_size_v<Payload>);
 }
 
+/// A field's type, as docs/recording-format.md writes it. Enums and structs, which it names, give "".
+template <class T>
+std::string type_in_docs(const T& /*field*/) {
+  if constexpr (requires { T().has_value(); }) return type_in_docs(typename T::value_type{}) + "?";
+  if constexpr (std::is_same_v<T, std::string>) return "text";
+  if constexpr (requires { T().size(); }) return "[]";
+  if constexpr (std::is_same_v<T, Duration>) return "ns";
+  if constexpr (std::is_same_v<T, bool>) return "bool";
+  return std::is_unsigned_v<T> ? "u" + std::to_string(8 * sizeof(T)) : "";
+}
+
+TEST_F(Recording, TheSpecificationHasTheFieldsOfEveryPayload) {
+  std::vector<std::string> specified;
+  std::ifstream page(LOOPSCOPE_TESTS_DIR "/../docs/recording-format.md");
+  for (std::string line; std::getline(page, line);) {
+    if (!line.starts_with("| " + std::to_string(specified.size()) + " |")) continue;
+    std::istringstream words(line.substr(line.find("` |") + 1));
+    std::string& types = specified.emplace_back();
+    for (std::string word; words >> word;) {
+      if (word[0] != '`') continue;
+      const bool is_named = std::isupper(word[1]) != 0;
+      types += word.substr(is_named ? std::min(word.find_first_of("?["), word.size()) : 1) + ",";
+    }
+  }
+  ASSERT_EQ(specified.size(), std::variant_size_v<Payload>);
+  for (const Event& event : one_of_each()) {
+    std::string types;
+    const auto add = [&](const auto&... fields) { ((types += type_in_docs(fields) + ","), ...); };
+    std::visit([&](const auto& payload) { format::with_fields(payload, add); }, event.payload);
+    EXPECT_EQ(specified[event.payload.index()], types) << "payload " << event.payload.index();
+  }
+}
+
 TEST_F(Recording, AnyEventsComeBackAndAnalyseAlike) {
   std::size_t heard = 0;
   for (unsigned seed = 0; seed < 40; ++seed) {
@@ -231,6 +265,12 @@ TEST_F(Recording, AHugeChunkOrAnUnknownValueIsDamage) {
   }
 }
 
+TEST_F(Recording, ASmallChunkThatClaimsToUnpackToATerabyteIsDamage) {
+  using namespace std::string_literals;
+  const std::string frame = "\x28\xb5\x2f\xfd\xe0"s + "\0\0\0\0\0\1\0\0"s + "\1\0\0"s;
+  EXPECT_NE(note_after_start_of({}, encode({}) + "\x10\0\0\0"s + frame).find("damaged"), std::string::npos);
+}
+
 TEST_F(Recording, ValuesPastTheLimitsAreCutToFit) {
   const std::string longest(format::event_budget, 'x');
   const Events written{
@@ -245,6 +285,7 @@ TEST_F(Recording, OtherFilesAreRefusedWithTheReason) {
   expect_refusal(folder.path(), "Is a directory");
   expect_refusal(file_of(""), "is empty");
   expect_refusal(file_of("{\"schema\": 1}"), "JSON");
+  expect_refusal(file_of("\x1f\x8b\x08"), "gunzip");
   expect_refusal(file_of("hello"), "not a loopscope recording");
   std::string newer = encode(one_of_each());
   newer[format::magic.size()] = 2;

@@ -1,0 +1,151 @@
+import { byId, element, group, legend, onKeys } from './dom.mjs';
+import { stackFindings, unpackLanes } from './lanes.mjs';
+import { exploreWithPointer, panWithPointer } from './pointer.mjs';
+import { Brush, axisRow, findingColour, findingsRow, peaksRow, phaseColours, seriesColours } from './rows.mjs';
+import { sharesRow, spansRow, wholeRow } from './rows.mjs';
+import { counted, durationText, timeText } from './words.mjs';
+
+const queueNames = ['next_tick', 'microtask', 'immediate', 'timers', 'pending', 'closing', 'active_requests'];
+const openLanes = 3;
+const findingLevels = 4;
+
+/** `names` pairs each series with what to call it. Those with nothing to show get no layer. */
+function layersOf(lane, names, measure = 'peaks') {
+  const layers = names.map(([key, name], index) => ({ name, bins: lane[measure].get(key), colour: seriesColours[index] }));
+  return layers.filter(({ bins }) => bins?.cells.some((cell) => cell > 0));
+}
+
+function loopRows(lane, timeline) {
+  const phases = layersOf(lane, [...phaseColours.keys()].map((phase) => [phase, phase]), 'shares');
+  const delays = layersOf(lane, [['delay', 'until the next poll'], ['timer delay (ms)', 'of timers']]);
+  const queues = layersOf(lane, queueNames.map((name) => [name, name]));
+  const inMilliseconds = { hasLegend: true, text: (ms) => durationText(ms * 1e6), limit: timeline.stall / 1e6, least: 1e-3 };
+  return [
+    sharesRow('busy, by phase', phases.map((layer) => ({ ...layer, colour: phaseColours.get(layer.name) }))),
+    lane.spans.length > 0 && spansRow('slices', lane.spans),
+    delays.length > 0 && peaksRow('delay', delays, inMilliseconds),
+    queues.length > 0 && peaksRow('queue depths', queues, { hasLegend: true }),
+  ];
+}
+
+function rowsOf(lane, timeline) {
+  if (lane.type === 'loop') return loopRows(lane, timeline).filter(Boolean);
+  if (lane.type === 'thread') return [spansRow(lane.title, lane.spans, timeline.longestLeftOut > 0 && lane.shares.get('jobs'))];
+  return [
+    peaksRow('jobs waiting', layersOf(lane, [['queued', 'jobs']])),
+    peaksRow('threads busy', layersOf(lane, [['busy', 'threads']]), { limit: lane.size || undefined, least: lane.size || 1 }),
+  ];
+}
+
+function currentTheme() {
+  const style = getComputedStyle(document.documentElement);
+  const names = ['card', 'text', 'faint', 'line', 'well', 'accent', 'bad', 'warning'];
+  return Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
+}
+
+/** The grid, the lane's findings and the moments at which events were lost. */
+function drawBackground(brush, findings, losses) {
+  brush.fill(brush.theme.well, 0, 0, brush.width, brush.height, 0.6);
+  for (const time of brush.ticks().times) brush.fill(brush.theme.line, Math.round(brush.xOf(time)), 0, 1, brush.height);
+  for (const finding of findings) {
+    const extent = brush.extentOf(finding);
+    if (extent) brush.fill(findingColour(finding, brush.theme), extent[0], 0, extent[1], brush.height, 0.1);
+  }
+  for (const time of losses) brush.fill(brush.theme.warning, brush.xOf(time), 0, 1, brush.height);
+}
+
+function describeResolution({ binWidth, longestLeftOut, lanesLeftOut, losses }) {
+  return [
+    `Charts have a figure for every ${durationText(binWidth)}.`,
+    longestLeftOut > 0 && `Slices of ${durationText(longestLeftOut)} or less are left out.`,
+    lanesLeftOut > 0 && `No room for ${counted(lanesLeftOut, 'more lane')}.`,
+    (longestLeftOut > 0 || lanesLeftOut > 0) && 'To see more, export a part with --from and --to, or use --format perfetto.',
+    losses.length > 0 && 'Amber lines mark lost events.',
+  ].filter(Boolean).join(' ');
+}
+
+export class Timeline {
+  #painters = [];
+  #isDrawPending = false;
+
+  /** `findings` are in order of start. */
+  constructor(data, findings, view) {
+    Object.assign(this, { data, findings, view });
+    const ruler = element('div', { className: 'ruler' });
+    this.#addRow(ruler, wholeRow(view, findings, data.losses));
+    this.#addRow(ruler, axisRow());
+    if (findings.length > 0) this.#addRow(ruler, findingsRow(view, stackFindings(findings, findingLevels)));
+    byId('timeline').append(ruler, ...this.#groups(), element('div', { id: 'band', hidden: true }));
+    byId('resolution').textContent = describeResolution(data);
+    this.#listen();
+    this.draw();
+  }
+
+  #groups() {
+    const groups = [];
+    for (const lane of unpackLanes(this.data)) {
+      const isAbout = (finding) =>
+        finding.pid === lane.pid && (finding.isPool ? lane.type !== 'loop' : finding.tid === lane.tid);
+      const findings = this.findings.filter(isAbout);
+      if (lane.type !== 'thread')
+        groups.push(group(lane.title, lane.subtitle, { open: groups.length < openLanes, ontoggle: () => this.draw() }));
+      for (const row of rowsOf(lane, this.data)) this.#addRow(groups.at(-1), row, findings);
+    }
+    return groups;
+  }
+
+  #addRow(parent, row, findings) {
+    const canvas = element('canvas', { role: 'img', ariaLabel: row.label || 'time', style: { height: `${row.height}px` } });
+    const scale = element('small');
+    const className = row.showsWhole ? 'row whole' : 'row';
+    parent.append(element('div', { className }, element('span', {}, row.label, scale), canvas));
+    if (row.legend) parent.append(legend(row.legend));
+    if (row.showsWhole) panWithPointer(canvas, this.view);
+    else exploreWithPointer(canvas, row, this.view);
+
+    this.#painters.push((theme) => {
+      const size = { width: canvas.clientWidth, height: row.height };
+      if (parent.open === false || size.width === 0) return;
+      canvas.width = Math.round(size.width * devicePixelRatio);
+      canvas.height = Math.round(size.height * devicePixelRatio);
+      const context = Object.assign(canvas.getContext('2d'), { font: '11px system-ui, sans-serif', textBaseline: 'middle' });
+      context.scale(devicePixelRatio, devicePixelRatio);
+      const brush = new Brush(context, size, row.showsWhole ? this.view.whole : this.view, theme);
+      if (!row.isBare) drawBackground(brush, findings, this.data.losses);
+      scale.textContent = row.draw(brush) ?? '';
+    });
+  }
+
+  #listen() {
+    const { view } = this;
+    const [zoomIn, zoomOut, showAll] = [() => view.zoom(2), () => view.zoom(0.5), () => view.showAll()];
+    const [back, forward] = [() => view.pan(-0.2), () => view.pan(0.2)];
+    byId('zoom-in').onclick = zoomIn;
+    byId('zoom-out').onclick = zoomOut;
+    byId('zoom-all').onclick = showAll;
+    onKeys(byId('timeline'), {
+      w: zoomIn, '+': zoomIn, '=': zoomIn, s: zoomOut, '-': zoomOut, 0: showAll, escape: showAll,
+      a: back, arrowleft: back, d: forward, arrowright: forward,
+      n: () => this.#visitNeighbour(1), p: () => this.#visitNeighbour(-1),
+    });
+    for (const change of ['range', 'finding']) view.addEventListener(change, () => this.draw());
+    new ResizeObserver(() => this.draw()).observe(byId('timeline'));
+  }
+
+  #visitNeighbour(step) {
+    const { findings, view } = this;
+    if (findings.length > 0) view.visit(findings.at((findings.indexOf(view.finding) + step) % findings.length));
+  }
+
+  draw() {
+    const { from, to, length } = this.view;
+    byId('range').value = `${timeText(from, length / 100)} to ${timeText(to, length / 100)} (${durationText(length)})`;
+    if (this.#isDrawPending) return;
+    this.#isDrawPending = true;
+    requestAnimationFrame(() => {
+      this.#isDrawPending = false;
+      const theme = currentTheme();
+      for (const paint of this.#painters) paint(theme);
+    });
+  }
+}

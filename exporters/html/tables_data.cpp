@@ -1,0 +1,131 @@
+// The page's tables. A cell is its text, or a share to draw as a bar.
+#include <algorithm>
+
+#include "exporters/html/data.hpp"
+
+namespace loopscope::exporters::html {
+namespace {
+
+using namespace trace;
+
+using Cells = std::vector<std::string>;
+
+constexpr std::size_t cell_columns = 200;
+constexpr std::size_t most_table_rows = 50;
+
+std::string cell(std::string_view text) { return literal(text, cell_columns); }
+
+void add_spread(Cells& row, const std::optional<Distribution>& values) {
+  const Distribution known = values.value_or(Distribution{});
+  for (const Duration figure : {known.p50, known.p99, known.max})
+    row.push_back(cell(known.count > 0 ? duration_text(figure) : "-"));
+}
+
+std::string table(std::initializer_list<std::string_view> heads, std::vector<std::string> rows) {
+  if (rows.size() > most_table_rows) {
+    const std::string rest = fmt::format("and {} more", count_text(rows.size() - most_table_rows));
+    rows.resize(most_table_rows);
+    rows.push_back(list_of({cell(rest)}));
+  }
+  return fmt::format(R"({{"heads":{},"rows":{}}})", list_of(heads, cell), list_of(rows));
+}
+
+std::string section(std::string_view title, std::string_view subtitle,
+                    const std::vector<std::string>& tables) {
+  return fmt::format(R"({{"title":{},"subtitle":{},"tables":{}}})", cell(title), cell(subtitle),
+                     list_of(tables));
+}
+
+std::string phase_table(const LoopReport& loop) {
+  std::vector<std::string> rows;
+  for (std::size_t index = 0; index < phase_names.size(); ++index) {
+    const PhaseReport& phase = loop.phases[index];
+    if (!phase.total || *phase.total == Duration::zero()) continue;
+    const double share = std::chrono::duration<double>(*phase.total) / std::max(loop.observed, *phase.total);
+    Cells row{cell(phase_names[index]), cell(phase.visits ? count_text(phase.visits->count) : "-"),
+              cell((loop.estimated ? "~" : "") + duration_text(*phase.total)), cell(share_text(share)),
+              fmt::format("{:.3f}", share)};
+    add_spread(row, phase.visits);
+    rows.push_back(list_of(row));
+  }
+  return table({"phase", "count", "total", "share", "", "p50", "p99", "max"}, rows);
+}
+
+std::string latency_table(const LoopReport& loop) {
+  std::vector<std::string> rows;
+  for (const auto& [name, values] : latencies_of(loop)) {
+    Cells row{cell(name), cell(count_text(values.count))};
+    add_spread(row, values);
+    rows.push_back(list_of(row));
+  }
+  return table({"latency", "count", "p50", "p99", "max"}, rows);
+}
+
+std::string queue_table(const LoopReport& loop) {
+  std::vector<std::string> rows;
+  for (std::size_t index = 0; index < queue_names.size(); ++index) {
+    const auto& queue = loop.queues[index];
+    if (!queue || queue->max == 0) continue;
+    rows.push_back(list_of(
+        {cell(queue_names[index]), cell(count_text(queue->max)), cell(duration_text(queue->max_at))}));
+  }
+  return table({"queue", "peak", "at"}, rows);
+}
+
+std::string work_table(const PoolReport& pool) {
+  std::vector<std::string> rows;
+  for (const auto& [kind, work] : kinds_by_interest(pool)) {
+    Cells row{cell(kind), cell(count_text(work.count)), cell(count_text(work.cancelled))};
+    for (const Distribution& values : {work.wait, work.run, work.delivery}) add_spread(row, values);
+    rows.push_back(list_of(row));
+  }
+  return table({"work", "count", "cancelled", "wait p50", "p99", "max", "run p50", "p99", "max",
+                "delivery p50", "p99", "max"},
+               rows);
+}
+
+std::string process_table(const Report& report) {
+  std::vector<std::string> rows;
+  rows.reserve(report.processes.size());
+  for (const ProcessReport& process : report.processes) {
+    rows.push_back(list_of({cell(process.command), cell(fmt::to_string(process.pid)),
+                            cell(process.runtime + " " + process.version), cell(name_of(process.detail))}));
+  }
+  return table({"command", "pid", "runtime", "detail"}, rows);
+}
+
+}  // namespace
+
+std::string tables_data(const Report& report, const Ranking& faults) {
+  const auto loops = loops_by_interest(report, faults);
+  const auto pools = pools_by_interest(report);
+  const std::string processes = section("processes", "", {process_table(report)});
+  std::vector<std::string> sections;
+  std::size_t bytes = processes.size();
+  std::size_t left_out = 0;
+  const auto add = [&](const auto& make_section) {
+    std::string json = left_out == 0 ? make_section() : "";
+    bytes += json.size();
+    if (left_out > 0 || bytes > tables_budget) {
+      ++left_out;
+    } else {
+      sections.push_back(std::move(json));
+    }
+  };
+  for (std::size_t index = 0; index < std::max(loops.size(), pools.size()); ++index) {
+    if (const LoopReport* loop = index < loops.size() ? loops[index] : nullptr) {
+      add([&] {
+        return section(loop_title(loop->thread, report), load_of(*loop),
+                       {phase_table(*loop), latency_table(*loop), queue_table(*loop)});
+      });
+    }
+    if (const PoolReport* pool = index < pools.size() ? pools[index] : nullptr)
+      add([&] {
+        return section(fmt::format("pool of pid {}", pool->pid), load_of(*pool), {work_table(*pool)});
+      });
+  }
+  sections.push_back(processes);
+  return fmt::format(R"({{"leftOut":{},"sections":{}}})", left_out, list_of(sections));
+}
+
+}  // namespace loopscope::exporters::html

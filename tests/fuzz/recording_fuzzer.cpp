@@ -1,0 +1,185 @@
+// The reader, the analysis and every exporter, on a recording that the input makes in one of three ways.
+#include <sys/mman.h>
+#include <zstd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <limits>
+
+#include "exporters/formats.hpp"
+#include "exporters/text/report.hpp"
+#include "trace/descriptor.hpp"
+#include "trace/error.hpp"
+#include "trace/recording/format.hpp"
+#include "trace/recording/reader.hpp"
+#include "trace/recording/writer.hpp"
+
+namespace {
+
+using namespace loopscope;
+using namespace loopscope::trace;
+using namespace std::chrono_literals;
+
+void insist(bool condition, const char* what) {
+  if (condition) return;
+  std::fprintf(stderr, "broken: %s\n", what);
+  std::abort();
+}
+
+/// Reads any bytes as events, with values that are mostly small enough to meet each other.
+class EventSource {
+ public:
+  explicit EventSource(std::string_view bytes) : rest_(bytes) {}
+
+  std::uint8_t byte() {
+    if (rest_.empty()) return 0;
+    const auto value = static_cast<std::uint8_t>(rest_.front());
+    rest_.remove_prefix(1);
+    return value;
+  }
+
+  /// Up to half a second, or now and then a power of two up to the format's limit.
+  Duration length() {
+    constexpr std::array<Duration, 4> steps{0ns, 1ns, 100us, 8ms};
+    const std::uint8_t value = byte();
+    if (value == UINT8_MAX) return Duration(std::int64_t{1} << (byte() % 59));
+    return steps.at(value % steps.size()) * (value / steps.size());
+  }
+
+  std::string_view rest() const { return rest_; }
+
+  std::string recording() {
+    StringSink bytes;
+    RecordingWriter writer(bytes);
+    writer.on_event({{}, {}, RecordingBegan{.stall_threshold = 20ms}});
+    writer.on_event({{}, {1, 0}, ProcessFound{"app", "node", ""}});
+    writer.on_event({{}, {1, 1}, LoopFound{"main", Phase::poll_wait}});
+    Time now{};
+    while (!rest_.empty()) {
+      now = std::min(now + length(), format::max_time);
+      constexpr std::array<ThreadId, 8> threads{
+          {{1, 1}, {1, 1}, {1, 1}, {1, 1}, {1, 2}, {1, 0}, {2, 2}, {-1, INT32_MAX}}};
+      const ThreadId thread = threads.at(byte() % threads.size());
+      writer.on_event({now, thread, payload(std::make_index_sequence<std::variant_size_v<Payload>>{})});
+    }
+    writer.on_event({now, {}, RecordingEnded{}});
+    return bytes.text;
+  }
+
+ private:
+  template <std::size_t... Index>
+  Payload payload(std::index_sequence<Index...> /*all*/) {
+    static const std::array blanks{Payload(std::in_place_index<Index>)...};
+    Payload chosen = blanks.at(byte() % blanks.size());
+    std::visit([this](auto& value) { fill(value); }, chosen);
+    return chosen;
+  }
+
+  void fill(Duration& value) { value = byte() == UINT8_MAX ? -length() : length(); }
+  void fill(std::string& text) {
+    constexpr std::array words{"", "fs.stat", "/a/node_modules/b.js", "</script>\x1b\"\\", "\xf0\x9f"};
+    const std::size_t choice = byte() % (words.size() + 1);
+    text = choice < words.size() ? words.at(choice) : std::string(rest_.substr(0, 4));
+  }
+  template <class T>
+  void fill(std::optional<T>& value) {
+    if (byte() % 4 != 0) fill(value.emplace());
+  }
+  template <class T>
+  void fill(std::vector<T>& list) {
+    list.resize(byte() % 4);
+    for (T& element : list) fill(element);
+  }
+  template <class T>
+  void fill(T& value) {
+    if constexpr (std::is_enum_v<T>) {
+      value = static_cast<T>(byte() % format::value_count(T{}));
+    } else if constexpr (std::is_same_v<T, bool>) {
+      value = byte() % 2 != 0;
+    } else if constexpr (std::is_integral_v<T>) {
+      const std::uint8_t choice = byte();
+      value = choice < 224 ? choice % 5 : std::numeric_limits<T>::max() >> (choice - 224);
+    } else {
+      format::with_fields(value, [&](auto&... fields) { (fill(fields), ...); });
+    }
+  }
+
+  std::string_view rest_;
+};
+
+std::string file_header() {
+  StringSink bytes;
+  const RecordingWriter writer(bytes);
+  return bytes.text;
+}
+
+/// Gets `bytes` past the checksum, to the decoder.
+std::string as_chunk(std::string_view bytes) {
+  std::string packed(ZSTD_compressBound(bytes.size()), 0);
+  packed.resize(ZSTD_compress(packed.data(), packed.size(), bytes.data(), bytes.size(), 1));
+  std::string length;
+  for (std::size_t index = 0; index < format::word_size; ++index)
+    length += static_cast<char>(packed.size() >> (8 * index));
+  return length + packed;
+}
+
+std::string recording_from(EventSource& source) {
+  switch (source.byte() % 8) {
+    case 0:
+      return file_header() + as_chunk(source.rest());
+    case 1: {
+      std::string bytes = EventSource(source.rest()).recording();
+      const std::size_t place = source.byte() * bytes.size() / 256;
+      return bytes.replace(place, source.byte(), source.rest().substr(0, source.byte() % 8));
+    }
+    default:
+      return source.recording();
+  }
+}
+
+void check_document(std::string_view format, const std::string& text) {
+  const auto is_control = [](char letter) { return letter >= 0 && letter < ' ' && letter != '\n'; };
+  insist(format == "perfetto" || std::ranges::none_of(text, is_control), "text holds no control character");
+  if (format == "chrome") {
+    insist(text.find(R"("ts":-)") == text.npos && text.find(R"("dur":-)") == text.npos,
+           "no time is negative");
+  }
+  if (format == "html") {
+    insist(text.size() < 5'000'000, "the page is under 5 MB");
+    insist(text.find("</script>\\") == text.npos, "names stay text");
+    for (const char* word : {",nan", ",-nan", ",inf", "[nan", "[inf"})
+      insist(text.find(word) == text.npos, "every number is finite");
+  }
+}
+
+void read_in_every_way(const std::string& path, Window window) {
+  Analysis analysis({}, window);
+  replay(path, analysis);
+  check_document("text", exporters::text_report(analysis.report()));
+  for (const exporters::Format& format : exporters::formats()) {
+    StringSink output;
+    const auto exporter = format.open(output, window);
+    replay(path, *exporter);
+    exporter->finish();
+    check_document(format.name, output.text);
+  }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  EventSource source({reinterpret_cast<const char*>(data), size});
+  Window window{.from = source.length()};
+  if (const Duration length = source.length(); length > 0ns) window.to = window.from + 10 * length;
+  const std::string bytes = recording_from(source);
+
+  const Descriptor file(memfd_create("recording", MFD_CLOEXEC));
+  insist(write(file.get(), bytes.data(), bytes.size()) == std::ssize(bytes), "the recording is written");
+  try {
+    read_in_every_way("/proc/self/fd/" + std::to_string(file.get()), window);
+  } catch (const Error&) {
+    insist(!bytes.starts_with(file_header()), "only a bad header is refused");
+  }
+  return 0;
+}
