@@ -79,10 +79,13 @@ TEST_F(Trees, SixtyFourWorkersAndThirtyTwoChildren) {
 }
 
 TEST_F(Trees, FromTheHostIntoAContainerWhoseBinaryIsReplaced) {
-  Process target(in_folder(
-      {"unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c",
-       R"(mkdir app && mount -t tmpfs none app && cp "$0" app/server && exec app/server "$1")",
-       run(in_folder({node(), "-e", "process.stdout.write(process.execPath)"})).out, script("obedient.js")}));
+  const std::filesystem::path original = run({{node(), "-e", "process.stdout.write(process.execPath)"}}).out;
+  // A shared build looks for its libraries beside the folder that it is in.
+  std::filesystem::create_directory_symlink(original.parent_path() / "../lib", folder_.path() / "lib");
+  Process target(
+      in_folder({"unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c",
+                 R"(mkdir app && mount -t tmpfs none app && cp "$0" app/server && exec app/server "$1")",
+                 original, script("obedient.js")}));
   target.wait_for_out("ready");
   const std::string binary = "/proc/" + std::to_string(target.pid()) + "/cwd/app/server";
   ASSERT_TRUE(std::filesystem::remove(binary));
