@@ -1,6 +1,6 @@
-// Full collections of a large live heap, with the help of other threads.
+// Full collections of a large live heap, with the help of one other thread. More would take its CPU on two cores.
 // finding: gc_pause
-// node: --expose-gc
+// node: --expose-gc --v8-pool-size=1
 // expect: /finding/time/gc_ms within 40% of /finding/duration_ms
 const { deadline, onceRunning } = require('../common');
 
