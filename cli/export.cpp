@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cli/arguments.hpp"
+#include "cli/chrome_size.hpp"
 #include "cli/output_file.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/recording_input.hpp"
@@ -15,10 +16,6 @@ namespace loopscope::cli {
 namespace {
 
 using exporters::Format;
-
-constexpr std::uint64_t megabyte = 1'000'000;
-/// A browser gives a tab about 2 GB, and a loaded trace takes several times the size of its JSON.
-constexpr std::uint64_t largest_chrome_trace = 256 * megabyte;
 
 struct ExportSettings {
   RecordingInput input;
@@ -42,12 +39,9 @@ struct DamageWatch final : trace::EventSink {
 };
 
 void warn_of_size(const OutputFile& output, const trace::Window& window, double share_read) {
-  const bool can_project = window.is_everything() && share_read > 0;
-  const double expected = static_cast<double>(output.size()) / (can_project ? share_read : 1) / megabyte;
-  print_error(fmt::format(
-      "warning: this trace will be {} {:.0f} MB of JSON, and a browser may fail to open more than {} MB. "
-      "Use --format perfetto or --format html, or export a part with --from and --to.",
-      can_project ? "about" : "over", expected, largest_chrome_trace / megabyte));
+  if (!window.is_everything() || share_read == 0) return warn_of_chrome_size("will be over", output.size());
+  warn_of_chrome_size("will be about",
+                      static_cast<std::uint64_t>(static_cast<double>(output.size()) / share_read));
 }
 
 int run_export(const ExportSettings& settings) {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "cli/chrome_size.hpp"
 #include "cli/terminal.hpp"
 #include "exporters/json.hpp"
 #include "exporters/text/report.hpp"
@@ -102,6 +103,7 @@ void RecordOutputs::finish(int report_descriptor, const std::string& preface) {
   if (json_file_) complete(*json_file_, "", [&] { json_file_->write(exporters::json_report(report)); });
   if (chrome_)
     complete(*chrome_file_, ". Open it in Perfetto or in Chrome's DevTools.", [&] { chrome_->finish(); });
+  if (chrome_ && chrome_file_->size() > largest_chrome_trace) warn_of_chrome_size("is", chrome_file_->size());
   if (recording_) {
     complete(*recording_file_, ". Read it again with: loopscope report " + quoted(recording_file_->path()),
              [] {});

@@ -68,9 +68,9 @@ class FindingWriter {
     const Culprit* culprit = finding.culprit ? &*finding.culprit : nullptr;
     return fmt::format(
         R"({{"id":{},"title":"{}","pid":{},"tid":{},"start":{},"length":{},"isPool":{},"isSlowStart":{},)"
-        R"("blame":{},"culprit":{},"words":{},"calls":{}}})",
+        R"("isEstimate":{},"blame":{},"culprit":{},"words":{},"calls":{}}})",
         finding.id, title_of(finding.kind), finding.thread.pid, finding.thread.tid, finding.start.count(),
-        finding.duration.count(), finding.pool.has_value(), is_slow_start(finding),
+        finding.duration.count(), finding.pool.has_value(), is_slow_start(finding), finding.estimated,
         literal(culprit != nullptr ? short_frame_text(culprit->frame) : "", name_columns),
         culprit != nullptr ? fmt::to_string(number_of(function_of(culprit->frame))) : "null", words(finding),
         calls);

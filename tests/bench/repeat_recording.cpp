@@ -26,6 +26,9 @@ bool is_one_of(const Event& event) {
 
 struct Repeater final : EventSink {
   void on_event(const Event& event) override {
+    // The loop sleeps from one repeat to the next, or that would be a stall.
+    if (is_one_of<ProcessEnded>(event))
+      on_event({event.time, {event.thread.pid, event.thread.pid}, PhaseBegan{Phase::poll_wait}});
     if (events_left <= 1 || is_one_of<RecordingEnded, ProcessEnded, LoopEnded>(event)) return;
     if (offset > Time::zero() && is_one_of<RecordingBegan, ProcessFound, LoopFound>(event)) return;
     last = offset + event.time;

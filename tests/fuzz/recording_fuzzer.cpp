@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <limits>
+#include <nlohmann/json.hpp>
 
 #include "exporters/formats.hpp"
 #include "exporters/text/report.hpp"
@@ -141,16 +142,15 @@ std::string recording_from(EventSource& source) {
 void check_document(std::string_view format, const std::string& text) {
   const auto is_control = [](char letter) { return letter >= 0 && letter < ' ' && letter != '\n'; };
   insist(format == "perfetto" || std::ranges::none_of(text, is_control), "text holds no control character");
-  if (format == "chrome") {
+  if (format == "json" || format == "chrome") insist(nlohmann::json::accept(text), "it is JSON");
+  if (format == "chrome")
     insist(text.find(R"("ts":-)") == text.npos && text.find(R"("dur":-)") == text.npos,
            "no time is negative");
-  }
-  if (format == "html") {
-    insist(text.size() < 5'000'000, "the page is under 5 MB");
-    insist(text.find("</script>\\") == text.npos, "names stay text");
-    for (const char* word : {",nan", ",-nan", ",inf", "[nan", "[inf"})
-      insist(text.find(word) == text.npos, "every number is finite");
-  }
+  if (format != "html") return;
+  insist(text.size() < 5'000'000, "the page is under 5 MB");
+  const std::size_t data = text.find('>', text.find("<script")) + 1;
+  insist(nlohmann::json::accept(text.substr(data, text.find('<', data) - data)),
+         "the page's data is JSON with no tag in it");
 }
 
 void read_in_every_way(const std::string& path, Window window) {

@@ -135,6 +135,10 @@ std::vector<std::string> announcements(const Events& events) {
   std::vector<std::string> heard;
   std::set<std::uint64_t> open;
   Analysis analysis([&](Analysis::Moment moment, const Finding& finding) {
+    if (moment == Analysis::Moment::revised) {
+      EXPECT_TRUE(open.contains(finding.id));
+      return;
+    }
     EXPECT_TRUE(moment == Analysis::Moment::began ? open.insert(finding.id).second
                                                   : open.erase(finding.id) == 1);
     EXPECT_GE(finding.duration, 0ns);

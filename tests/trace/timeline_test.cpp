@@ -44,6 +44,16 @@ class TimelineTest : public testing::Test, public TimelineSink {
   std::uint64_t losses = 0;
 };
 
+TEST_F(TimelineTest, AReadingThatRacesWithAJobDoesNotCountItTwice) {
+  at(0, process, PoolSampled{.size = 4});
+  at(10, loop, JobSubmitted{1, "zlib"});
+  at(20, process, PoolSampled{.size = 4, .busy = 1});
+  at(21, pool_thread, JobStarted{1});
+  at(30, pool_thread, JobFinished{});
+  EXPECT_THAT(counters, ElementsAre("queued=0 at 0", "busy=0 at 0", "queued=1 at 10", "queued=0 at 21",
+                                    "busy=1 at 21", "busy=0 at 30"));
+}
+
 TEST_F(TimelineTest, NestsDrainsInCallbacksInPhases) {
   at(0, loop, LoopFound{"main", Phase::timers});
   at(10, loop, CallbackBegan{"tick"});

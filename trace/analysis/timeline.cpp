@@ -38,6 +38,14 @@ struct Process {
   std::unordered_map<JobId, Job> jobs;
   double queued = 0;
   double busy = 0;
+  std::uint32_t pool_size = 0;  ///< 0 until it is read
+  bool was_idle = false;        ///< by a reading and by the job events alike, and none has been missed since
+  bool has_job_events = false;
+
+  void lose_jobs() {
+    jobs.clear();
+    was_idle = has_job_events = false;
+  }
 };
 
 std::string estimate_name(const LoopSampled& sample, double waiting) {
@@ -106,7 +114,7 @@ class Timeline::Builder {
     if (lost.what != Loss::events) return;
     for (auto& [pid, process] : processes_) {
       for (auto& [tid, track] : process.tracks) track.cut(track.last_event);
-      process.jobs.clear();
+      process.lose_jobs();
     }
   }
 
@@ -129,7 +137,7 @@ class Timeline::Builder {
         track.close(SliceKind::callback, now_);
       track.zero_counter(busy_counter, now_);
     }
-    if (change.detail == Detail::sample) process().jobs.clear();
+    if (change.detail == Detail::sample || before == Detail::sample) process().lose_jobs();
   }
 
   void on(const LoopFound& found) {
@@ -167,17 +175,23 @@ class Timeline::Builder {
     track().count(timer_delay_counter, now_, std::chrono::duration<double, std::milli>(timer.late).count());
   }
 
+  /// Readings race with job events, so they count only until those events are known to tell everything.
   void on(const PoolSampled& pool) {
-    process().queued = pool.queued;
-    process().busy = pool.busy;
+    Process& owner = process();
+    owner.pool_size = pool.size;
+    if (owner.was_idle && owner.has_job_events) return;
+    owner.was_idle = owner.queued + owner.busy + pool.queued + pool.busy == 0;
+    owner.queued = pool.queued;
+    owner.busy = pool.busy;
     count_jobs(0, 0);
   }
 
-  /// Job events move the pool's counters at once, and its own readings set them right.
   void count_jobs(int queued, int busy) {
     Process& owner = process();
+    owner.has_job_events = owner.has_job_events || queued != 0 || busy != 0;
     owner.queued = std::max(owner.queued + queued, 0.0);
     owner.busy = std::max(owner.busy + busy, 0.0);
+    if (owner.pool_size > 0) owner.busy = std::min<double>(owner.busy, owner.pool_size);
     track_of(0).count(queued_jobs_counter, now_, owner.queued);
     track_of(0).count(busy_threads_counter, now_, owner.busy);
   }

@@ -4,6 +4,9 @@ import { FlameGraph } from './flame.mjs';
 import { statementNode, statementsOf } from './prose.mjs';
 import { counted, durationText, timeText } from './words.mjs';
 
+const callersInView = 240; // pixels
+
+const currentCall = () => byId('finding').querySelector('.call[tabindex="0"]');
 const actionButton = (text, onclick) => element('button', { type: 'button', onclick }, text);
 
 function timelineButton(finding, view) {
@@ -17,7 +20,7 @@ function flameButton(finding, view) {
   return actionButton('Flame graph', () => {
     view.select(finding);
     byId('findings').scrollIntoView();
-    byId('finding').querySelector('.call[tabindex="0"]')?.focus();
+    currentCall().focus();
   });
 }
 
@@ -39,7 +42,7 @@ function flameNodes(finding, functions) {
 function listEntry(finding, view) {
   const when = `at ${timeText(finding.start, Math.max(finding.length / 100, 1e6))}`;
   return element('div', { role: 'option', onclick: () => view.visit(finding) },
-    element('strong', {}, `${finding.isSlowStart ? 'slow start' : finding.title}, ${durationText(finding.length)}`),
+    element('strong', {}, `${finding.isSlowStart ? 'slow start' : finding.title}, ${finding.isEstimate ? '~' : ''}${durationText(finding.length)}`),
     element('small', {}, finding.blame ? `${when}, ${finding.blame}` : when));
 }
 
@@ -70,6 +73,7 @@ export function showFindings({ items, functions, paragraphs, leftOut }, view) {
     const { finding } = view;
     const [statement] = statementsOf(finding.words.map((number) => paragraphs[number]));
     byId('finding').replaceChildren(statementNode(statement, timelineButton(finding, view)), ...flameNodes(finding, functions));
+    byId('finding').querySelector('.flame')?.scrollTo(0, currentCall().offsetTop - callersInView);
     markSelected(entries, items.indexOf(finding));
   });
   view.select(items[0]);
