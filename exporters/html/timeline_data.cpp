@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <span>
+#include <utility>
 
 #include "exporters/html/data.hpp"
 
@@ -117,12 +119,13 @@ std::string spans_of(const Overview& overview, const std::vector<Shown>& lanes) 
   };
   const std::string numbers = list_of(lanes, [&](const Shown& lane) {
     Time last{};
-    return list_of(std::ranges::equal_range(spans, lane.id, {}, &Overview::Span::track),
-                   [&](const auto& span) {
-                     const Duration step = span.begin - std::exchange(last, span.begin);
-                     return fmt::format("{},{},{},{}", step.count(), span.length.count(), label_of(span),
-                                        span.waited ? span.waited->count() : -1);
-                   });
+    const auto first = std::ranges::lower_bound(spans, lane.id, {}, &Overview::Span::track);
+    const auto end = std::ranges::upper_bound(spans, lane.id, {}, &Overview::Span::track);
+    return list_of(std::span(first, end), [&](const auto& span) {
+      const Duration step = span.begin - std::exchange(last, span.begin);
+      return fmt::format("{},{},{},{}", step.count(), span.length.count(), label_of(span),
+                         span.waited ? span.waited->count() : -1);
+    });
   });
   return fmt::format(R"("labels":{},"spans":{})", list_of(labels), numbers);
 }

@@ -18,8 +18,10 @@ std::string three_digits(double value) {
 /// The length in bytes of the longest start of printable text that fits `columns`.
 std::size_t bytes_that_fit(std::string_view text, std::size_t columns) {
   const auto continues = [](char byte) { return (byte & 0xc0) == 0x80; };
-  std::size_t fits = 0;
-  for (std::size_t end = 1; end <= text.size(); ++end) {
+  // No character takes more columns than bytes, so this much fits without being measured.
+  std::size_t fits = std::min(columns, text.size());
+  while (fits > 0 && fits < text.size() && continues(text[fits])) --fits;
+  for (std::size_t end = fits + 1; end <= text.size(); ++end) {
     if (end < text.size() && continues(text[end])) continue;
     if (columns_of(text.substr(0, end)) > columns) break;
     fits = end;
