@@ -106,7 +106,8 @@ export class FlameGraph {
       type: 'button', className: 'call', tabIndex: -1,
       style: { left: percent(call.left - frame.left), width: percent(call.total), top: `${call.depth * callHeight}px` },
       onclick: () => this.#zoomTo(call),
-      onpointerenter: () => this.#describe(call),
+      // A call that is drawn under a resting pointer gets an enter event too, which would overrule the keyboard.
+      onpointermove: () => this.#describe(call),
     }, call.name, element('span', { className: 'faint' }, call.line ? `  ${call.file.split('/').at(-1)}:${call.line}` : ''));
     button.style.background = owners[call.owner][1];
     button.classList.toggle('above', isAbove);
