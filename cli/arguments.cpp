@@ -105,6 +105,22 @@ Duration parse_duration(std::string_view text, const DurationRules& rules) {
   return result;
 }
 
+std::uint64_t parse_size(std::string_view text) {
+  constexpr std::string_view prefixes = "kmgt";
+  constexpr double largest = 0x1p60;
+  const std::string clean = normalised(text);
+  std::string_view unit = clean;
+  const auto number = number_in(take(unit, unit.find_first_not_of(digits)));
+  const std::size_t power = unit.empty() ? std::string_view::npos : prefixes.find(unit.front());
+  const bool has_unit = power != std::string_view::npos &&
+                        (unit.size() == 1 || unit.substr(1) == "b" || unit.substr(1) == "ib");
+  if (!number || !has_unit || *number <= 0)
+    throw UsageError(
+        fmt::format("'{}' is not a size. Give a number and a unit (KB, MB, GB or TB), such as 500MB.", text));
+  return static_cast<std::uint64_t>(
+      std::min(std::ldexp(*number, static_cast<int>(10 * (power + 1))), largest));
+}
+
 pid_t parse_process_id(std::string_view text) {
   const std::string clean = normalised(text);
   pid_t pid = 0;

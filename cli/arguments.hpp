@@ -21,6 +21,9 @@ struct DurationRules {
 /// Takes the likes of "10s", "1.5m", "100 ms", "2H", "1min" and "1m30s".
 trace::Duration parse_duration(std::string_view text, const DurationRules& rules = {});
 
+/// Takes the likes of "500MB", "1.5 GiB" and "64m". Units count in 1024s.
+std::uint64_t parse_size(std::string_view text);
+
 pid_t parse_process_id(std::string_view text);
 /// One or more, between commas or white space.
 std::vector<pid_t> parse_process_ids(std::string text);

@@ -49,7 +49,7 @@ void add_verb(CLI::App& program, const Verb& verb) {
   }
   std::string footer;
   if (verb.command) {
-    app.prefix_command();
+    app.prefix_command(verb.positionals.empty());
     footer = "Everything after -- is the command to run.\n\n";
   }
   if (!verb.examples.empty()) footer += "Examples:\n" + verb.examples;

@@ -75,11 +75,12 @@ void Targets::require_one(std::string_view verb) const {
       verb));
 }
 
-void Targets::start(probes::Tracer& tracer) {
+void Targets::start(probes::Tracer& tracer, const std::function<bool()>& prepare_command) {
   if (!command.empty()) {
     const std::optional<User> user = invoking_user();
     child_ = probes::launch(
-        command, [&] { return !user || become(*user); }, [&](pid_t pid) { return tracer.follow(pid); });
+        command, [&] { return (!prepare_command || prepare_command()) && (!user || become(*user)); },
+        [&](pid_t pid) { return tracer.follow(pid); });
     tracer.follow(*child_);
   }
   // Only now, so that a launched command does not inherit it.
@@ -100,9 +101,10 @@ std::string Targets::description() const {
                                        : "until it ends, or Ctrl-C");
 }
 
+bool Targets::is_time_up() const { return duration && probes::Clock::now() - started_ >= *duration; }
+
 bool Targets::should_go_on(const probes::Tracer& tracer, const StopSignals& signals) const {
-  const bool is_time_up = duration && probes::Clock::now() - started_ >= *duration;
-  return tracer.has_targets() && !signals.received() && !is_time_up;
+  return tracer.has_targets() && !signals.received() && !is_time_up();
 }
 
 std::optional<int> Targets::exit_status(const StopSignals& signals) const {

@@ -21,10 +21,11 @@ class Targets {
 
   /// Throws UsageError unless either processes or a command were given.
   void require_one(std::string_view verb) const;
-  /// Attaches to the processes, or launches the command.
-  void start(probes::Tracer& tracer);
+  /// Attaches to the processes, or launches the command. `prepare_command` runs in it, before its exec.
+  void start(probes::Tracer& tracer, const std::function<bool()>& prepare_command = {});
   /// Such as "process 41 for 10.0 s".
   std::string description() const;
+  bool is_time_up() const;
   /// False at -d, at a signal, and once the targets have ended.
   bool should_go_on(const probes::Tracer& tracer, const StopSignals& signals) const;
   /// The launched command's. Empty if there is none, or if it runs on, which is then said on stderr.

@@ -41,6 +41,11 @@ struct Verb {
 Verb record_verb();
 Verb report_verb();
 Verb export_verb();
+Verb inspect_verb();
+Verb top_verb();
+Verb watch_verb();
+Verb check_verb();
+Verb diff_verb();
 Verb ps_verb();
 Verb doctor_verb();
 Verb demo_verb();

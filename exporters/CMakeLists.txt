@@ -12,3 +12,6 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(loopscope_exporters STATIC ${sources} page_sources.cpp)
 target_include_directories(loopscope_exporters SYSTEM PRIVATE ${protozero_headers})
 target_link_libraries(loopscope_exporters PUBLIC loopscope_trace PRIVATE nlohmann_json::nlohmann_json)
+
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-pull)
+target_link_libraries(loopscope_exporters PRIVATE PkgConfig::prometheus)

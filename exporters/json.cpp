@@ -197,7 +197,67 @@ Json losses(const Report& report) {
   return json;
 }
 
+Json keeper_json(const Keeper& keeper) {
+  return {{"kind", keeper.kind},
+          {"description", text_or_null(keeper.description)},
+          {"count", keeper.count},
+          {"due_in_ms", or_null(keeper.due_in, ms)},
+          {"repeat_ms", or_null(keeper.repeat, ms)},
+          {"callback", or_null(keeper.callback, frame_json)}};
+}
+
+Json inspected_loop(const Inspection& inspection, const LoopStatus& loop) {
+  const ThreadId thread = loop.totals.thread;
+  const Finding* stall = inspection.stall_of(thread);
+  const auto keepers = inspection.keepers.find(thread);
+  Json depths = Json::object();
+  for (std::size_t index = 0; index < queue_names.size(); ++index)
+    depths[std::string(queue_names[index])] = or_null(loop.depths[index]);
+  return {{"pid", thread.pid},
+          {"tid", thread.tid},
+          {"name", loop.totals.name},
+          {"runtime", loop.totals.runtime},
+          {"phase", or_null(loop.phase, [](Phase phase) { return name_of(phase); })},
+          {"utilization", or_null(loop.totals.utilization)},
+          {"stuck", stall != nullptr},
+          {"held_for_ms", ms(loop.held_for)},
+          {"finding", stall != nullptr ? finding_json(*stall) : Json()},
+          {"queues", std::move(depths)},
+          {"kept_alive_by",
+           keepers == inspection.keepers.end() ? Json() : array_of(keepers->second, keeper_json)}};
+}
+
+Json inspected_pool(const PoolStatus& pool) {
+  return {{"pid", pool.pid},       {"size", or_null(pool.size)}, {"busy", pool.busy},
+          {"queued", pool.queued}, {"running", pool.running},    {"waiting", pool.waiting}};
+}
+
 }  // namespace
+
+std::string json_finding_line(Analysis::Moment moment, const Finding& finding, Duration began_at,
+                              const std::string& recording) {
+  constexpr std::array<std::string_view, 3> moments{"began", "revised", "ended"};
+  Json json{
+      {"event", moments.at(static_cast<std::size_t>(moment))},
+      {"started_unix_ms", std::chrono::floor<std::chrono::milliseconds>(began_at + finding.start).count()},
+      {"recording", text_or_null(recording)}};
+  json.update(finding_json(finding));
+  return dump(json, -1) + "\n";
+}
+
+std::string json_inspection(const Inspection& inspection) {
+  const Status& status = inspection.status;
+  const Json json{
+      {"schema", schema_version},
+      {"duration_ms", ms(status.now)},
+      {"notes", status.notes},
+      {"processes", array_of(status.processes, process_json)},
+      {"loops",
+       array_of(status.loops, [&](const LoopStatus& loop) { return inspected_loop(inspection, loop); })},
+      {"pools", array_of(status.pools, inspected_pool)},
+      {"findings", array_of(inspection.findings, finding_json)}};
+  return dump(json, 2) + "\n";
+}
 
 std::string json_report(const Report& report) {
   const Json json{

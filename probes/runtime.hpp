@@ -14,7 +14,7 @@
 #include "probes/snapshot.h"
 #include "probes/stacks/native_frames.hpp"
 #include "probes/target/modules.hpp"
-#include "trace/event.hpp"
+#include "trace/inspection.hpp"
 
 namespace loopscope::probes {
 
@@ -77,6 +77,8 @@ class LoopReader {
   virtual void forget_code() {}
   /// What, other than a ready descriptor, keeps the poll from sleeping. Empty when there is nothing.
   virtual std::string wakeful_handle() = 0;
+  /// Empty where the runtime does not reveal them.
+  virtual std::optional<std::vector<trace::Keeper>> keepers() { return std::nullopt; }
   /// They may become known only some time after the loop does.
   virtual loop_addresses addresses() = 0;
 };

@@ -7,7 +7,7 @@ build=$root/build
 build_packages=(
   g++ cmake ninja-build pkg-config clang bpftool systemtap-sdt-dev
   libbpf-dev libelf-dev libdw-dev zlib1g-dev libzstd-dev libzydis-dev libcli11-dev libfmt-dev nlohmann-json3-dev
-  libprotozero-dev
+  libprotozero-dev libncurses-dev prometheus-cpp-dev
 )
 test_packages=(
   libgtest-dev libgmock-dev libuv1-dev mount util-linux python3-uvloop neovim redis-server

@@ -17,14 +17,6 @@ constexpr std::size_t longest_loop_name = 16;
 constexpr long bar_columns = 16;
 constexpr std::string_view unmeasured = "-";
 
-std::string bar(double share) {
-  constexpr std::array<std::string_view, 8> eighths{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-  const long length = std::lround(std::clamp(share, 0.0, 1.0) * bar_columns * 8);
-  std::string text;
-  for (long column = 0; column < length / 8; ++column) text += "█";
-  return text.append(eighths.at(length % 8));
-}
-
 struct Row {
   std::string_view name;
   std::string count{unmeasured}, total, share, bar;
@@ -55,7 +47,7 @@ std::vector<Row> phase_rows(const LoopReport& loop) {
     Row& row = rows.emplace_back(row_of(phase_names[index], phase.visits));
     row.total = (loop.estimated ? "~" : "") + duration_text(*phase.total);
     row.share = share_text(share);
-    row.bar = bar(share);
+    row.bar = bar(share, bar_columns);
   }
   return rows;
 }
@@ -134,6 +126,14 @@ std::vector<std::pair<std::string_view, Distribution>> latencies_of(const LoopRe
     if (values && values->count > 0) latencies.emplace_back(name, *values);
   }
   return latencies;
+}
+
+std::string bar(double share, long columns) {
+  constexpr std::array<std::string_view, 8> eighths{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+  const long length = std::lround(std::clamp(share, 0.0, 1.0) * static_cast<double>(columns) * 8);
+  std::string text;
+  for (long column = 0; column < length / 8; ++column) text += "█";
+  return text.append(eighths.at(length % 8));
 }
 
 std::string loop_title(ThreadId thread, const Report& report) {

@@ -11,6 +11,9 @@ namespace loopscope::exporters {
 /// The report for a terminal of 80 columns: the verdict, its caveats, then the figures.
 std::string text_report(const trace::Report& report, Style style = {});
 
+/// Each of a report's faults in full, for a check that has failed.
+std::string text_faults(const trace::Report& report, Style style = {});
+
 /// Such as "nextTick starvation".
 std::string_view title_of(trace::FindingKind kind);
 

@@ -32,6 +32,13 @@ std::string load_of(const trace::LoopReport& loop);
 /// Such as "up to 4 of 4 threads busy, never saturated".
 std::string load_of(const trace::PoolReport& pool);
 
+/// A frame a line, the innermost first. Past `most`, runs of the runtime's own frames are left out.
+void write_stack(Page& page, const trace::Stack& stack, std::size_t most);
+/// Such as "long callback in timers, pid 41, 3 times, 1.2 s in all; rebuild at index.js:7".
+std::string brief_text(const trace::Fault& fault);
+/// A share from 0 to 1, in up to this many columns.
+std::string bar(double share, long columns);
+
 /// Such as "main loop of pid 41" or "worker loop 43 of pid 41".
 std::string loop_title(trace::ThreadId thread, const trace::Report& report);
 

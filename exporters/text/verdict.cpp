@@ -134,8 +134,7 @@ std::string blame_clause(const Finding& finding) {
 void list_briefly(Page& page, std::span<const Fault> faults, std::uint64_t dropped) {
   const auto note = [&](std::string_view text) { page.paragraph("Also: ", Tone::warning, text); };
   const std::size_t listed = std::min(faults.size(), most_listed);
-  for (const Fault& fault : faults.first(listed))
-    note(one_line(*fault.worst) + extent_of(fault) + blame_clause(*fault.worst));
+  for (const Fault& fault : faults.first(listed)) note(brief_text(fault));
   std::uint64_t more = dropped;
   for (const Fault& fault : faults.subspan(listed)) more += fault.count;
   if (more == 0) return;
@@ -189,6 +188,10 @@ void write_fault(Page& page, const Fault& fault, const Report& report) {
   page.paragraph("  Fix   ", Tone::good, shortened(finding.advice, longest_prose));
 }
 
+std::string brief_text(const Fault& fault) {
+  return one_line(*fault.worst) + extent_of(fault) + blame_clause(*fault.worst);
+}
+
 std::string_view title_of(FindingKind kind) {
   constexpr std::array<std::string_view, finding_names.size()> titles{
       "nextTick starvation",      "microtask starvation", "long callback",
@@ -206,6 +209,16 @@ void write_verdict(Page& page, const Report& report, const Ranking& faults) {
   for (const Fault& fault : running.first(explained)) write_fault(page, fault, report);
   list_briefly(page, running.subspan(explained), report.findings_dropped);
   write_slow_starts(page, {starts, faults.end()});
+}
+
+std::string text_faults(const Report& report, Style style) {
+  Page page{style};
+  const Ranking faults = faults_in(report.findings);
+  const std::size_t explained = std::min(faults.size(), most_explained);
+  for (const Fault& fault : std::span(faults).first(explained)) write_fault(page, fault, report);
+  for (const Fault& fault : std::span(faults).subspan(explained))
+    page.paragraph("Also: ", Tone::warning, brief_text(fault));
+  return page.text;
 }
 
 std::string announcement(Analysis::Moment moment, const Finding& finding, Style style) {

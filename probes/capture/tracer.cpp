@@ -35,16 +35,24 @@ std::vector<pid_t> Tracer::add_descendants(NewProcesses& source,
   return added;
 }
 
-void Tracer::attach(pid_t pid) {
-  check_access(pid);
-  follow(pid);
-  bool has_runtime = targets_.at(pid).has_runtime();
+bool Tracer::add_tree(pid_t pid, Instant watched_since) {
+  add_target(pid).is_root = true;
   NewProcesses everything;
-  for (const pid_t each : add_descendants(everything, [&](pid_t parent) { return parent == pid; })) {
-    targets_.at(each).try_to_trace(session_.events.origin());
+  std::vector<pid_t> tree = add_descendants(everything, [&](pid_t parent) { return parent == pid; });
+  tree.insert(tree.begin(), pid);
+  bool has_runtime = false;
+  for (const pid_t each : tree) {
+    targets_.at(each).try_to_trace(watched_since);
     has_runtime = has_runtime || targets_.at(each).has_runtime();
   }
-  if (has_runtime) return;
+  return has_runtime;
+}
+
+void Tracer::adopt(pid_t pid) { add_tree(pid, Instant::max()); }
+
+void Tracer::attach(pid_t pid) {
+  check_access(pid);
+  if (add_tree(pid, session_.events.origin())) return;
   throw Error(fmt::format(
       "neither process {} ({}) nor any that it has started runs an event loop: none has Node.js, libuv, "
       "loopcore or epoll. This lists those that do: loopscope ps",

@@ -20,6 +20,10 @@ class Tracer {
   /// Traces the process as soon as it runs a known runtime, and again after each exec. True if it does now.
   bool follow(pid_t pid);
 
+  /// Like attach(), but it takes any process, and says nothing of one that cannot be traced.
+  void adopt(pid_t pid);
+  bool follows(pid_t pid) const { return targets_.contains(pid); }
+
   /// Waits for the next readings to be due, takes them, and sends on what is new.
   void step();
   /// Whether any process that was asked for still runs.
@@ -31,6 +35,8 @@ class Tracer {
  private:
   Target& add_target(pid_t pid);
   std::vector<pid_t> add_descendants(NewProcesses& source, const std::function<bool(pid_t)>& is_ancestor);
+  /// True if it or a descendant has a known runtime.
+  bool add_tree(pid_t pid, Instant watched_since);
   TracedProcess* process_of(const record& hit);
   void wait_until(Instant deadline);
   void read_records();

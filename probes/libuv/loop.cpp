@@ -1,6 +1,7 @@
 #include "probes/libuv/loop.hpp"
 
 #include "probes/interpreter.hpp"
+#include "probes/libuv/keepers.hpp"
 #include "probes/stacks/stack_reader.hpp"
 
 namespace loopscope::probes::libuv {
@@ -112,6 +113,13 @@ std::string Loop::wakeful_handle() {
   if (library_.memory().pointer(handle + HANDLE_LOOP) != loop_) return {};
   return "an active idle handle, whose callback is " +
          library_.modules().name_at(library_.memory().pointer(handle + HANDLE_CALLBACK));
+}
+
+std::optional<std::vector<trace::Keeper>> Loop::keepers() {
+  std::vector<trace::Keeper> keepers = keepers_among(library_, handles(max_list_length));
+  if (const auto requests = field<unsigned>(LOOP_ACTIVE_REQUESTS))
+    keepers.push_back({"request", "pool jobs, writes or connects under way", requests});
+  return keepers;
 }
 
 std::vector<Address> Loop::handles(std::size_t limit) const {

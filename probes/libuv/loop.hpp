@@ -18,6 +18,7 @@ class Loop : public LoopReader {
   void read_marks(trace::StallSample& sample, bool is_new_stall) override;
   trace::StackSample read_stack(const snapshot& taken) override;
   std::string wakeful_handle() override;
+  std::optional<std::vector<trace::Keeper>> keepers() override;
   loop_addresses addresses() override;
 
  protected:

@@ -75,6 +75,25 @@ void Pool::refresh(Line& line, Address list, Instant now) const {
   line = std::move(fresh);
 }
 
+std::vector<trace::JobCount> Pool::running_kinds(const trace::PoolSampled& pool, Instant now) {
+  // Jobs that come and go between two readings are not worth a search.
+  if (pool.busy == 0 || last_.busy == 0) return {};
+  if (now < next_search_) return last_.running;
+  const Instant began = Clock::now();
+  std::map<std::string, std::uint32_t> kinds;
+  for (const Address item : running_.find(pool.size)) {
+    if (const job_facts facts = facts_of(library_.memory(), item); facts.request_type != REQUEST_NONE)
+      ++kinds[name_job_(facts)];
+  }
+  constexpr int rest_per_search = 200;
+  next_search_ =
+      now + std::min<trace::Duration>((Clock::now() - began) * rest_per_search, std::chrono::seconds(1));
+  std::vector<trace::JobCount> counts;
+  counts.reserve(kinds.size());
+  for (const auto& [kind, count] : kinds) counts.push_back({kind, count});
+  return counts;
+}
+
 std::optional<trace::PoolSampled> Pool::read(Instant now) {
   if (now < next_read_) return std::nullopt;
   const Internals& internals = library_.internals();
@@ -100,6 +119,7 @@ std::optional<trace::PoolSampled> Pool::read(Instant now) {
     if (!line->empty()) pool.oldest_wait = std::max(pool.oldest_wait, now - line->front().first_seen);
   }
   for (const auto& [kind, count] : kinds) pool.waiting.push_back({std::string(kind), count});
+  pool.running = running_kinds(pool, now);
   pool.slow_io_queued = slow_.size();
   pool.queued = fast_.size() + slow_.size();
   if (pool == last_) return std::nullopt;

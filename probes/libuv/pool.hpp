@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "probes/libuv/library.hpp"
+#include "probes/libuv/running_jobs.hpp"
 #include "probes/runtime.hpp"
 
 namespace loopscope::probes::libuv {
@@ -26,12 +26,15 @@ class Pool {
 
   Line walk(const Memory& memory, Address list) const;
   void refresh(Line& line, Address list, Instant now) const;
+  std::vector<trace::JobCount> running_kinds(const trace::PoolSampled& pool, Instant now);
 
   const Library& library_;
   JobNamer name_job_;
   Line fast_;
   Line slow_;
   Instant next_read_;
+  RunningJobs running_{library_};
+  Instant next_search_;
   trace::PoolSampled last_;
 };
 

@@ -85,6 +85,11 @@ class Loop final : public LoopReader {
     return probes::read_stack(taken, runtime_.native_frames(), nullptr);
   }
 
+  std::optional<std::vector<trace::Keeper>> keepers() override {
+    if (status_.referenced == 0) return std::vector<trace::Keeper>{};
+    return std::vector<trace::Keeper>{{"handle", "referenced handles and requests", status_.referenced}};
+  }
+
   loop_addresses addresses() override {
     return {.pool_waiting =
                 (registry_ + offsetof(abi::Registry, pool) + offsetof(abi::PoolStatus, queued)).value};

@@ -99,8 +99,7 @@ std::optional<tick_queue_route> find_tick_queue(const Heap& heap, Address handle
 /// The first element of a typed array that Node's timers share with its native code.
 Address find_counter(const Heap& heap, Address timers_handle, std::string_view name) {
   const Value context = heap.field(heap.value_at(timers_handle), heap.layout().function_context);
-  const auto variable = heap.find_variable(context, name);
-  return variable ? heap.typed_array_data(heap.field(variable->context, variable->offset)) : Address{};
+  return heap.typed_array_data(heap.variable(context, name));
 }
 
 }  // namespace
@@ -132,6 +131,7 @@ std::optional<Environment> find_environment(const Memory& memory, const Build& b
   if (heap.element(slots, build.environment_slot).bits != realm->environment.value) return std::nullopt;
   Environment found{.isolate = realm->isolate,
                     .microtask_queue = {heap.field(context, layout.context_microtask_queue).bits}};
+  found.timer_callback = realm->timer_callback;
   if (!may_be_pointer(found.microtask_queue)) return std::nullopt;
   if (build.async_ids) found.async_ids = cached.pointer(realm->environment + *build.async_ids);
   found.addresses = {.open_handle = handle.value,

@@ -31,7 +31,8 @@ struct AsyncIds {
 struct Environment {
   Address isolate;
   Address microtask_queue;
-  Address async_ids;  ///< an AsyncIds
+  Address async_ids;       ///< an AsyncIds
+  Address timer_callback;  ///< a handle to processTimers
   node_addresses addresses{};
 };
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "probes/libuv/keepers.hpp"
+#include "probes/node/timers.hpp"
 #include "probes/sourcemap/loader.hpp"
 #include "probes/stacks/stack_reader.hpp"
 #include "trace/error.hpp"
@@ -136,6 +138,43 @@ trace::StackSample Loop::read_stack(const snapshot& taken) {
 
 void Loop::forget_code() {
   if (frames_) frames_->forget_code();
+}
+
+std::vector<trace::Keeper> Loop::timers() {
+  // In the Environment, the one timer handle for all of them comes just before the check handle.
+  constexpr std::uint64_t timer_handle_size = 152;
+  const Address handle{environment_->addresses.open_handle - timer_handle_size};
+  std::vector<trace::Keeper> found;
+  std::uint64_t expected = 0;
+  // The lists change, and the collector moves them, while they are read.
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    found = read_timers(library().memory(), build_->layout, frames_ ? &frames_->functions() : nullptr,
+                        environment_->timer_callback, libuv::time_until_due(library().memory(), handle));
+    expected = depths()[QUEUE_TIMERS].value_or(0);
+    if (found.size() + found.size() / 100 >= expected) break;
+  }
+  if (found.size() < expected)
+    found.push_back({"timer", "running now, or not read", expected - found.size()});
+  return found;
+}
+
+std::optional<std::vector<trace::Keeper>> Loop::keepers() {
+  std::vector<trace::Keeper> keepers = libuv::Loop::keepers().value_or(std::vector<trace::Keeper>{});
+  if (!environment_) return keepers;
+  const auto calls = [](const trace::Keeper& keeper, std::string_view name) {
+    return keeper.callback && keeper.callback->function.find(name) != std::string::npos;
+  };
+  // Two handles stand for all of the timers and all of the immediates.
+  std::erase_if(keepers, [&](const trace::Keeper& keeper) {
+    return calls(keeper, "Environment::RunTimers") || calls(keeper, "ToggleImmediateRef");
+  });
+  for (trace::Keeper& keeper : keepers) {
+    if (calls(keeper, "MessagePort")) keeper = {keeper.kind, "a MessagePort with a listener, or a Worker's"};
+  }
+  if (const auto immediates = depths()[QUEUE_IMMEDIATE]; immediates > 0U)
+    keepers.push_back({"immediate", "", *immediates});
+  std::ranges::move(timers(), std::back_inserter(keepers));
+  return keepers;
 }
 
 loop_addresses Loop::addresses() {

@@ -23,10 +23,12 @@ class Loop final : public libuv::Loop {
   trace::StackSample read_stack(const snapshot& taken) override;
   void forget_code() override;
   std::string wakeful_handle() override;
+  std::optional<std::vector<trace::Keeper>> keepers() override;
   loop_addresses addresses() override;
 
  private:
   void look_for_environment();
+  std::vector<trace::Keeper> timers();
   tick_queue_reading read_ticks() const;
 
   const Build* build_;  ///< null when there is no Environment to look for

@@ -5,7 +5,6 @@
 
 #include <charconv>
 #include <filesystem>
-#include <iterator>
 #include <sstream>
 #include <utility>
 
@@ -14,17 +13,26 @@
 namespace loopscope::probes {
 namespace {
 
-/// The row of a table in /proc/PID/net that has the inode in this column.
-std::vector<std::string> socket_row(pid_t pid, std::string_view table, std::size_t column,
-                                    const std::string& inode) {
+using Row = std::vector<std::string>;
+
+/// Calls `visit` for each row of a table in /proc/PID/net that has this many columns.
+template <typename Visit>
+void for_each_row(pid_t pid, std::string_view table, std::size_t columns, const Visit& visit) {
   std::istringstream lines(read_proc_file(pid, fmt::format("net/{}", table)));
-  for (std::string line; std::getline(lines, line);) {
-    if (line.find(inode) == std::string::npos) continue;
+  std::string line;
+  for (std::getline(lines, line); std::getline(lines, line);) {
     std::istringstream fields(line);
-    std::vector<std::string> row{std::istream_iterator<std::string>(fields), {}};
-    if (row.size() > column && row[column] == inode) return row;
+    Row row(columns + 1);
+    for (std::size_t column = 0; column < columns; ++column) fields >> row[column];
+    if (!fields) continue;
+    std::getline(fields >> std::ws, row.back());
+    visit(row);
   }
-  return {};
+}
+
+std::string link_of(pid_t pid, int fd) {
+  std::error_code closed;
+  return std::filesystem::read_symlink(fmt::format("/proc/{}/fd/{}", pid, fd), closed);
 }
 
 std::uint32_t from_hex(std::string_view digits) {
@@ -49,36 +57,42 @@ std::string endpoint(std::string_view text) {
   return is_ipv4 ? fmt::format("{}:{}", address.data(), port) : fmt::format("[{}]:{}", address.data(), port);
 }
 
-std::string describe_socket(pid_t pid, const std::string& inode) {
+std::map<std::string, std::string> sockets_of(pid_t pid) {
   constexpr std::size_t unix_inode_column = 6;
   constexpr std::size_t inet_inode_column = 9;
+  std::map<std::string, std::string> sockets;
+  const auto link = [](const std::string& inode) { return fmt::format("socket:[{}]", inode); };
   for (const std::string_view table : {"tcp", "tcp6", "udp", "udp6"}) {
-    const auto row = socket_row(pid, table, inet_inode_column, inode);
-    if (row.empty()) continue;
-    const bool has_peer = !row[2].ends_with(":0000");
-    return fmt::format("{} socket {} {}", table.starts_with("tcp") ? "TCP" : "UDP", has_peer ? "to" : "on",
-                       endpoint(row[has_peer ? 2 : 1]));
+    for_each_row(pid, table, inet_inode_column + 1, [&](const Row& row) {
+      const bool has_peer = !row[2].ends_with(":0000");
+      sockets[link(row[inet_inode_column])] =
+          fmt::format("{} socket {} {}", table.starts_with("tcp") ? "TCP" : "UDP", has_peer ? "to" : "on",
+                      endpoint(row[has_peer ? 2 : 1]));
+    });
   }
-  const auto row = socket_row(pid, "unix", unix_inode_column, inode);
-  if (row.empty()) return "socket";
-  return row.size() > unix_inode_column + 1 ? "Unix socket " + row.back() : "Unix socket";
+  for_each_row(pid, "unix", unix_inode_column + 1, [&](const Row& row) {
+    sockets[link(row[unix_inode_column])] = row.back().empty() ? "Unix socket" : "Unix socket " + row.back();
+  });
+  return sockets;
 }
 
 }  // namespace
 
-std::string DescriptorNames::describe(int fd) {
-  constexpr std::string_view socket_prefix = "socket:[";
-  std::error_code closed;
-  const std::string link = std::filesystem::read_symlink(fmt::format("/proc/{}/fd/{}", pid_, fd), closed);
+std::string DescriptorTable::describe(int fd) {
+  const std::string link = link_of(pid_, fd);
   if (link.empty()) return {};
   if (link.starts_with('/')) return "file " + link;
   if (link.starts_with("pipe:")) return fmt::format("pipe (fd {})", fd);
-  if (!link.starts_with(socket_prefix)) return fmt::format("{} (fd {})", link.substr(link.find(':') + 1), fd);
-  if (std::exchange(last_socket_, link) != link) {
-    last_description_ =
-        describe_socket(pid_, link.substr(socket_prefix.size(), link.size() - socket_prefix.size() - 1));
-  }
-  return fmt::format("{} (fd {})", last_description_, fd);
+  if (!link.starts_with("socket:")) return fmt::format("{} (fd {})", link.substr(link.find(':') + 1), fd);
+  if (!sockets_) sockets_ = sockets_of(pid_);
+  const auto socket = sockets_->find(link);
+  return fmt::format("{} (fd {})", socket == sockets_->end() ? "socket" : socket->second, fd);
+}
+
+std::string DescriptorNames::describe(int fd) {
+  const std::pair link(fd, link_of(pid_, fd));
+  if (std::exchange(last_link_, link) != link) last_description_ = DescriptorTable(pid_).describe(fd);
+  return last_description_;
 }
 
 }  // namespace loopscope::probes

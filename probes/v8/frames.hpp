@@ -23,6 +23,7 @@ class Frames {
   /// `addresses` may lie in its compiled code, the likeliest first. `is_certain` says that the first one
   /// must.
   trace::Stack describe(const linked_frame& frame, std::span<const Address> addresses, bool is_certain);
+  Functions& functions() { return functions_; }
   /// Compiled code is freed and its memory used again, so what is known of it must not be kept for long.
   void forget_code() { described_.clear(); }
   /// True once after optimised code was met that has no position table, as Maglev's in some releases.

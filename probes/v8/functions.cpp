@@ -143,4 +143,23 @@ std::shared_ptr<const Function> Functions::find(const Heap& heap, const Memory& 
   return functions_[key] = std::move(function);
 }
 
+std::optional<trace::Frame> Functions::definition_of(const Heap& heap, const Memory& live, Value function) {
+  constexpr std::int64_t bound_target = 3 * word;
+  if (heap.type_of(function) == heap.layout().bound_function_type)
+    function = heap.field(function, bound_target);
+  if (!heap.is_function(function)) return std::nullopt;
+  const Value shared = heap.field(function, heap.layout().function_shared);
+  const auto known = find(heap, live, identity_of(heap.memory(), shared));
+  if (!known) return std::nullopt;
+  Function defined = *known;
+  // Until its first call it has no scope. Its first field then holds its inferred name and its positions.
+  if (const Value data = heap.field(shared, word);
+      !defined.script && heap.is_string(heap.field(data, word))) {
+    defined.script = script_of(heap, live, shared);
+    defined.start = defined.end = heap.memory().get<int>(data.at(2 * word)).value_or(0);
+    if (defined.name.empty()) defined.name = text_of(heap, heap.field(data, word), max_name_length);
+  }
+  return defined.frame_at(defined.start);
+}
+
 }  // namespace loopscope::probes::v8

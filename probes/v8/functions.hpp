@@ -43,6 +43,8 @@ class Functions {
   std::shared_ptr<const Function> find(const Heap& heap, const Memory& live,
                                        const function_identity& identity);
   function_identity identity_of(const Memory& memory, Value shared) const;
+  /// Where a function object is defined, even if it has never run. Empty for anything else.
+  std::optional<trace::Frame> definition_of(const Heap& heap, const Memory& live, Value function);
 
  private:
   std::shared_ptr<const Script> script_of(const Heap& heap, const Memory& live, Value shared);

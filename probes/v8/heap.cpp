@@ -141,19 +141,43 @@ std::optional<Heap::Variable> Heap::find_variable(Value context, std::string_vie
   return std::nullopt;
 }
 
-std::optional<int> Heap::find_property(Value object, std::string_view name) const {
+template <typename Matches>
+std::optional<int> Heap::find_key(Value object, const Matches& matches) const {
   const Value map = field(object, 0);
   const Value descriptors = field(map, layout_.map_descriptors);
   const int first_word = memory_.get<std::uint8_t>(map.at(layout_.map_first_inobject_word)).value_or(0);
   const int size_in_words = memory_.get<std::uint8_t>(map.at(layout_.map_size_in_words)).value_or(0);
   for (int entry = 0; entry < size_in_words - first_word; ++entry) {
     const int at = layout_.descriptors_data + entry * layout_.descriptor_size;
-    if (!equals(field(descriptors, at), name)) continue;
+    if (!matches(field(descriptors, at))) continue;
     const int details = field(descriptors, at + layout_.descriptor_details).integer();
     const int place = first_word + ((details & layout_.property_index_mask) >> layout_.property_index_shift);
     if (place < size_in_words) return place * word;
   }
   return std::nullopt;
+}
+
+std::optional<int> Heap::find_property(Value object, std::string_view name) const {
+  return find_key(object, [&](Value key) { return equals(key, name); });
+}
+
+std::optional<int> Heap::find_property(Value object, Value key) const {
+  return find_key(object, [&](Value each) { return each == key; });
+}
+
+Value Heap::variable(Value context, std::string_view name) const {
+  const auto found = find_variable(context, name);
+  return found ? field(found->context, found->offset) : Value{};
+}
+
+std::optional<double> Heap::number(Value value) const {
+  if (value.is_integer()) return value.integer();
+  return type_of(value) == layout_.heap_number_type ? memory_.get<double>(value.at(word)) : std::nullopt;
+}
+
+bool Heap::is_true(Value value) const {
+  // An oddball starts with what it is as a number, which is 1 for this one alone.
+  return type_of(value) == layout_.oddball_type && memory_.get<double>(value.at(word)) == 1.0;
 }
 
 Address Heap::typed_array_data(Value array) const {

@@ -64,11 +64,19 @@ class Heap {
   std::optional<Variable> find_variable(Value context, std::string_view name) const;
   /// The offset of a property that the object holds within itself.
   std::optional<int> find_property(Value object, std::string_view name) const;
+  /// The same, by a symbol.
+  std::optional<int> find_property(Value object, Value key) const;
+  /// The value of a variable, or the integer 0.
+  Value variable(Value context, std::string_view name) const;
+  std::optional<double> number(Value value) const;
+  bool is_true(Value value) const;
   /// Null unless the array's data lies outside the heap, where it never moves.
   Address typed_array_data(Value array) const;
 
  private:
   bool append(Value string, std::size_t from, std::size_t count, int& budget, std::u16string& out) const;
+  template <typename Matches>
+  std::optional<int> find_key(Value object, const Matches& matches) const;
   std::optional<int> local_index(Value scope, int locals, std::string_view name) const;
 
   const Memory& memory_;

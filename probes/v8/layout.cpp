@@ -132,6 +132,12 @@ Layout::Layout(const ElfFile& elf) : constants(elf) {
   scope_info_type = c["type_ScopeInfo__"];
   shared_info_type = c["type_SharedFunctionInfo__"];
   typed_array_type = c["type_JSTypedArray__"];
+  // Only the list of timers needs these.
+  constexpr int no_type = -2;
+  heap_number_type = c.find("type_HeapNumber__").value_or(no_type);
+  oddball_type = c.find("type_Oddball__").value_or(no_type);
+  js_array_type = c.find("type_JSArray__").value_or(no_type);
+  bound_function_type = c.find("type_JSBoundFunction__").value_or(no_type);
 }
 
 }  // namespace loopscope::probes::v8

@@ -47,6 +47,7 @@ struct Layout {
 
   int first_nonstring_type, first_context_type, last_context_type, first_function_type, last_function_type;
   int scope_info_type, shared_info_type, typed_array_type;
+  int heap_number_type, oddball_type, js_array_type, bound_function_type;  ///< -2 when unknown
 
   int major_version;
 

@@ -130,11 +130,25 @@ void Process::wait_for_err(std::string_view text) {
   wait_until([&] { return outcome_.err.find(text) != std::string::npos; }, "print " + std::string(text));
 }
 
-std::string Process::line_after(std::string_view text) {
-  wait_for_out(text);
-  const std::size_t start = outcome_.out.find(text) + text.size();
-  wait_until([&] { return outcome_.out.find('\n', start) != std::string::npos; }, "end its line");
-  return outcome_.out.substr(start, outcome_.out.find('\n', start) - start);
+std::string Process::line_after(const std::string& stream, std::string_view text) {
+  wait_until([&] { return stream.find('\n', stream.find(text)) != std::string::npos; }, "print a line with " + std::string(text));
+  const std::size_t start = stream.find(text) + text.size();
+  return stream.substr(start, stream.find('\n', start) - start);
+}
+
+std::string Process::line_after(std::string_view text) { return line_after(outcome_.out, text); }
+
+std::string Process::error_line_after(std::string_view text) { return line_after(outcome_.err, text); }
+
+void Process::wait_for_line(const std::function<bool(const std::string&)>& takes) {
+  const auto offer = [&] {
+    for (std::size_t end = 0; (end = outcome_.out.find('\n', offered_)) != std::string::npos;) {
+      const std::size_t start = std::exchange(offered_, end + 1);
+      if (takes(outcome_.out.substr(start, end - start))) return true;
+    }
+    return false;
+  };
+  wait_until(offer, "print the line that was wanted");
 }
 
 Outcome Process::wait_for_exit() {
@@ -163,6 +177,14 @@ void Process::wait_until(const std::function<bool()>& done, const std::string& w
     }
     std::array<pollfd, 3> watched{{{out_.get(), POLLIN}, {err_.get(), POLLIN}, {exited_.get(), POLLIN}}};
     ::poll(watched.data(), watched.size(), static_cast<int>(left.count()));
+  }
+}
+
+void eventually(const std::function<bool()>& holds, const std::function<std::string()>& describe) {
+  const auto deadline = std::chrono::steady_clock::now() + Process::patience;
+  constexpr int ms_between_polls = 20;
+  for (; !holds(); ::poll(nullptr, 0, ms_between_polls)) {
+    if (std::chrono::steady_clock::now() > deadline) throw std::runtime_error("waited in vain for " + describe());
   }
 }
 

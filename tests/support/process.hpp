@@ -51,11 +51,17 @@ class Process {
   void wait_for_err(std::string_view text);
   /// Waits for `text` on stdout, and gives the rest of its line.
   std::string line_after(std::string_view text);
+  /// The same on stderr.
+  std::string error_line_after(std::string_view text);
+  /// Offers the lines of stdout, from where the last call stopped, until one is taken.
+  void wait_for_line(const std::function<bool(const std::string&)>& takes);
   /// Closes its stdin first.
   Outcome wait_for_exit();
 
  private:
   void wait_until(const std::function<bool()>& done, const std::string& what);
+
+  std::string line_after(const std::string& stream, std::string_view text);
 
   std::string name_;
   pid_t pid_ = 0;
@@ -64,8 +70,12 @@ class Process {
   Descriptor out_;
   Descriptor err_;
   Outcome outcome_;
+  std::size_t offered_ = 0;
 };
 
 Outcome run(const Command& command);
+
+/// Polls a condition that nothing announces. If it never holds, this throws, with what `describe` gives.
+void eventually(const std::function<bool()>& holds, const std::function<std::string()>& describe);
 
 }  // namespace loopscope::testing_support

@@ -1,7 +1,9 @@
 // Does what each line of its stdin says, and exits when stdin ends.
-const { spawn } = require('node:child_process');
+const { execFileSync, spawn } = require('node:child_process');
+const { pbkdf2 } = require('node:crypto');
+const { stat } = require('node:fs');
 const readline = require('node:readline');
-const { deadline, onceRunning, say, turnLoop } = require('./common');
+const { deadline, onceRunning, say, spin, turnLoop } = require('./common');
 const { isProbed } = require('./probed');
 
 const orders = {
@@ -18,6 +20,17 @@ const orders = {
       forever();
     };
     setImmediate(untilStalled);
+  },
+  stall: (ms) => setImmediate(() => spin(Number(ms))),
+  // Sleeps in a syscall, for as long as its child runs.
+  block() {
+    execFileSync('sh', ['-c', 'echo blocked; exec sleep 600'], { stdio: ['ignore', 'inherit', 'inherit'] });
+  },
+  // Gives each of the pool's four threads hours of work, and queues a file job behind them.
+  hog() {
+    for (let job = 0; job < 4; job++) pbkdf2('a', 'b', 2 ** 31 - 1, 512, 'sha512', () => {});
+    stat('.', () => {});
+    say('hogged');
   },
   // Starts a copy of itself, which starves at once.
   fork() {

@@ -89,6 +89,7 @@ struct Analysis::State {
     auto process = processes.extract(thread.pid);
     if (!process) return;
     process.mapped().cut_off(now);
+    if (!findings.keeps_past) return;
     process.mapped().add_to(settled, now);
     jobs_dropped += process.mapped().jobs_dropped();
     drop_excess(settled.processes, parts_dropped);
@@ -109,7 +110,8 @@ struct Analysis::State {
   void on(ThreadId thread, const LoopEnded& /*event*/) {
     ProcessState* process = find_process(thread.pid);
     if (process == nullptr) return;
-    if (auto loop = process->end_loop(now, thread.tid)) settled.loops.push_back(std::move(*loop));
+    auto loop = process->end_loop(now, thread.tid);
+    if (loop && findings.keeps_past) settled.loops.push_back(std::move(*loop));
     drop_excess(settled.loops, parts_dropped);
   }
 
@@ -224,6 +226,16 @@ Report Analysis::report() const {
   note_drops(report, state.parts_dropped, "loops, pools or processes");
   note_drops(report, jobs_dropped, "pool jobs' kinds or times");
   return report;
+}
+
+void Analysis::forget_the_past() { state_->findings.keeps_past = false; }
+
+Status Analysis::status() const {
+  const State& state = *state_;
+  Status status{state.now, state.settled.losses, state.settled.notes};
+  for (const auto& [pid, process] : state.processes) process.add_to(status);
+  std::erase_if(status.ongoing, [](const Finding& finding) { return !finding.ongoing; });
+  return status;
 }
 
 }  // namespace loopscope::trace

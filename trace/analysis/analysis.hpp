@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "trace/analysis/report.hpp"
+#include "trace/analysis/status.hpp"
 #include "trace/event.hpp"
 
 namespace loopscope::trace {
@@ -23,6 +24,9 @@ class Analysis final : public EventSink {
   void on_event(const Event& event) override;
   /// Everything so far. What is still going on appears as ongoing.
   Report report() const;
+  Status status() const;
+  /// From now on, findings, loops and processes that end are left out of the report, and take no memory.
+  void forget_the_past();
 
  private:
   struct State;

@@ -18,7 +18,7 @@ void FindingLog::revise(const Finding& finding) const {
 
 void FindingLog::end(Finding finding) {
   if (listener_) listener_(Analysis::Moment::ended, finding);
-  if (!window_.meets(finding.start, finding.duration)) return;
+  if (!keeps_past || !window_.meets(finding.start, finding.duration)) return;
   const auto longer = [](const Finding& a, const Finding& b) { return a.duration > b.duration; };
   if (finding.profile) profile_bytes_ += finding.profile->bytes();
   kept_.push_back(std::move(finding));

@@ -22,6 +22,8 @@ class FindingLog {
   /// Adds the findings that are over to the unfinished ones that `report` already holds.
   void add_to(Report& report) const;
 
+  bool keeps_past = true;
+
  private:
   void drop_profile(Finding& finding);
 

@@ -35,6 +35,26 @@ Distribution Histogram::distribution() const {
   return {.count = count_, .total = total_, .p50 = percentile(50), .p99 = percentile(99), .max = max_};
 }
 
+std::uint64_t Histogram::count_up_to(Duration limit) const {
+  std::uint64_t count = 0;
+  for (std::size_t row = 0; row < rows_.size(); ++row) {
+    for (std::size_t column = 0; column < rows_[row].size() && middle_of(row, column) <= limit; ++column)
+      count += rows_[row][column];
+  }
+  return count;
+}
+
+Duration Histogram::max_since(const Histogram& earlier) const {
+  for (std::size_t row = rows_.size(); row-- > 0;) {
+    const bool had_row = row < earlier.rows_.size() && !earlier.rows_[row].empty();
+    for (std::size_t column = rows_[row].size(); column-- > 0;) {
+      if (rows_[row][column] > (had_row ? earlier.rows_[row][column] : 0))
+        return std::min(middle_of(row, column), max_);
+    }
+  }
+  return {};
+}
+
 Duration Histogram::percentile(std::uint64_t percent) const {
   const std::uint64_t rank = (count_ * percent + 99) / 100;
   std::uint64_t seen = 0;

@@ -14,6 +14,9 @@ class Histogram {
   void add(Duration value);
   bool empty() const { return count_ == 0; }
   Distribution distribution() const;
+  std::uint64_t count_up_to(Duration limit) const;
+  /// The largest value that has been added since this was `earlier`, or zero.
+  Duration max_since(const Histogram& earlier) const;
 
  private:
   Duration percentile(std::uint64_t percent) const;

@@ -26,6 +26,7 @@ std::optional<Distribution> LoopState::Spans::distribution(Time now) const {
 
 void LoopState::on(Time now, const LoopFound& event) {
   name_ = event.name;
+  phase_ = event.phase;
   last_event_ = now;
   stalls_.found(now, event);
   if (context_.sampled()) return;
@@ -38,6 +39,7 @@ void LoopState::on(Time now, const LoopFound& event) {
 
 void LoopState::on(Time now, const PhaseBegan& event) {
   end_spans(now);
+  phase_ = event.phase;
   phases_.begin_visit(now, event.phase);
   stalls_.enter(now, event.phase);
 }
@@ -49,6 +51,7 @@ void LoopState::on(Time now, const IterationBegan& /*event*/) {
 
 void LoopState::on(Time now, const Polled& /*event*/) {
   end_spans(now);
+  phase_ = Phase::poll;
   phases_.be_in(now, Phase::poll);
   stalls_.enter(now, Phase::poll);
 }
@@ -56,13 +59,14 @@ void LoopState::on(Time now, const Polled& /*event*/) {
 void LoopState::on(Time /*now*/, const TimerFired& event) { timer_delay_.add(bounded(event.late)); }
 
 void LoopState::on(Time now, const QueueDepth& event) {
-  latest_depths_.at(static_cast<std::size_t>(event.queue)) = event.depth;
+  depths_.at(static_cast<std::size_t>(event.queue)) = event.depth;
   auto& queue = queues_.at(static_cast<std::size_t>(event.queue));
   if (!queue || event.depth > queue->max) queue = QueueReport{.max = event.depth, .max_at = now};
 }
 
 void LoopState::on(Time now, const LoopSampled& event) {
   end_spans(now);
+  phase_ = event.phase;
   phases_.add(now, event);
   stalls_.add(now, event);
 }
@@ -129,7 +133,7 @@ void LoopState::restart_figures(Time now) {
   drains_.restart(now);
   timer_delay_ = {};
   for (std::size_t index = 0; index < queues_.size(); ++index) {
-    if (queues_[index]) queues_[index] = QueueReport{.max = latest_depths_[index], .max_at = now};
+    if (queues_[index]) queues_[index] = QueueReport{.max = depths_[index].value_or(0), .max_at = now};
   }
 }
 
@@ -151,6 +155,10 @@ LoopReport LoopState::report(Time now) const {
   closed.stop(now);
   closed.add_to(report);
   return report;
+}
+
+LoopStatus LoopState::status(Time now) const {
+  return {report(now), phase_, stalls_.held_for(now), depths_, stalls_.delays(), timer_delay_};
 }
 
 }  // namespace loopscope::trace

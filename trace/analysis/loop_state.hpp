@@ -45,6 +45,7 @@ class LoopState {
   void cut_off(Time now);
 
   LoopReport report(Time now) const;
+  LoopStatus status(Time now) const;
   void add_unfinished(std::vector<Finding>& findings, Time now) const;
 
  private:
@@ -71,7 +72,8 @@ class LoopState {
   StallDetector stalls_;
   SpinDetector spins_;
   std::array<std::optional<QueueReport>, queue_names.size()> queues_;
-  std::array<std::uint64_t, queue_names.size()> latest_depths_{};
+  std::array<std::optional<std::uint64_t>, queue_names.size()> depths_;
+  std::optional<Phase> phase_;
   Histogram timer_delay_;
   Spans callbacks_;
   Spans drains_;

@@ -270,4 +270,19 @@ PoolReport PoolState::report(Time now) const {
   return report;
 }
 
+PoolStatus PoolState::status(Time now) const {
+  PoolStatus status{.pid = context_.pid,
+                    .size = size_,
+                    .busy = fast_.busy() + slow_.busy(),
+                    .queued = fast_.depth() + slow_.depth(),
+                    .saturated = saturated_ + (held_up() ? now - now_ : 0ns),
+                    .running = running_kinds(),
+                    .waiting = waiting_kinds()};
+  if (status.queued > 0) status.oldest_wait = now - backlog().since;
+  for (const auto& [kind, work] : work_) {
+    if (!work.wait.empty()) status.waits[kind] = work.wait;
+  }
+  return status;
+}
+
 }  // namespace loopscope::trace

@@ -52,6 +52,7 @@ class PoolState {
   /// Jobs that were counted but not timed, or timed under "other", for want of room.
   std::uint64_t jobs_dropped() const { return jobs_dropped_; }
   PoolReport report(Time now) const;
+  PoolStatus status(Time now) const;
 
  private:
   struct Work {

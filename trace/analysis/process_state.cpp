@@ -77,4 +77,15 @@ void ProcessState::add_to(Report& report, Time now) const {
   if (auto backlog = saturation_.unfinished(now)) report.findings.push_back(std::move(*backlog));
 }
 
+void ProcessState::add_to(Status& status) const {
+  status.processes.push_back(
+      {context_.pid, identity_.command, identity_.runtime, identity_.version, context_.detail});
+  for (const auto& [tid, loop] : loops_) {
+    status.loops.push_back(loop.status(status.now));
+    loop.add_unfinished(status.ongoing, status.now);
+  }
+  if (has_pool_) status.pools.push_back(pool_.status(status.now));
+  if (auto backlog = saturation_.unfinished(status.now)) status.ongoing.push_back(std::move(*backlog));
+}
+
 }  // namespace loopscope::trace

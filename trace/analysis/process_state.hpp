@@ -42,6 +42,7 @@ class ProcessState {
   /// Ends every finding that is still going on.
   void cut_off(Time now);
   void add_to(Report& report, Time now) const;
+  void add_to(Status& status) const;
   std::uint64_t jobs_dropped() const { return pool_.jobs_dropped(); }
 
  private:

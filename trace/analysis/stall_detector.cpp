@@ -181,6 +181,11 @@ std::optional<Finding> StallDetector::unfinished(Time now) const {
   return describe(*stretch_, stretch_->end(now), stretch_->reaches(now));
 }
 
+Duration StallDetector::held_for(Time now) const {
+  if (!stretch_ || !(stretch_->is_delay() || stretch_->id != 0)) return {};
+  return stretch_->end(now) - stretch_->start + stretch_->held_before;
+}
+
 StallDetector::Stretch& StallDetector::open(Time start, std::optional<Phase> phase, Basis basis) {
   start = std::max(start, last_end_);
   Stretch& stretch = stretch_.emplace(Stretch{.stage = stage_of(phase), .basis = basis});
@@ -191,6 +196,8 @@ StallDetector::Stretch& StallDetector::open(Time start, std::optional<Phase> pha
 }
 
 void StallDetector::close(Time end, bool ongoing) {
+  if (stretch_ && stretch_->is_delay() && stretch_->stage == Stage::running)
+    delays_.add(end - stretch_->start);
   if (stretch_ && is_stall(*stretch_, end)) {
     Finding finding = describe(*stretch_, end, ongoing);
     if (finding.id == 0) finding.id = context_.findings.begin(finding);

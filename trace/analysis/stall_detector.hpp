@@ -30,6 +30,9 @@ class StallDetector {
   void lose_events();
   void cut_off(Time now);
   std::optional<Finding> unfinished(Time now) const;
+  Duration held_for(Time now) const;
+  /// The lengths of the stretches that are over, stalls or not.
+  const Histogram& delays() const { return delays_; }
 
  private:
   /// A stretch never runs from one of these into another.
@@ -69,6 +72,7 @@ class StallDetector {
     void extend(Time until);
     Time end(Time now) const { return basis == Basis::timed ? now : known_until; }
     bool reaches(Time time) const;
+    bool is_delay() const { return stage != Stage::outside && basis != Basis::guessed; }
     bool mostly_covered(Time until) const { return 2 * covered > until - start; }
   };
 
@@ -81,6 +85,7 @@ class StallDetector {
   const Context& context_;
   ThreadId thread_;
   std::optional<Stretch> stretch_;
+  Histogram delays_;
   bool found_before_ = false;
   Time last_end_{};  ///< no stretch may start before this
 };

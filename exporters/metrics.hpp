@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "trace/analysis/analysis.hpp"
+#include "trace/analysis/meter.hpp"
+
+namespace loopscope::exporters {
+
+/// Serves Prometheus metrics from a thread of its own. docs/watch.md lists them.
+class MetricsServer {
+ public:
+  /// `address` is numeric, as in "127.0.0.1:9464" or "[::1]:0". Throws Error if it cannot be bound.
+  explicit MetricsServer(const std::string& address);
+  ~MetricsServer();
+
+  int port() const;
+  void count(trace::Analysis::Moment moment, const trace::Finding& finding);
+  /// What is served until the next call.
+  void publish(const trace::Meter& meter);
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace loopscope::exporters

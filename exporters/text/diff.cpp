@@ -1,0 +1,264 @@
+#include "exporters/text/diff.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <functional>
+#include <set>
+
+#include "exporters/text/report.hpp"
+#include "exporters/text/sections.hpp"
+
+namespace loopscope::exporters {
+namespace {
+
+using namespace trace;
+using Figure = std::optional<double>;
+using Seconds = std::chrono::duration<double>;
+
+enum class Unit { share, time, rate };
+
+/// Two runs of one program differ by this much anyway.
+constexpr double noise_ratio = 1.25;
+constexpr std::array<double, 3> noise_floors{0.02, 0.0005, 1};
+
+double seconds(Duration duration) { return Seconds(duration).count(); }
+
+std::string figure_text(Figure value, Unit unit) {
+  if (!value) return "-";
+  if (unit == Unit::share) return share_text(*value);
+  if (unit == Unit::time) return duration_text(std::chrono::duration_cast<Duration>(Seconds(*value)));
+  constexpr double whole_from = 100;
+  return (*value < whole_from ? fmt::format("{:.3g}", *value) : count_text(std::llround(*value))) + "/s";
+}
+
+std::string change_text(Figure before, Figure after, Unit unit) {
+  if (!before || !after) return "";
+  const auto [low, high] = std::minmax(*before, *after);
+  if (high - low < noise_floors.at(static_cast<std::size_t>(unit)) || high < low * noise_ratio) return "";
+  if (unit == Unit::share) return fmt::format("{:+.0f} points", (*after - *before) * 100);
+  if (low <= 0) return *after > *before ? "new" : "gone";
+  return fmt::format("{:.1f}x {}", high / low, *after > *before ? "up" : "down");
+}
+
+Figure worst(Figure so_far, const std::optional<Distribution>& values, Duration Distribution::*figure) {
+  if (!values || values->count == 0) return so_far;
+  return std::max(so_far.value_or(0), seconds((*values).*figure));
+}
+
+/// Ids differ from run to run, so all loops of one name count as one.
+struct Loops {
+  const Report& report;
+  std::string_view name;
+
+  Figure per_second(const std::function<Figure(const LoopReport&)>& amount) const {
+    double sum = 0, observed = 0;
+    for (const LoopReport& loop : report.loops) {
+      const Figure value = loop.name == name ? amount(loop) : std::nullopt;
+      sum += value.value_or(0);
+      observed += value ? seconds(loop.observed) : 0;
+    }
+    return observed > 0 ? Figure(sum / observed) : std::nullopt;
+  }
+  Figure highest(const std::function<std::optional<Distribution>(const LoopReport&)>& values,
+                 Duration Distribution::*figure) const {
+    Figure result;
+    for (const LoopReport& loop : report.loops) {
+      if (loop.name == name) result = worst(result, values(loop), figure);
+    }
+    return result;
+  }
+};
+
+class Comparison {
+ public:
+  Comparison(Page& page, const Report& before, const Report& after)
+      : page_(page), before_(before), after_(after) {}
+
+  void write_loops(const std::string& name) {
+    heading(shortened(name, label_columns - 6) + " loops");
+    const auto rate = [&](std::string_view label, Unit unit,
+                          const std::function<Figure(const LoopReport&)>& amount) {
+      row(label, unit, [&](const Report& report) { return Loops{report, name}.per_second(amount); });
+    };
+    const auto time = [&](const std::string& label, const auto& values, Duration Distribution::*figure) {
+      row(label, Unit::time, [&](const Report& report) {
+        return Loops{report, name}.highest(values, figure);
+      });
+    };
+    rate("busy", Unit::share, [](const LoopReport& loop) { return seconds(loop.observed - loop.waiting); });
+    rate("iterations", Unit::rate, [](const LoopReport& loop) { return loop.iterations; });
+    for (std::size_t phase = 0; phase < phase_names.size(); ++phase) {
+      if (!is_worth_showing(name, phase)) continue;
+      rate(fmt::format("{} share", phase_names[phase]), Unit::share, [&](const LoopReport& loop) {
+        const auto total = loop.phases[phase].total;
+        return total ? Figure(seconds(*total)) : std::nullopt;
+      });
+      time(
+          fmt::format("{} p99", phase_names[phase]),
+          [&](const LoopReport& loop) { return loop.phases[phase].visits; }, &Distribution::p99);
+    }
+    for (const auto& [label, values] : {std::pair{"iteration busy", &LoopReport::iteration_busy},
+                                        {"timer delay", &LoopReport::timer_delay}}) {
+      time(fmt::format("{} p50", label), std::mem_fn(values), &Distribution::p50);
+      time(fmt::format("{} p99", label), std::mem_fn(values), &Distribution::p99);
+    }
+  }
+
+  void write_work(const std::string& kind) {
+    const auto each_pool = [&](const std::function<Figure(Figure, const WorkReport&, const Report&)>& fold) {
+      return [&kind, fold](const Report& report) {
+        Figure result;
+        for (const PoolReport& pool : report.pools) {
+          if (const auto work = pool.work.find(kind); work != pool.work.end())
+            result = fold(result, work->second, report);
+        }
+        return result;
+      };
+    };
+    heading("pool: " + shortened(kind, label_columns - 6));
+    row("jobs", Unit::rate, each_pool([](Figure sum, const WorkReport& work, const Report& report) {
+          return sum.value_or(0) +
+                 static_cast<double>(work.count) / seconds(std::max(report.duration, Duration(1)));
+        }));
+    for (const auto& [label, values] :
+         {std::pair{"wait p99", &WorkReport::wait}, {"run p99", &WorkReport::run}}) {
+      row(label, Unit::time,
+          each_pool([values = values](Figure so_far, const WorkReport& work, const Report&) {
+            return worst(so_far, work.*values, &Distribution::p99);
+          }));
+    }
+  }
+
+ private:
+  static constexpr std::size_t label_columns = 34;
+  static constexpr std::string_view columns = "{:<34} {:>10} {:>10}  {}";
+
+  /// Start-up happens once, so its share says only how long the run was.
+  bool is_worth_showing(std::string_view name, std::size_t phase) const {
+    if (Phase(phase) == Phase::startup || Phase(phase) == Phase::poll_wait) return false;
+    const auto share = [&](const Report& report) {
+      return Loops{report, name}.per_second(
+          [&](const LoopReport& loop) { return seconds(loop.phases[phase].total.value_or(Duration())); });
+    };
+    constexpr double least_share = 0.005;
+    return std::max(share(before_), share(after_)) >= least_share;
+  }
+
+  void heading(const std::string& title) {
+    page_.line();
+    page_.line(Tone::faint, fmt::format(columns, title, "before", "after", "change"));
+  }
+
+  void row(std::string_view label, Unit unit, const std::function<Figure(const Report&)>& figure) {
+    const Figure before = figure(before_), after = figure(after_);
+    if (!before && !after) return;
+    const std::string change = change_text(before, after, unit);
+    std::string text = fmt::format(columns, fmt::format("  {}", label), figure_text(before, unit),
+                                   figure_text(after, unit), change);
+    text.erase(text.find_last_not_of(' ') + 1);
+    page_.line(change.empty() ? text
+                              : page_.style.paint(unit == Unit::rate ? Tone::strong
+                                                  : after > before   ? Tone::bad
+                                                                     : Tone::good,
+                                                  text));
+  }
+
+  Page& page_;
+  const Report& before_;
+  const Report& after_;
+};
+
+struct Tally {
+  std::uint64_t count = 0;
+  double share = 0;  ///< of the run's time
+  std::string title;
+};
+
+/// Lines and folders change from one build to the next, so a fault is known by its function and file name.
+std::map<std::string, Tally> tally_faults(const Report& report) {
+  std::map<std::string, Tally> tallies;
+  for (const Fault& fault : faults_in(report.findings)) {
+    const Finding& finding = *fault.worst;
+    std::string key = is_slow_start(finding) ? "slow start" : std::string(title_of(finding.kind));
+    std::string title = key;
+    if (finding.culprit && finding.kind != FindingKind::cpu_starved &&
+        finding.kind != FindingKind::gc_pause) {
+      key += '\0' + finding.culprit->frame.function + '\0' +
+             std::filesystem::path(finding.culprit->frame.file).filename().string();
+      title += ", " + short_frame_text(finding.culprit->frame);
+    }
+    Tally& tally = tallies[key];
+    tally = {tally.count + fault.count,
+             tally.share + seconds(fault.total) / seconds(std::max(report.duration, fault.total)), title};
+  }
+  return tallies;
+}
+
+void write_faults(Page& page, const Report& before, const Report& after) {
+  auto old = tally_faults(before);
+  const auto now = tally_faults(after);
+  const auto extent = [](const Tally& tally) {
+    return fmt::format("{} of the time ({})", share_text(tally.share), counted(tally.count, "finding"));
+  };
+  if (old.empty() && now.empty()) page.paragraph("SAME:   ", Tone::good, "neither run has a finding");
+  for (const auto& [key, tally] : now) {
+    const auto earlier = old.extract(key);
+    if (!earlier) {
+      page.paragraph("NEW:    ", Tone::bad, fmt::format("{}: {}", tally.title, extent(tally)));
+      continue;
+    }
+    const double was = earlier.mapped().share;
+    const bool is_worse = tally.share > was * noise_ratio, is_better = was > tally.share * noise_ratio;
+    page.paragraph(is_worse    ? "WORSE:  "
+                   : is_better ? "BETTER: "
+                               : "STILL:  ",
+                   is_worse ? Tone::bad : Tone::warning,
+                   fmt::format("{}: {}; was {}", tally.title, extent(tally), extent(earlier.mapped())));
+  }
+  for (const auto& [key, tally] : old)
+    page.paragraph("GONE:   ", Tone::good, fmt::format("{}: was {}", tally.title, extent(tally)));
+}
+
+void write_caveats(Page& page, std::string_view which, const Report& report) {
+  const auto note = [&](std::string_view text) {
+    page.paragraph("Note: ", Tone::warning, fmt::format("The recording {} {}.", which, text));
+  };
+  if (!report.complete) note("is cut short");
+  if (report.loops.empty()) note("has no loop");
+  if (report.losses[static_cast<std::size_t>(Loss::events)] > 0) note("lost events");
+  if (std::ranges::any_of(report.loops, &LoopReport::estimated))
+    note("was sampled, in whole or in part, so its shares are estimates");
+}
+
+}  // namespace
+
+std::string text_diff(const Report& before, const Report& after, Style style) {
+  Page page{style};
+  write_faults(page, before, after);
+  page.paragraph(
+      "Length: ", Tone::faint,
+      fmt::format("{} before, {} after", duration_text(before.duration), duration_text(after.duration)));
+  write_caveats(page, "before", before);
+  write_caveats(page, "after", after);
+  if (before.stall_threshold != after.stall_threshold) {
+    page.paragraph("Note: ", Tone::warning,
+                   fmt::format("Findings start at {} before, and at {} after.",
+                               duration_text(before.stall_threshold), duration_text(after.stall_threshold)));
+  }
+  std::set<std::string> names, kinds;
+  for (const Report* report : {&before, &after}) {
+    for (const LoopReport& loop : report->loops) names.insert(loop.name);
+    for (const PoolReport& pool : report->pools) {
+      for (const auto& [kind, work] : pool.work) kinds.insert(kind);
+    }
+  }
+  Comparison comparison(page, before, after);
+  for (const std::string& name : names) comparison.write_loops(name);
+  for (const std::string& kind : kinds) comparison.write_work(kind);
+  return page.text;
+}
+
+}  // namespace loopscope::exporters

@@ -1,0 +1,137 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "exporters/text/live.hpp"
+#include "exporters/text/sections.hpp"
+
+namespace loopscope::exporters {
+namespace {
+
+using namespace trace;
+
+constexpr std::size_t most_frames = 12;
+constexpr std::size_t most_of_a_kind = 8;
+
+std::string keeper_text(const Keeper& keeper, std::uint64_t count) {
+  std::vector<std::string> parts;
+  if (keeper.callback) parts.push_back(frame_text(*keeper.callback));
+  if (!keeper.description.empty()) parts.push_back(keeper.description);
+  if (keeper.repeat) parts.push_back("every " + duration_text(*keeper.repeat));
+  if (const auto due = keeper.due_in)
+    parts.push_back(*due < Duration::zero() ? duration_text(-*due) + " overdue"
+                                            : "due in " + duration_text(*due));
+  if (count > 1 || parts.empty()) parts.push_back(count_text(count) + " in all");
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+/// Those that differ only in when they are due are one line, for the earliest.
+void write_keepers(Page& page, const std::vector<Keeper>& keepers) {
+  struct Group {
+    const Keeper* first = nullptr;
+    std::uint64_t count = 0;
+  };
+  std::map<std::string, std::vector<Group>> kinds;
+  std::map<std::tuple<std::string, std::string, std::optional<Frame>>, std::size_t> places;
+  for (const Keeper& keeper : keepers) {
+    auto& groups = kinds[keeper.kind];
+    const auto [place, is_new] =
+        places.try_emplace({keeper.kind, keeper.description, keeper.callback}, groups.size());
+    (is_new ? groups.emplace_back(Group{&keeper}) : groups[place->second]).count += keeper.count;
+  }
+  page.line(Tone::faint,
+            keepers.empty() ? "  Nothing keeps it alive: it ends when this work does." : "  Kept alive by");
+  for (const auto& [kind, groups] : kinds) {
+    const std::string label = fmt::format("    {:<10}", kind);
+    std::uint64_t rest = 0;
+    for (std::size_t index = 0; index < groups.size(); ++index) {
+      if (index < most_of_a_kind) {
+        page.paragraph(label, Tone::faint, keeper_text(*groups[index].first, groups[index].count));
+      } else {
+        rest += groups[index].count;
+      }
+    }
+    if (rest > 0)
+      page.paragraph(label, Tone::faint, fmt::format("and {} more; see --json", count_text(rest)));
+  }
+}
+
+std::string state_of(const LoopStatus& loop, bool is_stuck) {
+  const std::string phase = loop.phase ? fmt::format(" in {}", name_of(*loop.phase)) : "";
+  if (is_stuck) return fmt::format("stuck{} for at least {}", phase, duration_text(loop.held_for));
+  const std::string load =
+      loop.totals.utilization ? fmt::format(", ~{} busy", share_text(*loop.totals.utilization)) : "";
+  return "not stuck; " + (loop.phase == Phase::poll_wait ? "waiting in poll_wait" : "running" + phase) + load;
+}
+
+void write_loop(Page& page, const Inspection& inspection, const LoopStatus& loop, const Report& names) {
+  const ThreadId thread = loop.totals.thread;
+  const Finding* stall = inspection.stall_of(thread);
+  page.line();
+  page.paragraph(loop_title(thread, names) + ": ", Tone::strong, state_of(loop, stall != nullptr),
+                 stall != nullptr ? Tone::bad : Tone::good);
+  if (stall != nullptr && !stall->stack().empty()) {
+    page.line(Tone::faint, "  Stack");
+    write_stack(page, stall->stack(), most_frames);
+  }
+  if (const std::string depths = depths_text(loop); !depths.empty())
+    page.paragraph("  Queues  ", Tone::faint, depths);
+  if (const auto keepers = inspection.keepers.find(thread); keepers != inspection.keepers.end())
+    write_keepers(page, keepers->second);
+}
+
+std::string kinds_text(const std::map<std::string, std::uint32_t>& kinds) {
+  std::vector<std::pair<std::string, std::uint32_t>> ranked(kinds.begin(), kinds.end());
+  std::ranges::stable_sort(ranked, std::greater{}, [](const auto& entry) { return entry.second; });
+  std::vector<std::string> parts;
+  for (const auto& [kind, count] : ranked) {
+    if (count > 0) parts.push_back(fmt::format("{} {}", count_text(count), kind));
+  }
+  return parts.empty() ? "" : fmt::format(" ({})", fmt::join(parts, ", "));
+}
+
+}  // namespace
+
+std::string depths_text(const LoopStatus& loop) {
+  std::vector<std::string> parts;
+  for (std::size_t index = 0; index < queue_names.size(); ++index) {
+    // The last three are nearly always empty.
+    if (const auto depth = loop.depths[index];
+        depth && (*depth > 0 || index <= static_cast<std::size_t>(Queue::timers)))
+      parts.push_back(fmt::format("{} {}", queue_names[index], count_text(*depth)));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string pool_text(const PoolStatus& pool) {
+  return fmt::format("{} of {} threads busy{}; {} waiting{}", pool.busy,
+                     pool.size ? std::to_string(*pool.size) : "?", kinds_text(pool.running),
+                     count_text(pool.queued), kinds_text(pool.waiting));
+}
+
+std::string text_inspection(const Inspection& inspection, Style style) {
+  const Status& status = inspection.status;
+  Page page{style};
+  Report names;
+  for (const LoopStatus& loop : status.loops) names.loops.push_back(loop.totals);
+  for (const Fault& fault : faults_in(inspection.findings)) write_fault(page, fault, names);
+  if (inspection.findings.empty())
+    page.paragraph("NOT STUCK: ", Tone::good,
+                   "no stall or pool backlog in a look of " + duration_text(status.now), Tone::strong);
+  for (const std::string& note : status.notes) page.paragraph("Note: ", Tone::warning, note);
+  for (const ProcessReport& process : status.processes) {
+    page.line();
+    page.line(shortened(fmt::format("Process {}, {}{}{}: {}", process.pid, process.runtime,
+                                    process.version.empty() ? "" : " ", process.version, process.command),
+                        Page::columns));
+    if (const auto pool = std::ranges::find(status.pools, process.pid, &PoolStatus::pid);
+        pool != status.pools.end())
+      page.paragraph("  Pool    ", Tone::faint, pool_text(*pool));
+    for (const LoopStatus& loop : status.loops) {
+      if (loop.totals.thread.pid == process.pid) write_loop(page, inspection, loop, names);
+    }
+  }
+  return page.text;
+}
+
+}  // namespace loopscope::exporters

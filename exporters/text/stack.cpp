@@ -1,0 +1,35 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "exporters/text/sections.hpp"
+
+namespace loopscope::exporters {
+
+void write_stack(Page& page, const trace::Stack& stack, std::size_t most) {
+  constexpr std::size_t innermost_kept = 3;
+  constexpr std::size_t longest_name = 70;
+  const auto is_runtime = [](const trace::Frame& frame) {
+    return frame.owner == trace::Frame::Owner::runtime;
+  };
+  std::size_t shown = 0;
+  auto frame = stack.begin();
+  for (; frame != stack.end() && shown < most; ++shown) {
+    const auto run_end = std::find_if_not(frame, stack.end(), is_runtime);
+    if (stack.size() > most && shown >= innermost_kept && run_end - frame > 1) {
+      page.line(Tone::faint, fmt::format("    ({} frames of the runtime)", run_end - frame));
+      frame = run_end;
+      continue;
+    }
+    trace::Frame brief = *frame++;
+    if (brief.native) brief.function = shortened(brief.function, longest_name);
+    if (is_runtime(brief)) {
+      page.line(Tone::faint, "    " + shortened(short_frame_text(brief), Page::columns - 4));
+    } else {
+      page.paragraph("    ", Tone::faint, frame_text(brief), Tone::strong);
+    }
+  }
+  if (frame != stack.end()) page.line(Tone::faint, fmt::format("    ({} more)", stack.end() - frame));
+}
+
+}  // namespace loopscope::exporters

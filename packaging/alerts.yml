@@ -1,0 +1,58 @@
+# Prometheus alert rules for the metrics of `loopscope watch --listen`.
+groups:
+  - name: loopscope
+    rules:
+      - alert: EventLoopStarved
+        expr: loopscope_findings_ongoing{kind=~"nexttick_starvation|microtask_starvation"} > 0
+        for: 2s
+        labels:
+          severity: critical
+        annotations:
+          summary: "An event loop on {{ $labels.instance }} is starved ({{ $labels.kind }})"
+          description: "It answers nothing while this lasts. The log of loopscope watch names the function."
+
+      - alert: EventLoopStuck
+        expr: loopscope_loop_held_seconds > 5
+        labels:
+          severity: critical
+        annotations:
+          summary: "An event loop on {{ $labels.instance }} has not polled for {{ $value | humanizeDuration }}"
+          description: "Run loopscope inspect on the id in loopscope_process_id, process {{ $labels.process }}."
+
+      - alert: EventLoopStallsOften
+        expr: sum without (kind) (increase(loopscope_findings_total{kind!~"pool_saturation|busy_spin"}[10m])) > 10
+        labels:
+          severity: warning
+        annotations:
+          summary: "Event loops on {{ $labels.instance }} have stalled over 10 times in 10 minutes"
+
+      - alert: EventLoopOverloaded
+        expr: avg_over_time(loopscope_loop_utilization_ratio[5m]) > 0.9
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "An event loop on {{ $labels.instance }} is busy {{ $value | humanizePercentage }} of the time"
+
+      - alert: ThreadPoolSaturated
+        expr: loopscope_findings_ongoing{kind="pool_saturation"} > 0
+        for: 30s
+        labels:
+          severity: warning
+        annotations:
+          summary: "File, DNS and crypto work on {{ $labels.instance }} is waiting for a pool thread"
+
+      - alert: LoopscopeSeesNoLoop
+        expr: loopscope_loops == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "loopscope on {{ $labels.instance }} traces no loop, so it cannot warn of one"
+
+      - alert: LoopscopeLosesEvents
+        expr: increase(loopscope_lost_events_total[10m]) > 0
+        labels:
+          severity: info
+        annotations:
+          summary: "loopscope on {{ $labels.instance }} has lost events, and may have missed a stall"

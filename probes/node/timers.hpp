@@ -1,0 +1,15 @@
+#pragma once
+
+#include "probes/v8/functions.hpp"
+#include "trace/inspection.hpp"
+
+namespace loopscope::probes::node {
+
+/// The timeouts and intervals that are referenced, the earliest first, up to 100,000 of them. `callback` is a
+/// handle to processTimers, and `next_due` what libuv's one timer for all of them has left. `functions` may
+/// be null.
+std::vector<trace::Keeper> read_timers(const Memory& memory, const v8::Layout& layout,
+                                       v8::Functions* functions, Address callback,
+                                       std::optional<trace::Duration> next_due);
+
+}  // namespace loopscope::probes::node

@@ -1,0 +1,146 @@
+// watch, check and diff.
+#include <csignal>
+#include <fstream>
+
+#include "tests/cli/fixture.hpp"
+
+namespace loopscope::testing_support {
+namespace {
+
+namespace fs = std::filesystem;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+const std::string alert_rules = LOOPSCOPE_TESTS_DIR "/../packaging/alerts.yml";
+
+class Watch : public TracingTest {
+ protected:
+  std::string get(const std::string& url) const { return run(in_folder({"curl", "-s", "--noproxy", "*", url})).out; }
+  std::string wait_for(const std::string& url, const std::string& text) const {
+    std::string body;
+    eventually([&] { return (body = get(url)).find(text) != std::string::npos; }, [&] { return text + " in:\n" + body; });
+    return body;
+  }
+  std::unique_ptr<Process> watch(const Process& target, const Arguments& arguments) const {
+    auto watcher = std::make_unique<Process>(loopscope(Arguments{"watch", "-p", std::to_string(target.pid())} + arguments));
+    watcher->wait_for_err("Tracing");
+    return watcher;
+  }
+  /// The line that ends the finding with this id.
+  static Json end_of(Process& watcher, int id) {
+    std::vector<Json> lines;
+    watcher.wait_for_line([&](const std::string& line) {
+      lines.push_back(Json::parse(line));
+      return lines.back().at("event") == "ended" && lines.back().at("id") == id;
+    });
+    return lines.back();
+  }
+};
+
+TEST_F(Watch, PrometheusFiresTheAlertWhileTheTargetIsStuck) {
+  const auto target = start_obedient();
+  const auto watcher = watch(*target, {"--listen", "0"});
+  const std::string address = watcher->error_line_after("http://");
+  ASSERT_THAT(address, ::testing::StartsWith("127.0.0.1:"));
+  std::ofstream(folder_.path() / "prometheus.yml")
+      << "global: {scrape_interval: 500ms, scrape_timeout: 500ms, evaluation_interval: 500ms}\n"
+      << "rule_files: ['" << alert_rules << "']\n"
+      << "scrape_configs: [{job_name: watch, static_configs: [{targets: ['" << address.substr(0, address.find('/')) << "']}]}]\n";
+  Process prometheus(in_folder({"prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address=127.0.0.1:0"}));
+  const std::string server = prometheus.error_line_after("msg=\"Listening on\" address=");
+  target->send("hog\nstarve\n");
+  const std::string alerts = wait_for("http://" + server + "/api/v1/query?query=ALERTS%7Balertname=%22EventLoopStarved%22%7D", "firing");
+  EXPECT_THAT(alerts, HasSubstr("nexttick_starvation"));
+
+  const std::string metrics = get("http://" + address);
+  EXPECT_THAT(metrics, HasSubstr("loopscope_findings_total{kind=\"nexttick_starvation\"} 1"));
+  EXPECT_THAT(metrics, HasSubstr("loopscope_pool_wait_seconds_count{process=\"0\",kind=\"crypto.pbkdf2\"} 4"));
+  std::ofstream(folder_.path() / "metrics") << metrics;
+  const Outcome lint = run(in_folder({"sh", "-c", "promtool check metrics <metrics && promtool check rules \"$0\"", alert_rules}));
+  EXPECT_EQ(lint.status, 0) << lint.out << lint.err;
+}
+
+TEST_F(Watch, FollowsRestartsWithoutNewSeries) {
+  const std::string mark = folder_.path().filename();
+  Process watcher(loopscope({"watch", "--match", "obedient.js " + mark + "$", "--listen", "localhost:0"}));
+  const std::string url = "http://" + watcher.error_line_after("http://");
+  for (int round = 0; round < 2; ++round) {
+    Process target(in_folder({node(), script("obedient.js"), mark}));
+    wait_for(url, "loopscope_process_id{process=\"0\"} " + std::to_string(target.pid()));
+    target.send("starve\n");
+    watcher.wait_for_line([&](const std::string& line) {
+      const Json finding = Json::parse(line);
+      return finding.at("pid") == target.pid() && finding.at("kind") == "nexttick_starvation" && finding.at("ongoing") == true;
+    });
+    target.signal(SIGKILL);
+    EXPECT_THAT(wait_for(url, "loopscope_processes 0"), Not(HasSubstr("process=")));
+  }
+  watcher.signal(SIGTERM);
+  EXPECT_EQ(watcher.wait_for_exit().status, 0);
+}
+
+TEST_F(Watch, SavesARecordingAroundAFindingWithinItsLimits) {
+  fs::create_directory(folder_.path() / "saved here");
+  const fs::path old = folder_.path() / "saved here/loopscope-20200101T000000.000Z-long_callback-1.loop";
+  const fs::path foreign = folder_.path() / "saved here/mine.loop";
+  for (const fs::path& file : {old, foreign}) std::ofstream(file) << std::string(1 << 20, 'x');
+  const auto target = start_obedient();
+  const auto watcher = watch(*target, {"--save", "saved here", "--save-limit", "1MB"});
+  target->send("stall 300\n");
+  const std::string path = end_of(*watcher, 1).at("recording");
+  Json report;
+  eventually([&] { return (report = Json::parse(run(loopscope({"export", path, "--format", "json"})).out)).at("complete") == true; },
+             [&] { return report.dump(); });
+  EXPECT_EQ(report.at("findings").at(0).at("culprit").at("file"), script("common.js"));
+  EXPECT_FALSE(fs::exists(old));
+  EXPECT_TRUE(fs::exists(foreign));
+  target->send("stall 300\n");
+  EXPECT_EQ(end_of(*watcher, 2).at("recording"), nullptr);
+}
+
+TEST_F(Watch, NamesAnAddressThatIsTaken) {
+  const auto target = start_obedient();
+  const auto first = watch(*target, {"--listen", ":0"});
+  const std::string address = first->error_line_after("http://");
+  const Outcome second = run(loopscope({"watch", "-p", std::to_string(target->pid()), "--listen", address.substr(0, address.find('/'))}));
+  EXPECT_EQ(second.status, cannot_trace_or_read);
+  EXPECT_THAT(second.err, HasSubstr("already in use"));
+}
+
+class Check : public TracingTest {
+ protected:
+  Outcome check(const Arguments& arguments) const { return run(loopscope(Arguments{"check"} + arguments)); }
+  const std::string stalls_ = "function rebuild() { for (const end = Date.now() + 400; Date.now() < end;); } setTimeout(rebuild, 50)";
+};
+
+TEST_F(Check, FailsOnAFindingAndNamesItsCulprit) {
+  const Outcome live = check({"-o", "run.loop", "--", node(), "-e", stalls_});
+  EXPECT_EQ(live.status, 1);
+  EXPECT_THAT(live.err, HasSubstr("Where rebuild"));
+  const Outcome replayed = check({"run.loop", "--max-stall", "0.3s"});
+  EXPECT_EQ(replayed.status, 1);
+  EXPECT_THAT(replayed.out, HasSubstr("Where rebuild"));
+  EXPECT_EQ(check({"run.loop", "--max-stall", "20s"}).status, 0);
+  EXPECT_EQ(check({"--fail-on", "Busy-Spin, pool_saturation", "run.loop"}).status, 0);
+
+  fs::resize_file(folder_.path() / "run.loop", fs::file_size(folder_.path() / "run.loop") - 1);
+  EXPECT_EQ(check({"run.loop", "--max-stall", "20s"}).status, cannot_trace_or_read);
+}
+
+TEST_F(Check, PassesOnlyWhenALoopWasTracedAndTheCommandSucceeded) {
+  EXPECT_EQ(check({"--max-stall", "20s", "--", node(), "-e", "setTimeout(() => {}, 50)"}).status, 0);
+  EXPECT_EQ(check({"--max-stall", "20s", "--", node(), "-e", "setTimeout(() => process.exit(7), 50)"}).status, 7);
+  EXPECT_EQ(check({"--", "true"}).status, cannot_trace_or_read);
+  EXPECT_EQ(check({}).status, bad_usage);
+  EXPECT_EQ(check({"--fail-on", "typo", "--", "true"}).status, bad_usage);
+}
+
+TEST_F(Check, DiffNamesTheFaultThatCameOrWent) {
+  run(loopscope({"record", "-o", "good.loop", "--", node(), "-e", "setTimeout(() => {}, 50)"}));
+  run(loopscope({"record", "-o", "bad.loop", "--", node(), "-e", stalls_}));
+  EXPECT_THAT(run(loopscope({"diff", "good.loop", "bad.loop"})).out, HasSubstr("NEW:    long callback, rebuild"));
+  EXPECT_THAT(run(loopscope({"diff", "bad.loop", "good.loop"})).out, HasSubstr("GONE:   long callback, rebuild"));
+}
+
+}  // namespace
+}  // namespace loopscope::testing_support

@@ -1,0 +1,58 @@
+#include "trace/analysis/gate.hpp"
+
+#include "trace/analysis/faults.hpp"
+#include "trace/analysis/finding_log.hpp"
+
+namespace loopscope::trace {
+
+Gate::Gate(Limits limits)
+    : limits_(std::move(limits)),
+      analysis_([this](Analysis::Moment moment, const Finding& finding) { keep(moment, finding); }) {}
+
+void Gate::on_event(const Event& event) {
+  const auto* began = std::get_if<RecordingBegan>(&event.payload);
+  if (began == nullptr) return analysis_.on_event(event);
+  // A limit may be stricter than the threshold that the recording was made with.
+  RecordingBegan stricter = *began;
+  stall_threshold_ = began->stall_threshold;
+  stricter.stall_threshold = std::min({stall_threshold_, limits_.max_stall.value_or(stall_threshold_),
+                                       limits_.max_pool_wait.value_or(stall_threshold_)});
+  analysis_.on_event({event.time, event.thread, stricter});
+}
+
+bool Gate::breaks_limit(const Finding& finding) const {
+  const Duration length = finding.pool ? finding.pool->max_wait
+                                       : finding.duration + finding.held_before.value_or(Duration::zero());
+  const bool is_finding = length >= stall_threshold_ || finding.kind == FindingKind::busy_spin;
+  if (is_slow_start(finding))
+    return limits_.slow_start && length >= limits_.max_stall.value_or(stall_threshold_);
+  if (is_finding && limits_.kinds.contains(finding.kind)) return true;
+  if (finding.kind == FindingKind::cpu_starved) return false;
+  if (finding.pool && limits_.max_pool_wait) return length >= *limits_.max_pool_wait;
+  if (is_stall(finding.kind) && limits_.max_stall) return length >= *limits_.max_stall;
+  return is_finding && limits_.kinds.empty() && !limits_.slow_start;
+}
+
+/// The analysis keeps only its longest findings, which need not be those that break a limit.
+void Gate::keep(Analysis::Moment moment, const Finding& finding) {
+  if (moment != Analysis::Moment::ended || !breaks_limit(finding)) return;
+  if (broken_.size() == FindingLog::capacity) {
+    ++dropped_;
+    return;
+  }
+  broken_.push_back(finding);
+  broken_.back().profile.reset();
+}
+
+Report Gate::report() const {
+  Report report = analysis_.report();
+  report.findings = broken_;
+  report.findings_dropped = dropped_;
+  // Those of a stream that was cut short never end.
+  for (const Finding& finding : analysis_.status().ongoing) {
+    if (breaks_limit(finding)) report.findings.push_back(finding);
+  }
+  return report;
+}
+
+}  // namespace loopscope::trace

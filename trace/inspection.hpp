@@ -1,0 +1,32 @@
+// One look at a process, with what no event carries: the things that keep it alive.
+#pragma once
+
+#include "trace/analysis/status.hpp"
+
+namespace loopscope::trace {
+
+/// Something that keeps a loop from ending.
+struct Keeper {
+  std::string kind;         ///< "timer", "immediate", "request", or libuv's name for a type of handle
+  std::string description;  ///< such as its address or path; may be empty
+  std::uint64_t count = 1;
+  std::optional<Duration> due_in;  ///< negative when it is overdue
+  std::optional<Duration> repeat;
+  std::optional<Frame> callback;
+};
+
+struct Inspection {
+  Status status;
+  std::vector<Finding> findings;                    ///< of the look, ongoing or not
+  std::map<ThreadId, std::vector<Keeper>> keepers;  ///< of the loops whose runtime reveals them
+
+  /// Null unless the loop is stuck now.
+  const Finding* stall_of(ThreadId thread) const {
+    for (const Finding& finding : findings) {
+      if (finding.thread == thread && finding.ongoing && is_stall(finding.kind)) return &finding;
+    }
+    return nullptr;
+  }
+};
+
+}  // namespace loopscope::trace
