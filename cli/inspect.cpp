@@ -60,6 +60,7 @@ Verb inspect_verb() {
       .name = "inspect",
       .summary = "Take one look: is it stuck, where, and what keeps it alive?",
       .options = {settings->targets.pid_option(),
+                  settings->targets.backend_option(),
                   {"--json", "", "Print JSON", [=](const std::string&) { settings->is_json = true; }}},
       .examples = "  sudo loopscope inspect -p 4242",
       .run = [=] { return inspect(*settings); },

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <thread>
@@ -44,6 +45,14 @@ Option Targets::duration_option() {
           [this](const std::string& time) { duration = parse_duration(time, {.default_unit = 1s}); }};
 }
 
+Option Targets::backend_option() {
+  return {"--backend", "NAME", "auto (default), bpf, or ptrace, which samples and needs no root",
+          [this](const std::string& text) {
+            constexpr std::array<std::string_view, 3> names{"auto", "bpf", "ptrace"};
+            trace.backend = static_cast<probes::Backend>(parse_choice(text, names));
+          }};
+}
+
 std::vector<Option> Targets::trace_options() {
   const auto set_detail = [this](const std::string& text) {
     constexpr std::array<std::string_view, 4> names{"sample", "phases", "callbacks", "auto"};
@@ -53,7 +62,8 @@ std::vector<Option> Targets::trace_options() {
   };
   return {{"--detail", "LEVEL", "auto (default), sample, phases or callbacks", set_detail},
           {"--stall", "TIME", "The shortest hold-up that is a finding (default 100ms)",
-           [this](const std::string& time) { trace.stall_threshold = parse_duration(time); }}};
+           [this](const std::string& time) { trace.stall_threshold = parse_duration(time); }},
+          backend_option()};
 }
 
 void Targets::set_command(std::vector<std::string> words) {
@@ -76,6 +86,11 @@ void Targets::require_one(std::string_view verb) const {
 }
 
 void Targets::start(probes::Tracer& tracer, const std::function<bool()>& prepare_command) {
+  const bool wants_probes = trace.detail != trace::Detail::sample;
+  if (trace.backend == probes::Backend::ptrace && wants_probes && !trace.adapts)
+    throw UsageError(
+        fmt::format("--detail {} needs eBPF, and --backend ptrace can only sample. Leave one of them out.",
+                    name_of(trace.detail)));
   if (!command.empty()) {
     const std::optional<User> user = invoking_user();
     child_ = probes::launch(
@@ -89,6 +104,11 @@ void Targets::start(probes::Tracer& tracer, const std::function<bool()>& prepare
     // People copy ids from tools that list threads.
     pid = probes::process_of(pid).value_or(pid);
     tracer.attach(pid);
+  }
+  if (wants_probes && !tracer.has_bpf() && trace.backend == probes::Backend::automatic) {
+    print_status(fmt::format(
+        "Sampling without eBPF: phase times and stall lengths are estimates. For exact figures, {}.\n",
+        ::geteuid() == 0 ? "see: loopscope doctor" : "use sudo"));
   }
   started_ = probes::Clock::now();
 }

@@ -14,7 +14,8 @@ class Targets {
  public:
   Option pid_option();
   Option duration_option();
-  /// --detail and --stall.
+  Option backend_option();
+  /// --detail, --stall and --backend.
   std::vector<Option> trace_options();
   /// For Verb::command.
   void set_command(std::vector<std::string> words);

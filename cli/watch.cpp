@@ -10,6 +10,7 @@
 #include "exporters/json.hpp"
 #include "exporters/metrics.hpp"
 #include "exporters/text/words.hpp"
+#include "probes/ptrace/stop.hpp"
 #include "probes/target/process_pattern.hpp"
 #include "trace/error.hpp"
 
@@ -32,6 +33,8 @@ class Watch final : public trace::EventSink {
     if (!settings.save.folder.empty()) saved_.emplace(settings.save);
     if (!settings.listen) return;
     const ListenAddress address = resolve_for_binding(*settings.listen);
+    // The server's threads inherit this.
+    probes::ptrace::defer_suspension();
     const int port = metrics_.emplace(address.host + ":" + address.port).port();
     print_status(fmt::format("Serving metrics at http://{}:{}/metrics\n", address.host, port));
   }

@@ -9,7 +9,7 @@
 
 #define CPU_ELF_MACHINE EM_X86_64
 
-/// Each value is the register's place in the kernel's struct pt_regs.
+/// Each value is the register's place in the kernel's struct pt_regs, and in ptrace's user_regs_struct.
 enum cpu_register {
   CPU_R15,
   CPU_R14,
@@ -36,6 +36,7 @@ enum cpu_register {
   CPU_PROGRAM_COUNTER = CPU_RIP,
   CPU_STACK_POINTER = CPU_RSP,
   CPU_FRAME_POINTER = CPU_RBP,
+  CPU_RESULT = CPU_RAX,
   CPU_ARGUMENT_1 = CPU_RDI,
   CPU_ARGUMENT_2 = CPU_RSI,
   CPU_ARGUMENT_3 = CPU_RDX,

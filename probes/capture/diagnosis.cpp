@@ -66,7 +66,12 @@ std::vector<Diagnosis> diagnose_host() {
   can_load &= add(lines, "privilege", bpf::check_privilege);
   add(lines, "procfs", check_procfs);
   std::optional<bpf::Kernel> kernel;
-  if (!can_load || !add(lines, "probes", [&] { return kernel.emplace().check_uprobes(); })) return lines;
+  if (!can_load || !add(lines, "probes", [&] { return kernel.emplace().check_uprobes(); })) {
+    lines.push_back(
+        {"ptrace", true,
+         "without eBPF, loopscope samples the commands that it starts, and the processes that it may read"});
+    return lines;
+  }
   add(lines, "stacks", [&] {
     if (kernel && kernel->start_snapshots(::gettid(), std::chrono::hours(1)))
       return "the CPU clock can be sampled";

@@ -133,9 +133,11 @@ pid_t launch(const std::vector<std::string>& command, const std::function<bool()
 
 std::optional<int> exit_status_of(pid_t child) {
   constexpr int killed_by_signal = 128;
-  int status = 0;
-  if (::waitpid(child, &status, WNOHANG) != child) return std::nullopt;
-  return WIFSIGNALED(status) ? killed_by_signal + WTERMSIG(status) : WEXITSTATUS(status);
+  // A stop for a stack may be under way, and is not for us to take.
+  siginfo_t change{};
+  ::waitid(P_PID, child, &change, WEXITED | WNOHANG | WNOWAIT);
+  if (change.si_pid == 0 || change.si_code == CLD_TRAPPED) return std::nullopt;
+  return (change.si_code == CLD_EXITED ? 0 : killed_by_signal) + change.si_status;
 }
 
 }  // namespace loopscope::probes

@@ -4,10 +4,14 @@
 
 #include "probes/bpf/kernel.hpp"
 #include "probes/capture/event_queue.hpp"
+#include "probes/ptrace/sampler.hpp"
 
 namespace loopscope::probes {
 
+enum class Backend : std::uint8_t { automatic, bpf, ptrace };
+
 struct TraceOptions {
+  Backend backend = Backend::automatic;
   trace::Detail detail = trace::Detail::phases;
   bool adapts = true;  ///< it steps down to sampling while probes would cost too much
   trace::Duration stall_threshold = std::chrono::milliseconds(100);
@@ -16,7 +20,8 @@ struct TraceOptions {
 /// What everything that one Tracer follows has in common.
 struct Session {
   TraceOptions options;
-  bpf::Kernel kernel;
+  std::unique_ptr<bpf::Kernel> kernel;  ///< null without eBPF
+  ptrace::Sampler sampler;              ///< what then takes the snapshots
   EventQueue events;
   std::set<std::string> noted;
 

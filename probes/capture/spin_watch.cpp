@@ -46,11 +46,11 @@ void SpinWatch::look(LoopReader& reader, const PollCounters& counters, Instant n
 }
 
 void SpinWatch::blame_descriptor(const PollCounters& counters, trace::LoopAwake& awake) {
-  std::optional<int> fd = counters.last_ready_fd;
-  if (!fd) {
+  std::optional<int> fd = counters.last_ready_fd ? counters.last_ready_fd : seen_ready_;
+  if (!fd && session_.kernel) {
     // libuv does not keep it, but the tracepoints see it.
-    poll_watch_ = session_.kernel.watch_polls();
-    if (const auto state = session_.kernel.state_of(thread_.tid); state && state->ready > 0)
+    poll_watch_ = session_.kernel->watch_polls();
+    if (const auto state = session_.kernel->state_of(thread_.tid); state && state->ready > 0)
       fd = state->last_ready_fd;
   }
   if (!fd || std::exchange(ready_fd_, fd) != fd) return;

@@ -21,6 +21,9 @@ class SpinWatch {
   /// Whether the last span looked like a spin, and its stacks are worth taking.
   bool is_suspicious() const { return is_suspicious_; }
 
+  /// A snapshot has caught the thread as its poll returned this descriptor.
+  void saw_ready(int fd) { seen_ready_ = fd; }
+
  private:
   struct Mark {
     Instant at;
@@ -37,6 +40,7 @@ class SpinWatch {
   Mark mark_;
   bool is_suspicious_ = false;
   std::string handle_;
+  std::optional<int> seen_ready_;
   std::optional<int> ready_fd_;
   std::shared_ptr<bpf::Links> poll_watch_;
 };

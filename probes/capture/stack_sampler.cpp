@@ -18,19 +18,26 @@ std::optional<trace::Duration> cpu_time_of(trace::ThreadId thread) {
 
 }  // namespace
 
-void StackSampler::keep_running(LoopReader& reader, Instant now) {
+void StackSampler::keep_running(LoopReader& reader, Instant now, bool is_spinning) {
   since_last_call_ = started_ ? now - last_call_ : session_.interval();
   last_call_ = now;
   if (!started_) started_ = now;
-  const trace::Duration period = period_after(now - *started_, session_.interval());
-  if (clock_ && period == period_) return;
-  reader.forget_code();
-  period_ = period;
-  clock_ = session_.kernel.start_snapshots(thread_.tid, period);
+  trace::Duration period = period_after(now - *started_, session_.interval());
+  if (!session_.kernel) period = std::max<trace::Duration>(period, ptrace::Sampler::least_period);
+  const bool is_new = std::exchange(period_, period) != period || (!clock_ && !stops_);
+  if (is_new) reader.forget_code();
+  if (session_.kernel) {
+    if (is_new) clock_ = session_.kernel->start_snapshots(thread_.tid, period);
+    return;
+  }
+  const ptrace::Sampler::Order order{period, reader.addresses(), is_spinning};
+  if (stops_) return stops_->change(order);
+  stops_ = session_.sampler.start(thread_, order);
 }
 
 void StackSampler::stop() {
   clock_ = {};
+  stops_.reset();
   started_.reset();
 }
 

@@ -11,7 +11,7 @@ class StackSampler {
   StackSampler(Session& session, trace::ThreadId thread) : session_(session), thread_(thread) {}
 
   /// Call it at each reading while stacks are wanted. They then come while the thread is on a CPU.
-  void keep_running(LoopReader& reader, Instant now);
+  void keep_running(LoopReader& reader, Instant now, bool is_spinning = false);
   void stop();
   /// Gives the depth of the tick queue, if the snapshot has it.
   std::optional<std::uint64_t> on_snapshot(LoopReader& reader, const snapshot_record& hit);
@@ -22,6 +22,7 @@ class StackSampler {
   Session& session_;
   trace::ThreadId thread_;
   Descriptor clock_;
+  std::unique_ptr<ptrace::Sampler::Task> stops_;  ///< in its place, without eBPF
   trace::Duration period_{};
   std::optional<Instant> started_;
   Instant last_call_;

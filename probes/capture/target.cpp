@@ -41,6 +41,14 @@ bool Target::try_to_trace(Instant watched_since) {
   }
   runtime_ = recognise(pid_);
   if (!runtime_ || !runtime_->is_safe_to_probe() || (process_ && runtime_->is_provisional())) return false;
+  if (runtime_->is_provisional() && !session_.kernel) {
+    // Many programs pass through this state as they start.
+    if (looks_.age(Clock::now()) > std::chrono::seconds(1))
+      session_.note_once(
+          "An epoll loop that is not libuv's or loopcore's can be traced only with eBPF. Use sudo to include "
+          "those.");
+    return false;
+  }
   if ((is_launcher_ = node::is_launcher(command_line_of(pid_)))) {
     session_.note_once("Package managers are not traced, but the programs that they start are.");
     return true;

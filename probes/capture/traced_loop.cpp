@@ -12,11 +12,6 @@ using trace::Phase;
 /// A loop is looked at closely once it has not polled for this many intervals.
 constexpr int intervals_before_sampling = 2;
 
-bool is_in_poll(trace::ThreadId thread, int epoll_fd) {
-  const auto sleep = sleep_of(thread);
-  return sleep && cpu_is_epoll_wait(sleep->syscall) && static_cast<int>(sleep->arguments[0]) == epoll_fd;
-}
-
 }  // namespace
 
 TracedLoop::TracedLoop(Session& session, trace::ThreadId thread, std::unique_ptr<LoopReader> reader,
@@ -37,11 +32,23 @@ TracedLoop::TracedLoop(Session& session, trace::ThreadId thread, std::unique_ptr
   }
 }
 
-TracedLoop::~TracedLoop() { session_.kernel.remove_loop(thread_.tid); }
+TracedLoop::~TracedLoop() {
+  if (session_.kernel) session_.kernel->remove_loop(thread_.tid);
+}
 
 void TracedLoop::announce(Instant time, trace::Duration held_for) {
   last_polled_ = time;
   emit(time, trace::LoopFound{thread_.tid == thread_.pid ? "main" : "worker", phase_, held_for});
+}
+
+void TracedLoop::tell_kernel(const LoopReading& reading, const LoopPlace& place) {
+  if (timing_ == Timing::sampled && !reading.counters) poll_watch_ = session_.kernel->watch_polls();
+  session_.kernel->add_loop(thread_.tid,
+                            {.loop = address().value,
+                             .run_frame = place.run_frame.value,
+                             .epoll_fd = reading.epoll_fd,
+                             .phase = place.phase ? static_cast<__u8>(*place.phase) : __u8{PHASE_UNKNOWN},
+                             .reports_polls = timing_ == Timing::probes_and_tracepoints});
 }
 
 void TracedLoop::locate() {
@@ -49,13 +56,7 @@ void TracedLoop::locate() {
   const Instant now = Clock::now();
   const LoopReading reading = reader_->read().value_or(LoopReading{});
   const LoopPlace place = reader_->place();
-  if (timing_ == Timing::sampled && !reading.counters) poll_watch_ = session_.kernel.watch_polls();
-  session_.kernel.add_loop(thread_.tid,
-                           {.loop = address().value,
-                            .run_frame = place.run_frame.value,
-                            .epoll_fd = reading.epoll_fd,
-                            .phase = place.phase ? static_cast<__u8>(*place.phase) : __u8{PHASE_UNKNOWN},
-                            .reports_polls = timing_ == Timing::probes_and_tracepoints});
+  if (session_.kernel) tell_kernel(reading, place);
   phase_ = is_in_poll(thread_, reading.epoll_fd) ? Phase::poll_wait : place.phase;
 
   // An idle loop's clock grows old too, and a loop that has returned is held by nothing.
@@ -77,7 +78,7 @@ void TracedLoop::change_timing(Timing timing) {
   published_.reset();
   unseen_wait_ = {};
   counters_ = {};
-  session_.kernel.remove_loop(thread_.tid);
+  session_.kernel->remove_loop(thread_.tid);
   locate();
   spin_watch_.restart_count(counters_);
 }
@@ -137,6 +138,7 @@ void TracedLoop::on_record(const record& hit) {
 }
 
 void TracedLoop::on_snapshot(const snapshot_record& hit) {
+  if (hit.head.value != 0) spin_watch_.saw_ready(static_cast<int>(hit.head.value - 1));
   if (const auto depth = stacks_.on_snapshot(*reader_, hit))
     report_depth(time_of(hit.head), trace::Queue::next_tick, *depth);
 }
@@ -150,14 +152,15 @@ void TracedLoop::report_depth(Instant time, trace::Queue queue, std::uint64_t de
 void TracedLoop::publish_addresses() {
   const loop_addresses addresses = reader_->addresses();
   if (published_ && std::memcmp(&*published_, &addresses, sizeof addresses) == 0) return;
-  session_.kernel.set_addresses(thread_.tid, addresses);
+  if (session_.kernel) session_.kernel->set_addresses(thread_.tid, addresses);
   published_ = addresses;
   has_moved_ = true;
 }
 
 TracedLoop::Progress TracedLoop::measure_progress(const LoopReading& reading, Instant now) {
   PollCounters counters = reading.counters.value_or(PollCounters{});
-  if (const auto state = poll_watch_ ? session_.kernel.state_of(thread_.tid) : std::nullopt) {
+  if (!reading.counters && !session_.kernel) counters = guesses_.update(thread_, *reader_, reading, now);
+  if (const auto state = poll_watch_ ? session_.kernel->state_of(thread_.tid) : std::nullopt) {
     counters = {state->polls, state->ready, trace::Duration(state->waiting_total_ns)};
     if (state->waiting_since_ns != 0)
       counters.waiting_since = Instant(trace::Duration(state->waiting_since_ns));
@@ -225,7 +228,7 @@ bool TracedLoop::poll() {
   if (is_held_) {
     sample_stall(now);
   } else if (spin_watch_.is_suspicious()) {
-    stacks_.keep_running(*reader_, now);
+    stacks_.keep_running(*reader_, now, /*is_spinning=*/true);
   } else {
     stacks_.stop();
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "probes/capture/poll_guesses.hpp"
 #include "probes/capture/spin_watch.hpp"
 #include "probes/capture/stack_sampler.hpp"
 #include "probes/capture/stall_watch.hpp"
@@ -57,6 +58,7 @@ class TracedLoop {
   void enter(trace::Phase phase, Instant time);
   void begin_phase(trace::Phase phase, Instant time);
   void report_depth(Instant time, trace::Queue queue, std::uint64_t depth);
+  void tell_kernel(const LoopReading& reading, const LoopPlace& place);
   void publish_addresses();
   Progress measure_progress(const LoopReading& reading, Instant now);
   void report_progress(const LoopReading& reading, Instant now);
@@ -79,6 +81,7 @@ class TracedLoop {
   bool is_out_of_order_ = false;
   std::uint64_t sampled_polls_ = 0;
   PollCounters counters_;
+  PollGuesses guesses_;
   Progress progress_;
   trace::Duration unseen_wait_{};
   QueueDepths depths_;

@@ -23,8 +23,8 @@ void TracedProcess::attach_probes() {
   try {
     const std::vector<Probe> probes = runtime_->probes(session_.options.detail);
     if (probes.empty()) return;
-    if (!runtime_->marks_polls()) poll_watch_ = session_.kernel.watch_polls();
-    probes_ = session_.kernel.attach(pid_, probes);
+    if (!runtime_->marks_polls()) poll_watch_ = session_.kernel->watch_polls();
+    probes_ = session_.kernel->attach(pid_, probes);
   } catch (const Error& error) {
     fall_back_to_sampling(error.what());
   }

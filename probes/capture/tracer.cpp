@@ -3,18 +3,34 @@
 #include <fmt/core.h>
 #include <poll.h>
 
+#include "probes/ptrace/stop.hpp"
 #include "probes/target/access.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::probes {
 using namespace std::chrono_literals;
 
+namespace {
+
+std::unique_ptr<bpf::Kernel> load_kernel(Backend backend) {
+  try {
+    return backend == Backend::ptrace ? nullptr : std::make_unique<bpf::Kernel>();
+  } catch (const Error&) {
+    if (backend == Backend::bpf) throw;
+    return nullptr;
+  }
+}
+
+}  // namespace
+
 Tracer::Tracer(const TraceOptions& options, trace::EventSink& sink)
-    : session_{options, bpf::Kernel(), EventQueue(sink)}, last_record_(session_.events.origin()) {
+    : session_{options, load_kernel(options.backend), {}, EventQueue(sink)},
+      last_record_(session_.events.origin()) {
   check_procfs();
+  if (!session_.kernel) session_.options.detail = trace::Detail::sample;
   session_.events.add(session_.events.origin(), {},
                       trace::RecordingBegan{std::chrono::system_clock::now().time_since_epoch(),
-                                            options.stall_threshold, "bpf"});
+                                            options.stall_threshold, session_.kernel ? "bpf" : "ptrace"});
 }
 
 Target& Tracer::add_target(pid_t pid) { return targets_.try_emplace(pid, session_, pid).first->second; }
@@ -98,10 +114,12 @@ void Tracer::wait_until(Instant deadline) {
       process->on_snapshot(reinterpret_cast<const snapshot_record&>(hit));
   };
   for (Instant now = Clock::now(); now < deadline; now = Clock::now()) {
-    pollfd request{.fd = session_.kernel.snapshot_descriptor(), .events = POLLIN};
+    const auto& kernel = session_.kernel;
+    pollfd request{.fd = kernel ? kernel->snapshot_descriptor() : session_.sampler.snapshot_descriptor(),
+                   .events = POLLIN};
     const timespec wait{.tv_nsec = trace::Duration(deadline - now).count()};
     if (::ppoll(&request, 1, &wait, nullptr) <= 0) break;
-    session_.kernel.read_snapshots(on_snapshot);
+    kernel ? kernel->read_snapshots(on_snapshot) : session_.sampler.read_snapshots(on_snapshot);
   }
 }
 
@@ -114,7 +132,20 @@ void Tracer::note_lost_records(std::uint32_t total) {
   session_.events.add(last_record_, {}, trace::Lost{trace::Loss::events, static_cast<std::uint64_t>(lost)});
 }
 
+void Tracer::note_lost_snapshots(std::uint64_t total) {
+  if (const std::uint64_t lost = total - std::exchange(lost_snapshots_, total))
+    session_.events.add(Clock::now(), {}, trace::Lost{trace::Loss::stack_samples, lost});
+}
+
+void Tracer::look_after_sampler() {
+  note_lost_snapshots(session_.sampler.lost_snapshots());
+  if (const auto thread = session_.sampler.take_refusal())
+    session_.note_once("A running thread could not be stopped for its stack, because " +
+                       policy_against_stopping(*thread) + ".");
+}
+
 void Tracer::read_records() {
+  if (!session_.kernel) return look_after_sampler();
   const bpf::Kernel::Reader on_record = [&](const record& hit) {
     note_lost_records(hit.lost_before);
     last_record_ = std::max(last_record_, time_of(hit));
@@ -122,17 +153,15 @@ void Tracer::read_records() {
   };
   constexpr std::size_t batch = 16384;
   const Instant began = Clock::now();
-  while (!session_.kernel.read_records(on_record, batch) && last_record_ < began) {
+  while (!session_.kernel->read_records(on_record, batch) && last_record_ < began) {
     session_.events.release(last_record_);
   }
-  if (last_record_ < began) note_lost_records(static_cast<std::uint32_t>(session_.kernel.lost_records()));
-  const std::uint64_t lost_snapshots = session_.kernel.lost_snapshots();
-  if (const std::uint64_t lost = lost_snapshots - std::exchange(lost_snapshots_, lost_snapshots)) {
-    session_.events.add(began, {}, trace::Lost{trace::Loss::stack_samples, lost});
-  }
+  if (last_record_ < began) note_lost_records(static_cast<std::uint32_t>(session_.kernel->lost_records()));
+  note_lost_snapshots(session_.kernel->lost_snapshots());
 }
 
 void Tracer::step() {
+  ptrace::allow_suspension();
   wait_until(Clock::now() + next_wait(Clock::now()));
   // A process is seen to be gone before the ring is read, so that none of its records is left behind.
   const Instant now = Clock::now();

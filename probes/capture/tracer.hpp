@@ -12,8 +12,9 @@ namespace loopscope::probes {
 /// Follows processes and their descendants, and sends their events to a sink in order of time.
 class Tracer {
  public:
-  /// Throws Error, with the fix, when the probes cannot be loaded. The sink gets nothing before step().
+  /// Throws Error, with the fix, if Backend::bpf cannot be had. The sink gets nothing before step().
   Tracer(const TraceOptions& options, trace::EventSink& sink);
+  bool has_bpf() const { return session_.kernel != nullptr; }
 
   /// Throws Error, with the fix, unless the process can be read and it or a descendant has a known runtime.
   void attach(pid_t pid);
@@ -40,6 +41,8 @@ class Tracer {
   TracedProcess* process_of(const record& hit);
   void wait_until(Instant deadline);
   void read_records();
+  void look_after_sampler();
+  void note_lost_snapshots(std::uint64_t total);
   void note_lost_records(std::uint32_t total);
   trace::Duration next_wait(Instant now);
 

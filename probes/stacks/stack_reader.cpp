@@ -87,7 +87,8 @@ trace::StackSample read_stack(const snapshot& taken, NativeFrames& native, v8::F
   trace::StackSample sample;
   const NativeFrames::End end = native.unwind(taken, sample.stack);
   // Code with no unwind table is V8's own making.
-  if (sample.stack.empty() && taken.frame_count > 0) sample.activity = trace::Activity::javascript;
+  if (sample.stack.empty() && taken.frame_count > 0 && taken.stack_size > 0)
+    sample.activity = trace::Activity::javascript;
   if (javascript != nullptr) LinkedFrames(taken, native, *javascript, sample.stack).append_from(end);
   if (std::ranges::any_of(sample.stack, is_collector)) sample.activity = trace::Activity::gc;
   return sample;

@@ -15,18 +15,17 @@
 namespace loopscope::probes {
 namespace {
 
-std::optional<uid_t> real_user_of(pid_t pid) {
-  constexpr std::string_view label = "\nUid:";
-  const std::string status = read_proc_file(pid, "status");
-  const std::size_t at = status.find(label);
+/// The first number after a label in a status file of /proc.
+std::optional<unsigned long> status_number(const std::string& status, std::string_view label) {
+  const std::size_t at = status.find(fmt::format("\n{}:", label));
   return at == std::string::npos ? std::nullopt
-                                 : std::optional<uid_t>(std::stoul(status.substr(at + label.size())));
+                                 : std::optional(std::stoul(status.substr(at + label.size() + 2)));
 }
 
 /// The first of the kernel's rules that would refuse, and the ways round it.
 std::string refusing_policy(pid_t pid) {
   const bool is_capable = has_capability(CAP_SYS_PTRACE);
-  if (const auto user = real_user_of(pid); user && user != ::geteuid()) {
+  if (const auto user = status_number(read_proc_file(pid, "status"), "Uid"); user && user != ::geteuid()) {
     if (!is_capable || !(has_capability(CAP_DAC_READ_SEARCH) || has_capability(CAP_DAC_OVERRIDE))) {
       return fmt::format(
           "it belongs to user {0}. Run the same command with sudo, or as that user (sudo -u '#{0}'), "
@@ -60,6 +59,21 @@ bool has_capability(int capability) {
   std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
   ::syscall(SYS_capget, &header, sets.data());
   return (sets.at(CAP_TO_INDEX(capability)).effective & CAP_TO_MASK(capability)) != 0;
+}
+
+std::string policy_against_stopping(trace::ThreadId thread) {
+  const auto tracer =
+      status_number(read_proc_file(thread.pid, fmt::format("task/{}/status", thread.tid)), "TracerPid");
+  if (tracer > 0U) {
+    const auto id = static_cast<pid_t>(*tracer);
+    return fmt::format("{} is tracing it already. Detach that, or run loopscope with sudo, for eBPF",
+                       name_of({id, id}));
+  }
+  // The policies that guard ptrace guard the memory file too, all but this one.
+  if (open_memory_of(thread.pid))
+    return "a seccomp profile forbids ptrace. Start the container with --cap-add SYS_PTRACE, or run "
+           "loopscope on the host";
+  return refusing_policy(thread.pid);
 }
 
 std::string check_procfs() {

@@ -15,6 +15,15 @@ std::string read_thread_file(trace::ThreadId thread, std::string_view name) {
   return read_proc_file(thread.pid, fmt::format("task/{}/{}", thread.tid, name));
 }
 
+std::optional<std::uint64_t> field_of(const std::string& stat, int field) {
+  constexpr int first_after_name = 3;
+  std::istringstream fields(stat.substr(stat.rfind(')') + 1));
+  std::string skipped;
+  for (int place = first_after_name; place < field; ++place) fields >> skipped;
+  std::uint64_t value = 0;
+  return fields >> value ? std::optional(value) : std::nullopt;
+}
+
 std::vector<pid_t> ids_in(const std::string& folder) {
   std::vector<pid_t> ids;
   std::error_code gone;
@@ -64,13 +73,11 @@ std::vector<Mapping> mappings_of(pid_t pid) {
 std::vector<pid_t> threads_of(pid_t pid) { return ids_in(fmt::format("/proc/{}/task", pid)); }
 
 std::optional<std::uint64_t> stat_field(pid_t pid, int field) {
-  constexpr int first_after_name = 3;
-  const std::string stat = read_proc_file(pid, "stat");
-  std::istringstream fields(stat.substr(stat.rfind(')') + 1));
-  std::string skipped;
-  for (int place = first_after_name; place < field; ++place) fields >> skipped;
-  std::uint64_t value = 0;
-  return fields >> value ? std::optional(value) : std::nullopt;
+  return field_of(read_proc_file(pid, "stat"), field);
+}
+
+std::optional<std::uint64_t> stat_field(trace::ThreadId thread, int field) {
+  return field_of(read_thread_file(thread, "stat"), field);
 }
 
 std::vector<pid_t> all_processes() { return ids_in("/proc"); }

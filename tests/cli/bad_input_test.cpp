@@ -79,9 +79,10 @@ TEST_F(CannotTrace, WithoutPrivilege) {
 
 TEST_F(CannotTrace, WithoutBtf) {
   const auto target = start_obedient();
-  expect_refusal(with_private_mounts("mount -t tmpfs none /sys/kernel/btf",
-                                     record({"-d", "1s", "-p", std::to_string(target->pid())})),
-                 cannot_trace_or_read, {"BTF"});
+  expect_refusal(
+      with_private_mounts("mount -t tmpfs none /sys/kernel/btf",
+                          record({"--backend", "bpf", "-d", "1s", "-p", std::to_string(target->pid())})),
+      cannot_trace_or_read, {"BTF"});
 }
 
 // The empty stdout shows that the command was not run for nothing.

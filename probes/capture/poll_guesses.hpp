@@ -1,0 +1,24 @@
+#pragma once
+
+#include "probes/runtime.hpp"
+#include "probes/target/procfs.hpp"
+
+namespace loopscope::probes {
+
+/// Whether the thread is asleep on this epoll descriptor now.
+bool is_in_poll(trace::ThreadId thread, int epoll_fd);
+
+/// Stands in for the counters of a loop that keeps none, when there is no eBPF to count for it.
+class PollGuesses {
+ public:
+  PollCounters update(trace::ThreadId thread, LoopReader& reader, const LoopReading& reading, Instant now);
+
+ private:
+  PollCounters counters_;
+  std::optional<Instant> last_look_;
+  std::optional<Instant> last_ran_;
+  std::uint64_t iterations_ = 0;
+  trace::Duration runnable_{};
+};
+
+}  // namespace loopscope::probes

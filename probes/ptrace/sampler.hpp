@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "probes/bpf/records.h"
+#include "probes/runtime.hpp"
+
+namespace loopscope::probes::ptrace {
+
+/// Takes the snapshots of running threads that eBPF would take, by stopping each for a moment.
+class Sampler {
+ public:
+  struct Order {
+    trace::Duration period{};
+    loop_addresses addresses{};
+    bool is_spinning = false;  ///< so that its time in the kernel is known to go on polls
+  };
+  struct Inbox;
+
+  /// Samples one thread until it is destroyed. It has a thread of its own, since a stop can be long in
+  /// coming.
+  class Task {
+   public:
+    Task(std::shared_ptr<Inbox> inbox, trace::ThreadId thread, const Order& order);
+    ~Task();
+    Task(const Task&) = delete;
+    Task& operator=(const Task&) = delete;
+    void change(const Order& order);
+
+    struct Shared;
+
+   private:
+    std::shared_ptr<Shared> shared_;
+  };
+
+  /// The shortest period that is worth its stops.
+  static constexpr std::chrono::milliseconds least_period{5};
+
+  Sampler();
+  std::unique_ptr<Task> start(trace::ThreadId thread, const Order& order) {
+    return std::make_unique<Task>(inbox_, thread, order);
+  }
+  /// Becomes readable when a snapshot has arrived.
+  int snapshot_descriptor() const;
+  /// A record's value is the last descriptor that the thread's poll returned, plus one, or zero.
+  void read_snapshots(const std::function<void(const record&)>& reader);
+  std::uint64_t lost_snapshots() const;
+  /// A process whose thread could not be stopped, once for each time.
+  std::optional<trace::ThreadId> take_refusal();
+
+ private:
+  std::shared_ptr<Inbox> inbox_;
+};
+
+}  // namespace loopscope::probes::ptrace

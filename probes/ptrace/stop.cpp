@@ -1,0 +1,79 @@
+#include "probes/ptrace/stop.hpp"
+
+#include <sys/ptrace.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <shared_mutex>
+
+namespace loopscope::probes::ptrace {
+namespace {
+
+/// Each Stop shares it, and a suspension takes it whole.
+std::shared_mutex suspension;
+
+sigset_t only(int signal) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, signal);
+  return signals;
+}
+
+/// The kernel restarts most syscalls that a stop interrupts, but fails a few, such as epoll_wait, with EINTR.
+/// This result of its own makes it restart those too, unless a signal's handler is about to run.
+void undo_interruption(pid_t tid, const cpu_registers& registers) {
+  constexpr long restart_unless_handled = -514;
+  const auto syscall = static_cast<long>(registers.value[CPU_SYSCALL_NUMBER]);
+  // An interrupted close has closed its descriptor all the same.
+  if (syscall < 0 || syscall == __NR_close || static_cast<long>(registers.value[CPU_RESULT]) != -EINTR)
+    return;
+  ::ptrace(PTRACE_POKEUSER, tid, CPU_RESULT * sizeof(long), restart_unless_handled);
+}
+
+}  // namespace
+
+Stop::Stop(pid_t tid) : tid_(tid) {
+  suspension.lock_shared();
+  if (::ptrace(PTRACE_SEIZE, tid, 0, 0) != 0) {
+    if (errno != ESRCH) result_ = Result::refused;
+    return;
+  }
+  ::ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+  // With WNOWAIT an exit is left for the parent, and a signal is still delivered if we are killed now.
+  siginfo_t change{};
+  while (::waitid(P_PID, static_cast<id_t>(tid), &change, WSTOPPED | WEXITED | WNOWAIT | __WALL) != 0) {
+    if (errno != EINTR) return;
+  }
+  user_regs_struct registers{};
+  if (change.si_code != CLD_TRAPPED || ::ptrace(PTRACE_GETREGS, tid, 0, &registers) != 0) return;
+  static_assert(sizeof registers_ <= sizeof registers);
+  std::memcpy(&registers_, &registers, sizeof registers_);
+  constexpr int event_shift = 8;
+  if (change.si_status >> event_shift == 0) own_signal_ = change.si_status;
+  undo_interruption(tid, registers_);
+  result_ = Result::stopped;
+}
+
+Stop::~Stop() {
+  if (result_ == Result::stopped) ::ptrace(PTRACE_DETACH, tid_, 0, own_signal_);
+  suspension.unlock_shared();
+}
+
+void defer_suspension() {
+  const sigset_t signals = only(SIGTSTP);
+  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+void allow_suspension() {
+  sigset_t pending;
+  if (::sigpending(&pending) != 0 || sigismember(&pending, SIGTSTP) != 1 || !suspension.try_lock()) return;
+  const sigset_t signals = only(SIGTSTP);
+  ::pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+  defer_suspension();
+  suspension.unlock();
+}
+
+}  // namespace loopscope::probes::ptrace
