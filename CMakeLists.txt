@@ -12,11 +12,13 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 option(LOOPSCOPE_TESTS "Build the tests and benchmarks" OFF)
 option(LOOPSCOPE_WERROR "Treat warnings as errors" OFF)
-# Off by default because clangd and a plain clang-tidy cannot read what GCC precompiles.
-option(LOOPSCOPE_PCH "Precompile the headers of the test frameworks" OFF)
+# Turn it off for clangd, which needs a command for each file.
+option(LOOPSCOPE_UNITY "Compile each folder as one unit, which is about three times quicker" ON)
 
 # Designated initializers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# GCC takes a source file in a unit for a header.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 if(LOOPSCOPE_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -25,6 +27,17 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+
+# Private names must then differ within a folder.
+function(compile_folders_as_units target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${LOOPSCOPE_UNITY} UNITY_BUILD_MODE GROUP)
+endfunction()
 
 add_subdirectory(loopcore)
 add_subdirectory(trace)

@@ -7,10 +7,10 @@ list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(loopscope_cli STATIC ${sources})
 target_link_libraries(loopscope_cli PUBLIC loopscope_exporters loopscope_probes PRIVATE CLI11::CLI11 PkgConfig::ncurses ZLIB::ZLIB loopcore)
 # The demo's culprits are named by their place in the project, wherever it was built.
-file(GLOB scenarios demo/*.cpp)
 # ccache can make the path relative to the build folder.
-set_source_files_properties(${scenarios} PROPERTIES
-  COMPILE_OPTIONS "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=;-fmacro-prefix-map=../=")
+target_compile_options(loopscope_cli PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/= -fmacro-prefix-map=../=)
+# ncurses defines many short macros.
+set_source_files_properties(screen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # CLI11 runs once, on a few words: optimising it only slows the build.
 set_source_files_properties(command_line.cpp PROPERTIES
   COMPILE_OPTIONS -O0
@@ -19,3 +19,4 @@ set_source_files_properties(command_line.cpp PROPERTIES
 add_executable(loopscope main.cpp)
 target_link_libraries(loopscope PRIVATE loopscope_cli)
 set_target_properties(loopscope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+compile_folders_as_units(loopscope_cli)

@@ -15,3 +15,4 @@ target_link_libraries(loopscope_exporters PUBLIC loopscope_trace PRIVATE nlohman
 
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-pull)
 target_link_libraries(loopscope_exporters PRIVATE PkgConfig::prometheus)
+compile_folders_as_units(loopscope_exporters)

@@ -26,3 +26,4 @@ target_include_directories(loopscope_probes SYSTEM PRIVATE ${generated})
 target_link_libraries(loopscope_probes
   PUBLIC loopscope_trace
   PRIVATE PkgConfig::libbpf PkgConfig::libelf PkgConfig::libdw nlohmann_json::nlohmann_json ${ZYDIS_LIBRARY} Threads::Threads)
+compile_folders_as_units(loopscope_probes)

@@ -82,6 +82,5 @@ configure() {
 }
 
 compile() {
-  # Without this, ccache passes over every file that uses a precompiled header.
-  CCACHE_SLOPPINESS=pch_defines,time_macros as_owner cmake --build "$build" --parallel "$(nproc)" "$@"
+  as_owner cmake --build "$build" --parallel "$(nproc)" "$@"
 }

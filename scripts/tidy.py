@@ -37,15 +37,22 @@ class Unit:
 
 
 def parser_flags(command: str) -> tuple[str, ...]:
-    """A compile command without its files, or the precompiled header, which only GCC can read."""
+    """A compile command without its files."""
     flags = []
     words = iter(shlex.split(command)[1:])
     for word in words:
-        if word in ("-o", "-c", "-include"):
+        if word in ("-o", "-c"):
             next(words)
-        elif word not in ("-Winvalid-pch", "-fpch-preprocess", "-Werror"):
+        elif word not in ("-Werror", "-Wno-subobject-linkage"):
             flags.append(word)
     return tuple(flags)
+
+
+def sources_of(file: Path, build: Path) -> list[Path]:
+    """The project's files that a compiled file stands for: CMake's own units only include them."""
+    if not file.is_relative_to(build):
+        return [file]
+    return [Path(name) for name in re.findall(r'#include "(.*)"', file.read_text())]
 
 
 def private_names(file: Path) -> set[str]:
@@ -70,14 +77,15 @@ def without_clashes(files: list[Path]) -> list[list[Path]]:
 def plan(build: Path) -> list[Unit]:
     units = [Unit([file], BPF_FLAGS, BPF_CHECKS) for file in ROOT.glob("probes/**/*.bpf.c")]
     targets: dict[tuple[str, tuple[str, ...]], list[Path]] = defaultdict(list)
+    seen: set[Path] = set()
     for entry in json.loads((build / "compile_commands.json").read_text()):
         file, flags = Path(entry["file"]), parser_flags(entry["command"])
-        if file.is_relative_to(build):
-            continue
+        files = [source for source in sources_of(file, build) if source not in seen]
+        seen.update(files)
         if file.suffix == ".c":
-            units.append(Unit([file], flags))
+            units += [Unit([source], flags) for source in files]
         else:
-            targets[entry["command"].partition(".dir/")[0].rpartition("/")[2], flags].append(file)
+            targets[entry["command"].partition(".dir/")[0].rpartition("/")[2], flags] += files
     for (_, flags), files in targets.items():
         units += [Unit(group, flags) for group in without_clashes(sorted(files))]
     return sorted(units, key=lambda unit: -len(unit.files))

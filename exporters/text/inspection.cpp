@@ -10,7 +10,7 @@ namespace {
 
 using namespace trace;
 
-constexpr std::size_t most_frames = 12;
+constexpr std::size_t most_stack_lines = 12;
 constexpr std::size_t most_of_a_kind = 8;
 
 std::string keeper_text(const Keeper& keeper, std::uint64_t count) {
@@ -72,7 +72,7 @@ void write_loop(Page& page, const Inspection& inspection, const LoopStatus& loop
                  stall != nullptr ? Tone::bad : Tone::good);
   if (stall != nullptr && !stall->stack().empty()) {
     page.line(Tone::faint, "  Stack");
-    write_stack(page, stall->stack(), most_frames);
+    write_stack(page, stall->stack(), most_stack_lines);
   }
   if (const std::string depths = depths_text(loop); !depths.empty())
     page.paragraph("  Queues  ", Tone::faint, depths);

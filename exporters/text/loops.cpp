@@ -74,14 +74,14 @@ void write_queues(Page& page, const LoopReport& loop) {
                  peaks.empty() ? "all empty" : fmt::to_string(fmt::join(peaks, ", ")));
 }
 
-std::string title_of(ThreadId thread, std::string_view name) {
+std::string heading_of(ThreadId thread, std::string_view name) {
   const std::string kind = name.empty() ? "loop" : shortened(name, longest_loop_name) + " loop";
   if (thread.tid == thread.pid) return fmt::format("{} of pid {}", kind, thread.pid);
   return fmt::format("{} {} of pid {}", kind, thread.tid, thread.pid);
 }
 
 void write_heading(Page& page, const LoopReport& loop, const Report& report) {
-  const std::string title = title_of(loop.thread, loop.name);
+  const std::string title = heading_of(loop.thread, loop.name);
   const std::string load = load_of(loop);
   const auto process = std::ranges::find(report.processes, loop.thread.pid, &ProcessReport::pid);
   std::string command;
@@ -138,7 +138,7 @@ std::string bar(double share, long columns) {
 
 std::string loop_title(ThreadId thread, const Report& report) {
   const auto loop = std::ranges::find(report.loops, thread, &LoopReport::thread);
-  return title_of(thread, loop == report.loops.end() ? "" : loop->name);
+  return heading_of(thread, loop == report.loops.end() ? "" : loop->name);
 }
 
 void write_loops(Page& page, const Report& report, const Ranking& faults) {

@@ -69,11 +69,11 @@ void write_loop_rows(Page& page, const Meter& meter, const View& view, std::size
 
 void write_loop_part(Page& page, const Meter& meter, const LoopGauge& loop, std::size_t columns) {
   constexpr std::size_t rows = 4, around_bar = 19;
-  const long bar_columns = static_cast<long>(std::max(columns / 2, around_bar + 1) - around_bar);
+  const long bar_width = static_cast<long>(std::max(columns / 2, around_bar + 1) - around_bar);
   const auto cell = [&](std::size_t phase) {
     const double share = loop.phase_shares.at(phase);
     return fmt::format("  {:<9} {:>5} {:<{}} ", phase_names.at(phase), share_text(share),
-                       bar(share, bar_columns), bar_columns);
+                       bar(share, bar_width), bar_width);
   };
   for (std::size_t row = 1; row <= rows; ++row) page.line(cell(row) + cell(row + rows));
   const auto labelled = [&](std::string_view label, const std::string& text) {

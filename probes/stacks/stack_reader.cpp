@@ -68,9 +68,9 @@ class LinkedFrames {
     }
     // Then the frame is its caller's, and the way back there is at the top of the stack.
     constexpr std::size_t max_pushed = 3;
-    for (const Address word : StackCopy(taken_).words(end.stack_pointer, max_pushed)) {
-      if (word.value >= page_size && !v8::Value{word.value}.is_integer() && is_generated(word))
-        candidates.push_back(word - 1);
+    for (const Address pushed : StackCopy(taken_).words(end.stack_pointer, max_pushed)) {
+      if (pushed.value >= page_size && !v8::Value{pushed.value}.is_integer() && is_generated(pushed))
+        candidates.push_back(pushed - 1);
     }
     add(javascript_.describe(frame, candidates, false));
   }

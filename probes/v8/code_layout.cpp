@@ -6,7 +6,6 @@
 namespace loopscope::probes::v8 {
 
 CodeLayout::CodeLayout(const ElfFile& elf, const Layout& layout) {
-  constexpr int word = word_size;
   const Constants& c = layout.constants;
   const auto below_caller_frame = [](std::size_t offset) {
     return static_cast<int>(offset - offsetof(frame_words, caller_frame));

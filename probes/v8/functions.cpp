@@ -8,7 +8,6 @@ namespace loopscope::probes::v8 {
 namespace {
 
 using Owner = trace::Frame::Owner;
-constexpr std::int64_t word = word_size;
 constexpr std::size_t max_name_length = 300;
 constexpr std::size_t max_file_length = 2000;
 

@@ -5,7 +5,6 @@
 namespace loopscope::probes::v8 {
 namespace {
 
-constexpr std::int64_t word = word_size;
 /// From this many locals on, a scope keeps their names in one hash table.
 constexpr int locals_in_table = 75;
 constexpr int max_locals = 1 << 16;

@@ -11,7 +11,6 @@ namespace {
 
 using Kind = Instruction::Kind;
 constexpr std::string_view constant_prefix = "v8dbg_";
-constexpr int word = word_size;
 
 /// The offset in the function's first instruction of this kind that reaches beyond an object's header.
 std::optional<int> accessed_offset(const ElfFile& elf, std::string_view function, Kind kind) {

@@ -6,8 +6,12 @@
 #include <string_view>
 
 #include "probes/elf/elf_file.hpp"
+#include "probes/target/address.hpp"
 
 namespace loopscope::probes::v8 {
+
+/// Signed, since offsets in V8's objects are.
+inline constexpr int word = word_size;
 
 /// The v8dbg_* constants that V8 exports for debuggers.
 class Constants {

@@ -3,10 +3,9 @@ get_target_property(library_sources loopcore SOURCES)
 get_target_property(library_definitions loopcore COMPILE_DEFINITIONS)
 set(test_properties TIMEOUT 120 ENVIRONMENT UV_THREADPOOL_SIZE=4)
 
-# Never built. It lists the files of the unity builds for clang-tidy and clangd.
-add_library(loopcore_files OBJECT EXCLUDE_FROM_ALL ${library_sources} ${tests} consumer/main.cpp)
-target_include_directories(loopcore_files PRIVATE ${PROJECT_SOURCE_DIR})
-target_compile_definitions(loopcore_files PRIVATE ${library_definitions})
+# Never built here. It gives clang-tidy a command for the file.
+add_library(loopcore_consumer OBJECT EXCLUDE_FROM_ALL consumer/main.cpp)
+target_link_libraries(loopcore_consumer PRIVATE loopcore::loopcore)
 
 function(loopcore_tests name)
   add_executable(${name} ${tests} ${ARGN})
