@@ -10,10 +10,13 @@ build_packages=(
   libprotozero-dev libncurses-dev prometheus-cpp-dev
 )
 test_packages=(
-  libgtest-dev libgmock-dev libuv1-dev mount util-linux python3-uvloop neovim redis-server
+  libgtest-dev libgmock-dev libuv1-dev mount util-linux python3-uvloop neovim redis-tools tmux curl strace
   clang-format clang-tidy shellcheck python3 flake8 mypy
   chromium fonts-dejavu-core python3-jsonschema
 )
+
+# Installing these would start their services.
+test_servers=(prometheus redis-server redis-tools)
 
 # Debian keeps bpftool and runuser here, off an ordinary user's PATH.
 tool_path=$PATH:/usr/sbin:/sbin
@@ -66,6 +69,20 @@ install_packages() {
   quietly as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y --no-install-recommends -o DPkg::Lock::Timeout=120 "${missing[@]}" ||
     die "the packages could not be installed; $fix"
+}
+
+# Unpacks Debian's packages into the build folder, and puts their programs on the PATH.
+unpack_packages() {
+  local folder=$build/unpacked package
+  PATH=$folder/usr/bin:$PATH
+  command -v dpkg-query >/dev/null || return 0
+  as_owner mkdir -p "$folder"
+  for package; do
+    [[ -d $folder/usr/share/doc/$package ]] && continue
+    apt-cache show "$package" >/dev/null 2>&1 || quietly as_root apt-get update || true
+    (cd "$folder" && quietly as_owner apt-get download "$package" && as_owner dpkg-deb -x "$package"_*.deb .) ||
+      die "$package could not be fetched; as root, run: apt-get update"
+  done
 }
 
 need_npm() {

@@ -91,12 +91,13 @@ void write_findings(Page& page, const std::vector<Finding>& findings, const View
   const std::size_t first = first_shown(view.finding, rows);
   for (std::size_t index = first; index < std::min(findings.size(), first + rows); ++index) {
     const Finding& finding = findings[index];
-    const std::string text =
-        shortened(fmt::format("{:1} {:>7} {:>8} {}{}, pid {}{}", index == view.finding ? ">" : "",
-                              duration_text(finding.start), duration_text(finding.duration),
-                              finding.ongoing ? "NOW " : "", title_of(finding.kind), finding.thread.pid,
-                              finding.culprit ? ": " + short_frame_text(finding.culprit->frame) : ""),
-                  view.columns);
+    const std::string text = shortened(
+        fmt::format("{:1} {:>7} {:>8} {}{}, pid {}{}", index == view.finding ? ">" : "",
+                    duration_text(finding.start),
+                    duration_text(finding.duration + finding.held_before.value_or(Duration::zero())),
+                    finding.ongoing ? "NOW " : "", title_of(finding.kind), finding.thread.pid,
+                    finding.culprit ? ": " + short_frame_text(finding.culprit->frame) : ""),
+        view.columns);
     page.line(finding.ongoing ? Tone::bad : Tone::warning, text);
   }
 }

@@ -74,3 +74,10 @@ static inline bool cpu_is_parked(long syscall) {
   return syscall == __NR_futex || syscall == __NR_rt_sigtimedwait || syscall == __NR_rt_sigsuspend ||
          syscall == __NR_pause || cpu_is_epoll_wait(syscall);
 }
+
+/// Whether the syscall makes a process, or waits for one.
+static inline bool cpu_is_process_setup(long syscall, __u64 first_argument) {
+  const __u64 clone_thread = 0x10000;
+  return syscall == __NR_fork || syscall == __NR_vfork || syscall == __NR_wait4 ||
+         (syscall == __NR_clone && (first_argument & clone_thread) == 0);
+}

@@ -81,10 +81,16 @@ class ChildWait {
   sigset_t before_{};
 };
 
-bool is_at_loop_setup(pid_t child) {
+/// Whether the escort's work is done, at a stop for a syscall.
+bool can_let_go(pid_t child, const std::function<bool(pid_t)>& try_attach) {
   __ptrace_syscall_info call{};
-  return ::ptrace(PTRACE_GET_SYSCALL_INFO, child, sizeof call, &call) > 0 &&
-         call.op == PTRACE_SYSCALL_INFO_ENTRY && cpu_is_loop_setup(static_cast<long>(call.entry.nr));
+  if (::ptrace(PTRACE_GET_SYSCALL_INFO, child, sizeof call, &call) <= 0 ||
+      call.op != PTRACE_SYSCALL_INFO_ENTRY)
+    return false;
+  const auto number = static_cast<long>(call.entry.nr);
+  // A wrapper's loop will be in its child, which nobody looks for while the escort lasts.
+  if (cpu_is_process_setup(number, call.entry.args[0])) return true;
+  return cpu_is_loop_setup(number) && try_attach(child);
 }
 
 /// The child sees no signal of ours, and the kernel lets it run on if we die.
@@ -96,7 +102,7 @@ void escort(pid_t child, const std::function<bool(pid_t)>& try_attach) {
     const bool at_syscall = WSTOPSIG(*status) == syscall_stop;
     const long own_signal = event == 0 && !at_syscall ? WSTOPSIG(*status) : 0;
     const bool is_done = event == PTRACE_EVENT_STOP || std::chrono::steady_clock::now() >= deadline ||
-                         (at_syscall && is_at_loop_setup(child) && try_attach(child));
+                         (at_syscall && can_let_go(child, try_attach));
     ::ptrace(is_done ? PTRACE_DETACH : PTRACE_SYSCALL, child, 0, own_signal);
     if (is_done) return;
   }

@@ -41,6 +41,12 @@ void StackSampler::stop() {
   started_.reset();
 }
 
+std::optional<Sleep> StackSampler::own_sleep() const {
+  const std::uint64_t mark = stops_ ? stops_->stop_mark() : 0;
+  const auto sleep = sleep_of(thread_);
+  return !stops_ || (mark % 2 == 0 && mark == stops_->stop_mark()) ? sleep : std::nullopt;
+}
+
 std::optional<std::uint64_t> StackSampler::on_snapshot(LoopReader& reader, const snapshot_record& hit) {
   trace::StackSample sample = reader.read_stack(hit.snapshot);
   sample.weight = period_;

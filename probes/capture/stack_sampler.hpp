@@ -13,6 +13,8 @@ class StackSampler {
   /// Call it at each reading while stacks are wanted. They then come while the thread is on a CPU.
   void keep_running(LoopReader& reader, Instant now, bool is_spinning = false);
   void stop();
+  /// Where the thread sleeps, unless that is only because it has been stopped for a stack.
+  std::optional<Sleep> own_sleep() const;
   /// Gives the depth of the tick queue, if the snapshot has it.
   std::optional<std::uint64_t> on_snapshot(LoopReader& reader, const snapshot_record& hit);
   /// A sleeping thread stands still already, so it is read from outside. Gives the same.

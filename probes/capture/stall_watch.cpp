@@ -11,8 +11,7 @@ namespace loopscope::probes {
 
 using namespace std::chrono_literals;
 
-std::optional<Sleep> StallWatch::look(LoopReader& reader, Instant now, bool is_new_stall) {
-  const std::optional<Sleep> sleep = sleep_of(thread_);
+void StallWatch::look(LoopReader& reader, const std::optional<Sleep>& sleep, Instant now, bool is_new_stall) {
   trace::StallSample sample{.asleep = sleep.has_value()};
   if (const auto times = cpu_times_of(thread_)) sample.cpu_time = times->running;
   reader.read_marks(sample, is_new_stall);
@@ -22,7 +21,6 @@ std::optional<Sleep> StallWatch::look(LoopReader& reader, Instant now, bool is_n
   } else if (sleep->syscall >= 0) {
     session_.events.add(now, thread_, explain(*sleep));
   }
-  return sleep;
 }
 
 trace::Blocked StallWatch::explain(const Sleep& sleep) {

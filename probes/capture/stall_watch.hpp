@@ -11,8 +11,8 @@ class StallWatch {
   StallWatch(Session& session, trace::ThreadId thread)
       : session_(session), thread_(thread), descriptors_(thread.pid) {}
 
-  /// Sends one StallSample, and what explains it. Gives where the thread sleeps, if it does.
-  std::optional<Sleep> look(LoopReader& reader, Instant now, bool is_new_stall);
+  /// Sends one StallSample, and what explains it.
+  void look(LoopReader& reader, const std::optional<Sleep>& sleep, Instant now, bool is_new_stall);
 
  private:
   trace::Blocked explain(const Sleep& sleep);

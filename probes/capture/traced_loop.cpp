@@ -197,8 +197,8 @@ void TracedLoop::report_progress(const LoopReading& reading, Instant now) {
 
 void TracedLoop::sample_stall(Instant now) {
   stacks_.keep_running(*reader_, now);
-  const auto sleep =
-      stall_watch_.look(*reader_, now, std::exchange(sampled_stall_, last_polled_) != last_polled_);
+  const auto sleep = stacks_.own_sleep();
+  stall_watch_.look(*reader_, sleep, now, std::exchange(sampled_stall_, last_polled_) != last_polled_);
   if (const auto depth = sleep ? stacks_.sample_asleep(*reader_, *sleep, now) : std::nullopt) {
     report_depth(now, trace::Queue::next_tick, *depth);
   }

@@ -2,6 +2,7 @@
 
 #include <sys/eventfd.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <cstring>
 #include <mutex>
@@ -44,6 +45,7 @@ struct Sampler::Task::Shared {
   std::mutex mutex;
   std::condition_variable changed;
   std::optional<Order> order;
+  std::atomic<std::uint64_t> stop_mark = 0;
 };
 
 namespace {
@@ -90,7 +92,9 @@ void sample(Sampler::Inbox& inbox, Sampler::Task::Shared& task, trace::ThreadId 
       if (read_waiting_javascript(memory, order->addresses, taken->snapshot)) inbox.add(std::move(taken));
       continue;
     }
+    ++task.stop_mark;
     const Stop::Result result = read_stopped(memory, order->addresses, *taken);
+    ++task.stop_mark;
     if (result == Stop::Result::gone) return;
     if (result == Stop::Result::stopped) inbox.add(std::move(taken));
     // Another loopscope may have the thread for a moment.
@@ -125,6 +129,8 @@ void Sampler::Task::change(const Order& order) {
   const std::scoped_lock lock(shared_->mutex);
   shared_->order = order;
 }
+
+std::uint64_t Sampler::Task::stop_mark() const { return shared_->stop_mark; }
 
 Sampler::Sampler() : inbox_(std::make_shared<Inbox>()) {}
 

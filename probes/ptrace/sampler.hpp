@@ -27,6 +27,8 @@ class Sampler {
     Task(const Task&) = delete;
     Task& operator=(const Task&) = delete;
     void change(const Order& order);
+    /// Odd while the thread is being stopped, and never the same again afterwards.
+    std::uint64_t stop_mark() const;
 
     struct Shared;
 

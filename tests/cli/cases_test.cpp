@@ -8,7 +8,7 @@ namespace {
 
 struct CaseRun {
   std::filesystem::path file;
-  std::string detail;
+  std::string detail;  ///< or "ptrace", for that backend
 
   // CTest names each test after this.
   friend std::ostream& operator<<(std::ostream& out, const CaseRun& self) {
@@ -22,6 +22,7 @@ std::vector<CaseRun> all_case_runs() {
   for (const auto& file : files) {
     if (file.extension() == ".md") continue;
     for (const std::string& detail : read_case(file).details) runs.push_back({file, detail});
+    runs.push_back({file, "ptrace"});
   }
   return runs;
 }
@@ -38,7 +39,11 @@ Json facts_of(const Json& report, const Json& findings, const std::string& targe
   return facts;
 }
 
-class Case : public TracingTest, public ::testing::WithParamInterface<CaseRun> {};
+class Case : public TracingTest, public ::testing::WithParamInterface<CaseRun> {
+  void SetUp() override {
+    if (GetParam().detail != "ptrace") TracingTest::SetUp();
+  }
+};
 
 TEST_P(Case, Holds) {
   const auto& [file, detail] = GetParam();
@@ -48,8 +53,10 @@ TEST_P(Case, Holds) {
     ASSERT_EQ(answer.status, 0) << answer.err;
     if (answer.out == "no\n") GTEST_SKIP() << "this Node lacks " << expected.needs;
   }
-  Command command = record(Arguments{"--detail", detail, "--json", "report.json"} +
-                           expected.record_arguments + Arguments{"--"} + expected.command);
+  const Arguments source = detail == "ptrace" ? Arguments{"--backend", "ptrace"}
+                                              : Arguments{"--backend", "bpf", "--detail", detail};
+  Command command = record(source + Arguments{"--json", "report.json"} + expected.record_arguments +
+                           Arguments{"--"} + expected.command);
   command.environment = expected.environment;
   const Outcome outcome = run(command);
   ASSERT_EQ(outcome.status, 0) << outcome.err;
@@ -65,7 +72,7 @@ TEST_P(Case, Holds) {
 
   const Json facts = facts_of(report, findings, outcome.out);
   for (const std::string& expectation : expected.expectations) EXPECT_TRUE(holds(expectation, facts));
-  if (detail != "sample") {
+  if (detail != "sample" && detail != "ptrace") {
     for (const std::string& expectation : expected.timed_expectations) EXPECT_TRUE(holds(expectation, facts));
   }
   if (HasFailure()) std::cout << outcome.err;

@@ -1,0 +1,95 @@
+// Without eBPF. The cases run on this backend too.
+#include <csignal>
+#include <fstream>
+
+#include "tests/cli/fixture.hpp"
+
+namespace loopscope::testing_support {
+namespace {
+
+using ::testing::HasSubstr;
+
+char state_of(pid_t pid) {
+  std::string line;
+  std::getline(std::ifstream("/proc/" + std::to_string(pid) + "/stat"), line);
+  return line.at(line.rfind(')') + 2);
+}
+
+void wait_for_state(pid_t pid, char state) {
+  eventually([&] { return state_of(pid) == state; },
+             [&] { return std::string("state ") + state + ", not " + state_of(pid); });
+}
+
+class Unprivileged : public TracingTest {
+ protected:
+  std::unique_ptr<Process> sample(const Process& target) const {
+    auto tracer = attach(target, {"--backend", "ptrace"});
+    tracer->wait_for_err("forever");
+    return tracer;
+  }
+  std::unique_ptr<Process> start_stuck() const {
+    auto target = start_obedient();
+    target->send("starve\n");
+    target->wait_for_out("stuck");
+    return target;
+  }
+};
+
+TEST_F(Unprivileged, NobodyGetsTheVerdictOnAChildsWorker) {
+  const std::string worker =
+      "function pump() { if (performance.now() < 900) process.nextTick(pump); } setTimeout(pump, 50)";
+  const std::string node_path = run(in_folder({node(), "-e", "process.stdout.write(process.execPath)"})).out;
+  const Outcome outcome =
+      run(as_nobody({"record", "-o", "run.loop", "--", "sh", "-c", R"("$0" -e "$1" "$2"; exit 9)",
+                     share(node_path), "new worker_threads.Worker(process.argv[1], {eval: true})", worker}));
+  EXPECT_EQ(outcome.status, 9);
+  EXPECT_THAT(outcome.err, HasSubstr("use sudo"));
+  const Json report = exported_report();
+  EXPECT_EQ(report.at("source"), "ptrace");
+  const Json finding = findings_of(report).at(0);
+  EXPECT_EQ(finding.at("kind"), "nexttick_starvation");
+  EXPECT_EQ(finding.at("culprit").at("function"), "pump");
+  EXPECT_NE(finding.at("tid"), finding.at("pid"));
+}
+
+TEST_F(Unprivileged, ARefusalNamesThePolicy) {
+  const auto target = start_stuck();
+  const std::string pid = std::to_string(target->pid());
+  EXPECT_THAT(run(as_nobody({"inspect", "-p", pid})).err, HasSubstr("it belongs to user 0"));
+  Process other(in_folder({"strace", "-e", "trace=none", "-p", pid}));
+  other.wait_for_err("attached");
+  EXPECT_THAT(run(loopscope({"inspect", "--backend", "ptrace", "--json", "-p", pid})).out,
+              HasSubstr("strace is tracing it"));
+}
+
+TEST_F(Unprivileged, KillingOrSuspendingTheTracerLeavesTheTargetRunning) {
+  const auto target = start_stuck();
+  for (int round = 0; round < 5; ++round) {
+    const auto tracer = sample(*target);
+    for (const int signal : {SIGTSTP, SIGTSTP, SIGTSTP, SIGKILL}) {
+      // In the middle of a stop, if one can be caught.
+      for (int look = 0; look < 20'000 && state_of(target->pid()) != 't';) ++look;
+      tracer->signal(signal);
+      wait_for_state(tracer->pid(), signal == SIGKILL ? 'Z' : 'T');
+      wait_for_state(target->pid(), 'R');
+      tracer->signal(SIGCONT);
+    }
+  }
+}
+
+TEST_F(Unprivileged, JobControlReachesTheTargetAsEver) {
+  const auto target = start_stuck();
+  const auto tracer = sample(*target);
+  for (int round = 0; round < 20; ++round) {
+    target->signal(SIGTSTP);
+    wait_for_state(target->pid(), 'T');
+    target->signal(SIGCONT);
+    wait_for_state(target->pid(), 'R');
+  }
+  target->signal(SIGINT);
+  EXPECT_EQ(target->wait_for_exit().status, -SIGINT);
+  EXPECT_EQ(tracer->wait_for_exit().status, 0);
+}
+
+}  // namespace
+}  // namespace loopscope::testing_support
