@@ -44,6 +44,7 @@ add_subdirectory(trace)
 add_subdirectory(exporters)
 add_subdirectory(probes)
 add_subdirectory(cli)
+add_subdirectory(packaging)
 
 if(LOOPSCOPE_TESTS)
   enable_testing()

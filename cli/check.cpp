@@ -27,9 +27,14 @@ struct CheckSettings {
   std::optional<std::filesystem::path> output;
 };
 
-void add_kinds(trace::Limits& limits, std::string text) {
-  std::vector<std::string_view> names(trace::finding_names.begin(), trace::finding_names.end());
+Choices failure_names() {
+  Choices names(trace::finding_names.begin(), trace::finding_names.end());
   names.emplace_back("slow_start");
+  return names;
+}
+
+void add_kinds(trace::Limits& limits, std::string text) {
+  const Choices names = failure_names();
   std::ranges::replace(text, ',', ' ');
   std::ranges::replace(text, '-', '_');
   std::istringstream words(text);
@@ -139,7 +144,8 @@ Verb check_verb() {
        .value_name = "KIND[,KIND...]",
        .help = "Fail on these findings (default: all but slow_start and cpu_starved)",
        .handle = [=](const std::string& kinds) { add_kinds(settings->limits, kinds); },
-       .repeats = true},
+       .repeats = true,
+       .choices = failure_names()},
       {"-o,--output", "FILE", "Also save a recording of the command",
        [=](const std::string& path) { settings->output = path; }},
       settings->targets.duration_option()};

@@ -6,6 +6,8 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "cli/completion.hpp"
+#include "cli/man_page.hpp"
 #include "cli/output_file.hpp"
 #include "trace/error.hpp"
 
@@ -90,6 +92,11 @@ int print(std::string_view text) {
 }  // namespace
 
 int run_command_line(const std::vector<Verb>& verbs, Words words) {
+  // The files in packaging/ ask for these two.
+  if (!words.empty() && words.front() == "__complete")
+    return print(completion(verbs, std::span(words).subspan(1)));
+  if (!words.empty() && words.front() == "__manual") return print(verbs_as_roff(verbs));
+
   CLI::App program("Tells you what an event loop is doing, and why it is stuck.", "loopscope");
   program.set_version_flag("-V,--version", "loopscope " LOOPSCOPE_VERSION, "Print the version and exit");
   program.require_subcommand(0, 1);

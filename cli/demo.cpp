@@ -38,12 +38,16 @@ struct DemoSettings {
   OutputPaths paths;
 };
 
+Choices scenario_names() {
+  Choices names(scenarios.size());
+  std::ranges::transform(scenarios, names.begin(), &Scenario::name);
+  return names;
+}
+
 const Scenario& parse_scenario(std::string text) {
   // Reports spell a finding's kind with underscores.
   std::ranges::replace(text, '_', '-');
-  std::array<std::string_view, scenarios.size()> names;
-  std::ranges::transform(scenarios, names.begin(), &Scenario::name);
-  return scenarios.at(parse_choice(text, names));
+  return scenarios.at(parse_choice(text, scenario_names()));
 }
 
 int list_scenarios() {
@@ -80,8 +84,11 @@ Verb demo_verb() {
       .name = "demo",
       .summary = "Run a built-in loop with a known fault, and report on it; needs no root",
       .options = std::move(options),
-      .positionals = {{"SCENARIO", fmt::format("One from --list (default {})", scenarios.front().name),
-                       [=](const std::string& name) { settings->scenario = &parse_scenario(name); }, false}},
+      .positionals = {{.name = "SCENARIO",
+                       .help = fmt::format("One from --list (default {})", scenarios.front().name),
+                       .handle = [=](const std::string& name) { settings->scenario = &parse_scenario(name); },
+                       .required = false,
+                       .choices = scenario_names()}},
       .examples =
           "  loopscope demo\n"
           "  loopscope demo pool-saturation --chrome trace.json",

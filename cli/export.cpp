@@ -75,16 +75,21 @@ int run_export(const ExportSettings& settings) {
 }
 
 Option format_option(const std::shared_ptr<ExportSettings>& settings) {
-  std::vector<std::string_view> names;
+  Choices names;
   std::vector<std::string> summaries;
   for (const Format& format : exporters::formats()) {
     names.push_back(format.name);
     summaries.push_back(fmt::format("{} ({})", format.name, format.summary));
   }
-  return {
-      "-f,--format", "FORMAT", fmt::to_string(fmt::join(summaries, ", ")),
-      [=](const std::string& name) { settings->format = &exporters::formats()[parse_choice(name, names)]; },
-      /*required=*/true};
+  return {.flags = "-f,--format",
+          .value_name = "FORMAT",
+          .help = fmt::to_string(fmt::join(summaries, ", ")),
+          .handle =
+              [=](const std::string& name) {
+                settings->format = &exporters::formats()[parse_choice(name, names)];
+              },
+          .required = true,
+          .choices = names};
 }
 
 }  // namespace

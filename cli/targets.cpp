@@ -46,21 +46,29 @@ Option Targets::duration_option() {
 }
 
 Option Targets::backend_option() {
-  return {"--backend", "NAME", "auto (default), bpf, or ptrace, which samples and needs no root",
-          [this](const std::string& text) {
-            constexpr std::array<std::string_view, 3> names{"auto", "bpf", "ptrace"};
-            trace.backend = static_cast<probes::Backend>(parse_choice(text, names));
-          }};
+  const Choices names{"auto", "bpf", "ptrace"};
+  return {.flags = "--backend",
+          .value_name = "NAME",
+          .help = "auto (default), bpf, or ptrace, which samples and needs no root",
+          .handle =
+              [this, names](const std::string& text) {
+                trace.backend = static_cast<probes::Backend>(parse_choice(text, names));
+              },
+          .choices = names};
 }
 
 std::vector<Option> Targets::trace_options() {
-  const auto set_detail = [this](const std::string& text) {
-    constexpr std::array<std::string_view, 4> names{"sample", "phases", "callbacks", "auto"};
+  const Choices names{"sample", "phases", "callbacks", "auto"};
+  const auto set_detail = [this, names](const std::string& text) {
     const std::size_t choice = parse_choice(text, names);
     trace.adapts = names.at(choice) == "auto";
     trace.detail = trace.adapts ? trace::Detail::phases : static_cast<trace::Detail>(choice);
   };
-  return {{"--detail", "LEVEL", "auto (default), sample, phases or callbacks", set_detail},
+  return {{.flags = "--detail",
+           .value_name = "LEVEL",
+           .help = "auto (default), sample, phases or callbacks",
+           .handle = set_detail,
+           .choices = names},
           {"--stall", "TIME", "The shortest hold-up that is a finding (default 100ms)",
            [this](const std::string& time) { trace.stall_threshold = parse_duration(time); }},
           backend_option()};

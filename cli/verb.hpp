@@ -1,8 +1,10 @@
-// How a verb describes its command line. Handlers throw UsageError, and all run before Verb::run.
+// How a verb describes its command line, for the parser, the help, the man page and shell completion.
+// Handlers throw UsageError, and all run before Verb::run.
 #pragma once
 
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace loopscope::cli {
@@ -11,6 +13,9 @@ enum ExitStatus : int { exit_done = 0, exit_check_failed = 1, exit_bad_usage = 2
 
 using Handler = std::function<void(const std::string& value)>;
 
+using Choices = std::vector<std::string_view>;
+
+/// A value named FILE, OUT, FOLDER or PID completes as one, and one named like A[,A...] as a list.
 struct Option {
   std::string flags;       ///< such as "-o,--output"
   std::string value_name;  ///< empty for a switch, whose handler gets ""
@@ -18,6 +23,7 @@ struct Option {
   Handler handle;  ///< gets the last value that is given, or with `repeats` each
   bool required = false;
   bool repeats = false;
+  Choices choices;  ///< all that `handle` takes, if that is a fixed list
 };
 
 struct Positional {
@@ -25,6 +31,7 @@ struct Positional {
   std::string help;
   Handler handle;
   bool required = true;
+  Choices choices;  ///< without any, it is a file
 };
 
 struct Verb {

@@ -9,10 +9,12 @@ build_packages=(
   libbpf-dev libelf-dev libdw-dev zlib1g-dev libzstd-dev libzydis-dev libcli11-dev libfmt-dev nlohmann-json3-dev
   libprotozero-dev libncurses-dev prometheus-cpp-dev
 )
+deb_packages=(dpkg-dev file)
 test_packages=(
   libgtest-dev libgmock-dev libuv1-dev mount util-linux python3-uvloop neovim redis-tools tmux curl strace
   clang-format clang-tidy shellcheck python3 flake8 mypy
   chromium fonts-dejavu-core python3-jsonschema
+  man-db bash-completion zsh fish "${deb_packages[@]}"
 )
 
 # Installing these would start their services.

@@ -1,0 +1,37 @@
+include(GNUInstallDirs)
+
+set(man_page ${CMAKE_CURRENT_BINARY_DIR}/loopscope.1)
+add_custom_command(
+  OUTPUT ${man_page}.gz
+  COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:loopscope> -DVERSION=${PROJECT_VERSION} -DPAGE=${man_page}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/man_page.cmake
+  DEPENDS loopscope loopscope.1.in man_page.cmake
+  VERBATIM)
+# Everything that is installed.
+add_custom_target(installable ALL DEPENDS ${man_page}.gz)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME loopscope)
+set(data ${CMAKE_INSTALL_DATADIR})
+install(TARGETS loopscope)
+install(FILES ${man_page}.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES completion.bash DESTINATION ${data}/bash-completion/completions RENAME loopscope)
+install(FILES completion.zsh DESTINATION ${data}/zsh/site-functions RENAME _loopscope)
+install(FILES completion.fish DESTINATION ${data}/fish/vendor_completions.d RENAME loopscope.fish)
+# systemd reads lib, whatever the folder for libraries is called.
+install(FILES loopscope-watch.service DESTINATION lib/systemd/system)
+install(FILES alerts.yml ../docs/report.schema.json DESTINATION ${data}/loopscope)
+install(FILES ../README.md TYPE DOC)
+install(DIRECTORY ../docs TYPE DOC)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/debian_layout.cmake)
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "event-loop tracer for Node.js and libuv")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "loopscope attaches to a running, unmodified process, times each phase of its
+event loop and each job of its thread pool, and says what holds the loop.")
+set(CPACK_DEBIAN_PACKAGE_MAINTAINER "The loopscope project")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS bash-completion)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_SOURCE_GENERATOR "")
+include(CPack)
