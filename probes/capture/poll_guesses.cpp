@@ -3,8 +3,8 @@
 namespace loopscope::probes {
 namespace {
 
-/// Watches the phase closely for a moment. Only a loop that spins comes round more than once in that time.
-std::uint64_t polls_if_spinning(LoopReader& reader, trace::Duration span) {
+/// Watches the phase closely for a moment, and scales that up. It misses polls, and never adds any.
+std::uint64_t estimate_polls(LoopReader& reader, trace::Duration span) {
   constexpr std::chrono::microseconds moment(100);
   std::uint64_t polls = 0;
   bool was_polling = true;
@@ -12,7 +12,7 @@ std::uint64_t polls_if_spinning(LoopReader& reader, trace::Duration span) {
     const bool is_polling = reader.place().phase == trace::Phase::poll;
     if (!std::exchange(was_polling, is_polling) && is_polling) ++polls;
   }
-  return polls > 1 ? polls * static_cast<std::uint64_t>(span / moment) : 0;
+  return polls * static_cast<std::uint64_t>(span / moment);
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ PollCounters PollGuesses::update(trace::ThreadId thread, LoopReader& reader, con
     polls =
         *reading.iterations - std::min(*reading.iterations, std::exchange(iterations_, *reading.iterations));
   } else if (polls != 0 && !is_waiting) {
-    polls += polls_if_spinning(reader, span);
+    polls += estimate_polls(reader, span);
   }
   counters_.polls += polls;
   if (polls != 0 || is_waiting || counters_.waiting_since)

@@ -23,6 +23,7 @@ void SpinWatch::look(LoopReader& reader, const PollCounters& counters, Instant n
   if (now - mark_.at < span) return;
   const Mark before = std::exchange(mark_, {now, counters.polls, counters.ready});
   const std::string handle = std::exchange(handle_, {});
+  const auto seen_ready = std::exchange(seen_ready_, {});
   const auto poll_watch = std::exchange(poll_watch_, {});
   is_suspicious_ = false;
   if (counters.polls < before.polls + min_polls_per_span) return;
@@ -40,13 +41,15 @@ void SpinWatch::look(LoopReader& reader, const PollCounters& counters, Instant n
   awake.cause = handle;
   is_suspicious_ =
       awake.io_bytes.value_or(0) < awake.polls && awake.cpu_time / awake.polls < max_cpu_per_poll;
-  if (is_suspicious_ && handle.empty() && is_nearly_all(*awake.ready, awake.polls))
-    blame_descriptor(counters, awake);
+  // Without eBPF, a loop that has no counters shows what is ready only in snapshots.
+  const bool is_always_ready =
+      counters.ready == 0 ? seen_ready.has_value() : is_nearly_all(*awake.ready, awake.polls);
+  if (is_suspicious_ && handle.empty() && is_always_ready)
+    blame_descriptor(counters.last_ready_fd ? counters.last_ready_fd : seen_ready, awake);
   session_.events.add(now, thread_, std::move(awake));
 }
 
-void SpinWatch::blame_descriptor(const PollCounters& counters, trace::LoopAwake& awake) {
-  std::optional<int> fd = counters.last_ready_fd ? counters.last_ready_fd : seen_ready_;
+void SpinWatch::blame_descriptor(std::optional<int> fd, trace::LoopAwake& awake) {
   if (!fd && session_.kernel) {
     // libuv does not keep it, but the tracepoints see it.
     poll_watch_ = session_.kernel->watch_polls();

@@ -32,7 +32,7 @@ class SpinWatch {
     std::optional<CpuTimes> cpu;  ///< read only while the loop polls fast
     std::optional<std::uint64_t> io_bytes;
   };
-  void blame_descriptor(const PollCounters& counters, trace::LoopAwake& awake);
+  void blame_descriptor(std::optional<int> fd, trace::LoopAwake& awake);
 
   Session& session_;
   trace::ThreadId thread_;

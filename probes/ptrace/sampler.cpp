@@ -8,6 +8,7 @@
 #include <mutex>
 #include <thread>
 
+#include "probes/ptrace/familiar_memory.hpp"
 #include "probes/ptrace/stop.hpp"
 #include "probes/ptrace/transfer_watch.hpp"
 
@@ -68,9 +69,10 @@ bool read_waiting_javascript(const Memory& memory, const loop_addresses& address
          std::memcmp(out.frames, again->frames, sizeof out.frames) == 0;
 }
 
-Stop::Result read_stopped(const Memory& memory, const loop_addresses& addresses, snapshot_record& out) {
+Stop::Result read_stopped(FamiliarMemory& memory, const loop_addresses& addresses, snapshot_record& out) {
   const Stop stop(static_cast<pid_t>(out.head.tid));
   if (stop.result() != Stop::Result::stopped) return stop.result();
+  memory.refresh();
   const auto& registers = (out.snapshot.registers = stop.registers()).value;
   take_snapshot(&memory, &addresses, &out.snapshot);
   if (cpu_is_epoll_wait(static_cast<long>(registers[CPU_SYSCALL_NUMBER])) &&
@@ -81,6 +83,7 @@ Stop::Result read_stopped(const Memory& memory, const loop_addresses& addresses,
 
 void sample(Sampler::Inbox& inbox, Sampler::Task::Shared& task, trace::ThreadId thread) {
   const ProcessMemory memory(thread.pid);
+  FamiliarMemory familiar(thread.pid, memory);
   TransferWatch transfers(thread);
   int refusals = 0;
   while (const auto order = task.next_order()) {
@@ -93,7 +96,7 @@ void sample(Sampler::Inbox& inbox, Sampler::Task::Shared& task, trace::ThreadId 
       continue;
     }
     ++task.stop_mark;
-    const Stop::Result result = read_stopped(memory, order->addresses, *taken);
+    const Stop::Result result = read_stopped(familiar, order->addresses, *taken);
     ++task.stop_mark;
     if (result == Stop::Result::gone) return;
     if (result == Stop::Result::stopped) inbox.add(std::move(taken));

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <cstring>
 #include <shared_mutex>
@@ -33,6 +34,20 @@ void undo_interruption(pid_t tid, const cpu_registers& registers) {
   ::ptrace(PTRACE_POKEUSER, tid, CPU_RESULT * sizeof(long), restart_unless_handled);
 }
 
+/// With WNOWAIT an exit is left for the parent, and a signal is still delivered if we are killed now.
+siginfo_t wait_for_change(pid_t tid) {
+  // A thread on another CPU stops sooner than this one could be woken.
+  const auto sleep_from = std::chrono::steady_clock::now() + std::chrono::microseconds(40);
+  siginfo_t change{};
+  while (change.si_pid == 0) {
+    const int spin = std::chrono::steady_clock::now() < sleep_from ? WNOHANG : 0;
+    if (::waitid(P_PID, static_cast<id_t>(tid), &change, WSTOPPED | WEXITED | WNOWAIT | __WALL | spin) != 0 &&
+        errno != EINTR)
+      break;
+  }
+  return change;
+}
+
 }  // namespace
 
 Stop::Stop(pid_t tid) : tid_(tid) {
@@ -42,11 +57,7 @@ Stop::Stop(pid_t tid) : tid_(tid) {
     return;
   }
   ::ptrace(PTRACE_INTERRUPT, tid, 0, 0);
-  // With WNOWAIT an exit is left for the parent, and a signal is still delivered if we are killed now.
-  siginfo_t change{};
-  while (::waitid(P_PID, static_cast<id_t>(tid), &change, WSTOPPED | WEXITED | WNOWAIT | __WALL) != 0) {
-    if (errno != EINTR) return;
-  }
+  const siginfo_t change = wait_for_change(tid);
   user_regs_struct registers{};
   if (change.si_code != CLD_TRAPPED || ::ptrace(PTRACE_GETREGS, tid, 0, &registers) != 0) return;
   static_assert(sizeof registers_ <= sizeof registers);

@@ -55,7 +55,7 @@ const CachedMemory::Page* CachedMemory::page(Address start) const {
   return pages_.emplace(start, std::move(fresh)).first->second.get();
 }
 
-bool CachedMemory::read(Address from, void* out, std::size_t size) const {
+bool PagedMemory::read(Address from, void* out, std::size_t size) const {
   if (size > page_size) return source_.read(from, out, size);
   for (std::size_t done = 0; done < size;) {
     const Address at = from + done;

@@ -45,17 +45,28 @@ class ProcessMemory final : public Memory {
   pid_t pid_;
 };
 
-/// Reads each page once. It serves one walk over many small objects, and is then thrown away.
-class CachedMemory final : public Memory {
+/// Serves small reads from copies of whole pages.
+class PagedMemory : public Memory {
  public:
-  explicit CachedMemory(const Memory& source) : source_(source) {}
-  bool read(Address from, void* out, std::size_t size) const override;
+  bool read(Address from, void* out, std::size_t size) const final;
 
- private:
+ protected:
   using Page = std::array<std::byte, page_size>;
-  const Page* page(Address start) const;
+  explicit PagedMemory(const Memory& source) : source_(source) {}
+  /// Null when unreadable.
+  virtual const Page* page(Address start) const = 0;
 
   const Memory& source_;
+};
+
+/// Reads each page once. It serves one walk over many small objects, and is then thrown away.
+class CachedMemory final : public PagedMemory {
+ public:
+  explicit CachedMemory(const Memory& source) : PagedMemory(source) {}
+
+ private:
+  const Page* page(Address start) const override;
+
   mutable std::map<Address, std::unique_ptr<Page>> pages_;
 };
 

@@ -124,7 +124,7 @@ void word_stall(Finding& finding, const StallEvidence& evidence, std::string_vie
 
 void word_spin(Finding& finding, const SpinEvidence& evidence, Duration cpu_time, std::string_view runtime) {
   finding.summary = fmt::format(
-      "The loop polled {} in {} with next to no I/O, never slept, and used {} of a CPU{}.",
+      "The loop polled at least {} in {} with next to no I/O, never slept, and used {} of a CPU{}.",
       counted(evidence.polls, "time"), spoken(finding.duration), percent(cpu_time, finding.duration),
       evidence.cause.empty() ? "" : "; it is kept awake by " + evidence.cause);
   finding.advice = advice_for(finding, runtime);

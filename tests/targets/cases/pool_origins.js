@@ -1,10 +1,10 @@
 // One line fills the pool, and another waits behind it.
 // finding: pool_saturation
-// expect: /finding/culprit/function = "hashAll"
-// expect: /finding/culprit/line = 13
-// expect: /finding/pool/running/0/submitted_by/function = "hashAll"
+// expect-timed: /finding/culprit/function = "hashAll"
+// expect-timed: /finding/culprit/line = 13
+// expect-timed: /finding/pool/running/0/submitted_by/function = "hashAll"
 // expect: /finding/pool/waiting/1/kind = "fs.stat"
-// expect: /finding/pool/waiting/1/submitted_by/function = "checkDisk"
+// expect-timed: /finding/pool/waiting/1/submitted_by/function = "checkDisk"
 const crypto = require('node:crypto');
 const fs = require('node:fs');
 const { onceRunning } = require('../common');

@@ -2,10 +2,10 @@
 // finding: none
 // details: callbacks
 // expect: /pool/size = 4
-// expect: /pool/work/fs.stat/count = 7
-// expect: /pool/work/dns.lookup/count = 3
-// expect: /pool/work/crypto.pbkdf2/count = 5
-// expect: /pool/work/zlib/count in 2..4
+// expect-timed: /pool/work/fs.stat/count = 7
+// expect-timed: /pool/work/dns.lookup/count = 3
+// expect-timed: /pool/work/crypto.pbkdf2/count = 5
+// expect-timed: /pool/work/zlib/count in 2..4
 const crypto = require('node:crypto');
 const dns = require('node:dns');
 const fs = require('node:fs');
