@@ -11,7 +11,8 @@ function __loopscope_complete
     set -l candidates
     switch "$answer[1]"
         case files
-            set candidates (__fish_complete_path (string unescape -- "$value"))
+            # A command that has no completions gets fish's own, for paths.
+            set candidates (complete --do-complete="__loopscope_path $value")
         case folders
             set candidates (__fish_complete_directories "$value")
         case words
