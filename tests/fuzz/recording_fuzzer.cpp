@@ -73,7 +73,7 @@ class EventSource {
   Payload payload(std::index_sequence<Index...> /*all*/) {
     static const std::array blanks{Payload(std::in_place_index<Index>)...};
     Payload chosen = blanks.at(byte() % blanks.size());
-    std::visit([this](auto& value) { fill(value); }, chosen);
+    std::visit([this](auto& value) { this->fill(value); }, chosen);
     return chosen;
   }
 
