@@ -7,11 +7,16 @@
 
 namespace loopscope::probes::ptrace {
 
+namespace {
+
+constexpr int most_idle_refreshes = 4;
+constexpr std::size_t most_pages = 128;
+
+}  // namespace
+
 void FamiliarMemory::refresh() {
-  static constexpr int patience = 4;
-  constexpr std::size_t most_pages = 128;
   std::erase_if(pages_, [](const auto& entry) {
-    return !entry.second.is_readable || entry.second.unused_for >= patience;
+    return !entry.second.is_readable || entry.second.unused_for >= most_idle_refreshes;
   });
   std::vector<iovec> here;
   std::vector<iovec> there;
