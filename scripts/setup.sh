@@ -43,15 +43,15 @@ as_root() {
 }
 
 # Root builds as the checkout's owner, who could otherwise not rebuild or delete the result.
-as_owner() (
-  PATH=$tool_path
+as_owner() {
+  local owner PATH=$tool_path
   owner=$(stat -c %U "$root")
   if ((EUID == 0)) && [[ $owner != root && $owner != UNKNOWN ]]; then
     runuser -u "$owner" -- "$@"
   else
     "$@"
   fi
-)
+}
 
 install_packages() {
   # On other distributions, CMake names whatever is missing.

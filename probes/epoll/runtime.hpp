@@ -7,7 +7,7 @@
 
 namespace loopscope::probes::epoll {
 
-/// A loop of unknown make, seen only through its epoll descriptor. docs/runtimes.md says what counts as one.
+/// A loop of unknown make, seen only through its epoll descriptor. docs/probes.md says what counts as one.
 class EpollRuntime : public Runtime {
  public:
   EpollRuntime(ProcessView process, const Module* interpreter) : Runtime(std::move(process), interpreter) {}
