@@ -216,7 +216,8 @@ class Timeline::Builder {
   void on(const JobSubmitted& submitted) {
     count_jobs(1, 0);
     Job* job = follow(submitted.job);
-    if (job != nullptr) *job = {.kind = submitted.kind, .submitted = now_};
+    if (job != nullptr)
+      *job = {.kind = submitted.kind.empty() ? Job().kind : submitted.kind, .submitted = now_};
     if (!track().kind()) track().name(TrackKind::other, "thread");
     open_in_flow(
         job,
