@@ -19,8 +19,8 @@ int main(int argc, char** argv) {
   using namespace loopscope::cli;
   survive_failed_writes();
   try {
-    return run_command_line({record_verb(), report_verb(), export_verb(), demo_verb(), inspect_verb(), top_verb(),
-                             watch_verb(), check_verb(), diff_verb(), ps_verb(), doctor_verb()},
+    return run_command_line({record_verb(), report_verb(), export_verb(), demo_verb(), inspect_verb(),
+                             top_verb(), watch_verb(), check_verb(), diff_verb(), ps_verb(), doctor_verb()},
                             {argv + 1, argv + argc});
   } catch (const OutputClosed&) {
     return exit_done;

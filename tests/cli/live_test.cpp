@@ -57,7 +57,9 @@ TEST_F(Inspect, ListsWhatKeepsAProcessAlive) {
   EXPECT_EQ(loop.at("stuck"), false);
   std::map<std::string, std::vector<Json>> kinds;
   for (const Json& keeper : loop.at("kept_alive_by")) kinds[keeper.at("kind")].push_back(keeper);
-  const auto description = [&](const char* kind) { return kinds[kind].at(0).at("description").get<std::string>(); };
+  const auto description = [&](const char* kind) {
+    return kinds[kind].at(0).at("description").get<std::string>();
+  };
   EXPECT_THAT(description("tcp"), HasSubstr("127.0.0.1:" + port));
   EXPECT_THAT(description("process"), HasSubstr("(cat)"));
   EXPECT_THAT(script(""), HasSubstr(description("fs_event") + "/"));
@@ -86,14 +88,17 @@ class Top : public TracingTest {
     // Commands go to the newest session.
     tmux({"new-session", "-d", "-x", "80", "-y", "24", "sh"});
     tmux({"send-keys",
-          "stty -g >before; sh -c 'echo $$ >pid; exec " LOOPSCOPE_BINARY " top -i 200ms -p " + std::to_string(target.pid()) +
-              "'; stty -g >after; echo over$((1+1))",
+          "stty -g >before; sh -c 'echo $$ >pid; exec " LOOPSCOPE_BINARY " top -i 200ms -p " +
+              std::to_string(target.pid()) + "'; stty -g >after; echo over$((1+1))",
           "Enter"});
   }
   std::string wait_for(const std::string& text) const {
     std::string screen;
-    eventually([&] { return (screen = tmux({"capture-pane", "-p"})).find(text) != std::string::npos; },
-               [&] { return text + " in:\n" + screen; });
+    eventually(
+        [&] {
+          return (screen = tmux({"capture-pane", "-p"})).find(text) != std::string::npos;
+        },
+        [&] { return text + " in:\n" + screen; });
     return screen;
   }
   void expect_terminal_restored() const {

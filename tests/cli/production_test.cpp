@@ -15,14 +15,18 @@ const std::string alert_rules = LOOPSCOPE_TESTS_DIR "/../packaging/alerts.yml";
 
 class Watch : public TracingTest {
  protected:
-  std::string get(const std::string& url) const { return run(in_folder({"curl", "-s", "--noproxy", "*", url})).out; }
+  std::string get(const std::string& url) const {
+    return run(in_folder({"curl", "-s", "--noproxy", "*", url})).out;
+  }
   std::string wait_for(const std::string& url, const std::string& text) const {
     std::string body;
-    eventually([&] { return (body = get(url)).find(text) != std::string::npos; }, [&] { return text + " in:\n" + body; });
+    eventually([&] { return (body = get(url)).find(text) != std::string::npos; },
+               [&] { return text + " in:\n" + body; });
     return body;
   }
   std::unique_ptr<Process> watch(const Process& target, const Arguments& arguments) const {
-    auto watcher = std::make_unique<Process>(loopscope(Arguments{"watch", "-p", std::to_string(target.pid())} + arguments));
+    auto watcher = std::make_unique<Process>(
+        loopscope(Arguments{"watch", "-p", std::to_string(target.pid())} + arguments));
     watcher->wait_for_err("Tracing");
     return watcher;
   }
@@ -45,18 +49,23 @@ TEST_F(Watch, PrometheusFiresTheAlertWhileTheTargetIsStuck) {
   std::ofstream(folder_.path() / "prometheus.yml")
       << "global: {scrape_interval: 500ms, scrape_timeout: 500ms, evaluation_interval: 500ms}\n"
       << "rule_files: ['" << alert_rules << "']\n"
-      << "scrape_configs: [{job_name: watch, static_configs: [{targets: ['" << address.substr(0, address.find('/')) << "']}]}]\n";
-  Process prometheus(in_folder({"prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address=127.0.0.1:0"}));
+      << "scrape_configs: [{job_name: watch, static_configs: [{targets: ['"
+      << address.substr(0, address.find('/')) << "']}]}]\n";
+  Process prometheus(in_folder({"prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data",
+                                "--web.listen-address=127.0.0.1:0"}));
   const std::string server = prometheus.error_line_after("msg=\"Listening on\" address=");
   target->send("hog\nstarve\n");
-  const std::string alerts = wait_for("http://" + server + "/api/v1/query?query=ALERTS%7Balertname=%22EventLoopStarved%22%7D", "firing");
+  const std::string alerts = wait_for(
+      "http://" + server + "/api/v1/query?query=ALERTS%7Balertname=%22EventLoopStarved%22%7D", "firing");
   EXPECT_THAT(alerts, HasSubstr("nexttick_starvation"));
 
   const std::string metrics = get("http://" + address);
   EXPECT_THAT(metrics, HasSubstr("loopscope_findings_total{kind=\"nexttick_starvation\"} 1"));
-  EXPECT_THAT(metrics, HasSubstr("loopscope_pool_wait_seconds_count{process=\"0\",kind=\"crypto.pbkdf2\"} 4"));
+  EXPECT_THAT(metrics,
+              HasSubstr("loopscope_pool_wait_seconds_count{process=\"0\",kind=\"crypto.pbkdf2\"} 4"));
   std::ofstream(folder_.path() / "metrics") << metrics;
-  const Outcome lint = run(in_folder({"sh", "-c", "promtool check metrics <metrics && promtool check rules \"$0\"", alert_rules}));
+  const Outcome lint = run(
+      in_folder({"sh", "-c", "promtool check metrics <metrics && promtool check rules \"$0\"", alert_rules}));
   EXPECT_EQ(lint.status, 0) << lint.out << lint.err;
 }
 
@@ -70,7 +79,8 @@ TEST_F(Watch, FollowsRestartsWithoutNewSeries) {
     target.send("starve\n");
     watcher.wait_for_line([&](const std::string& line) {
       const Json finding = Json::parse(line);
-      return finding.at("pid") == target.pid() && finding.at("kind") == "nexttick_starvation" && finding.at("ongoing") == true;
+      return finding.at("pid") == target.pid() && finding.at("kind") == "nexttick_starvation" &&
+             finding.at("ongoing") == true;
     });
     target.signal(SIGKILL);
     EXPECT_THAT(wait_for(url, "loopscope_processes 0"), Not(HasSubstr("process=")));
@@ -89,8 +99,12 @@ TEST_F(Watch, SavesARecordingAroundAFindingWithinItsLimits) {
   target->send("stall 300\n");
   const std::string path = end_of(*watcher, 1).at("recording");
   Json report;
-  eventually([&] { return (report = Json::parse(run(loopscope({"export", path, "--format", "json"})).out)).at("complete") == true; },
-             [&] { return report.dump(); });
+  eventually(
+      [&] {
+        return (report = Json::parse(run(loopscope({"export", path, "--format", "json"})).out))
+                   .at("complete") == true;
+      },
+      [&] { return report.dump(); });
   EXPECT_EQ(report.at("findings").at(0).at("culprit").at("file"), script("common.js"));
   EXPECT_FALSE(fs::exists(old));
   EXPECT_TRUE(fs::exists(foreign));
@@ -102,7 +116,8 @@ TEST_F(Watch, NamesAnAddressThatIsTaken) {
   const auto target = start_obedient();
   const auto first = watch(*target, {"--listen", ":0"});
   const std::string address = first->error_line_after("http://");
-  const Outcome second = run(loopscope({"watch", "-p", std::to_string(target->pid()), "--listen", address.substr(0, address.find('/'))}));
+  const Outcome second = run(loopscope(
+      {"watch", "-p", std::to_string(target->pid()), "--listen", address.substr(0, address.find('/'))}));
   EXPECT_EQ(second.status, cannot_trace_or_read);
   EXPECT_THAT(second.err, HasSubstr("already in use"));
 }
@@ -110,7 +125,8 @@ TEST_F(Watch, NamesAnAddressThatIsTaken) {
 class Check : public TracingTest {
  protected:
   Outcome check(const Arguments& arguments) const { return run(loopscope(Arguments{"check"} + arguments)); }
-  const std::string stalls_ = "function rebuild() { for (const end = Date.now() + 400; Date.now() < end;); } setTimeout(rebuild, 50)";
+  const std::string stalls_ =
+      "function rebuild() { for (const end = Date.now() + 400; Date.now() < end;); } setTimeout(rebuild, 50)";
 };
 
 TEST_F(Check, FailsOnAFindingAndNamesItsCulprit) {
@@ -129,7 +145,8 @@ TEST_F(Check, FailsOnAFindingAndNamesItsCulprit) {
 
 TEST_F(Check, PassesOnlyWhenALoopWasTracedAndTheCommandSucceeded) {
   EXPECT_EQ(check({"--max-stall", "20s", "--", node(), "-e", "setTimeout(() => {}, 50)"}).status, 0);
-  EXPECT_EQ(check({"--max-stall", "20s", "--", node(), "-e", "setTimeout(() => process.exit(7), 50)"}).status, 7);
+  EXPECT_EQ(check({"--max-stall", "20s", "--", node(), "-e", "setTimeout(() => process.exit(7), 50)"}).status,
+            7);
   EXPECT_EQ(check({"--", "true"}).status, cannot_trace_or_read);
   EXPECT_EQ(check({}).status, bad_usage);
   EXPECT_EQ(check({"--fail-on", "typo", "--", "true"}).status, bad_usage);
@@ -138,8 +155,10 @@ TEST_F(Check, PassesOnlyWhenALoopWasTracedAndTheCommandSucceeded) {
 TEST_F(Check, DiffNamesTheFaultThatCameOrWent) {
   run(loopscope({"record", "-o", "good.loop", "--", node(), "-e", "setTimeout(() => {}, 50)"}));
   run(loopscope({"record", "-o", "bad.loop", "--", node(), "-e", stalls_}));
-  EXPECT_THAT(run(loopscope({"diff", "good.loop", "bad.loop"})).out, HasSubstr("NEW:    long callback, rebuild"));
-  EXPECT_THAT(run(loopscope({"diff", "bad.loop", "good.loop"})).out, HasSubstr("GONE:   long callback, rebuild"));
+  EXPECT_THAT(run(loopscope({"diff", "good.loop", "bad.loop"})).out,
+              HasSubstr("NEW:    long callback, rebuild"));
+  EXPECT_THAT(run(loopscope({"diff", "bad.loop", "good.loop"})).out,
+              HasSubstr("GONE:   long callback, rebuild"));
 }
 
 }  // namespace

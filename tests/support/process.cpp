@@ -131,7 +131,8 @@ void Process::wait_for_err(std::string_view text) {
 }
 
 std::string Process::line_after(const std::string& stream, std::string_view text) {
-  wait_until([&] { return stream.find('\n', stream.find(text)) != std::string::npos; }, "print a line with " + std::string(text));
+  wait_until([&] { return stream.find('\n', stream.find(text)) != std::string::npos; },
+             "print a line with " + std::string(text));
   const std::size_t start = stream.find(text) + text.size();
   return stream.substr(start, stream.find('\n', start) - start);
 }
@@ -184,7 +185,8 @@ void eventually(const std::function<bool()>& holds, const std::function<std::str
   const auto deadline = std::chrono::steady_clock::now() + Process::patience;
   constexpr int ms_between_polls = 20;
   for (; !holds(); ::poll(nullptr, 0, ms_between_polls)) {
-    if (std::chrono::steady_clock::now() > deadline) throw std::runtime_error("waited in vain for " + describe());
+    if (std::chrono::steady_clock::now() > deadline)
+      throw std::runtime_error("waited in vain for " + describe());
   }
 }
 

@@ -73,7 +73,10 @@ TEST(Gate, HoldsFindingsToTheLimits) {
 
 TEST(RecentEvents, StartAStreamThatStandsAlone) {
   EventList list;
-  list.found().add(QueueDepth{Queue::timers, 7}).on(50, LoopFound{"worker", Phase::poll_wait}).on(50, LoopEnded{});
+  list.found()
+      .add(QueueDepth{Queue::timers, 7})
+      .on(50, LoopFound{"worker", Phase::poll_wait})
+      .on(50, LoopEnded{});
   for (int second = 0; second < 60; ++second) turn(list, 1ms, 999ms);
   turn(list, 300ms, 1ms);
   RecentEvents recent(2s);
