@@ -28,6 +28,11 @@ void StackSampler::keep_running(LoopReader& reader, Instant now, bool is_spinnin
   if (is_new) reader.forget_code();
   if (session_.kernel) {
     if (is_new) clock_ = session_.kernel->start_snapshots(thread_.tid, period);
+    if (!clock_ && !session_.kernel->start_snapshots(::gettid(), 1h)) {
+      session_.note_once(
+          "Running threads have no stacks, because perf events are refused. Add CAP_SYS_ADMIN, or use "
+          "--backend ptrace.");
+    }
     return;
   }
   const ptrace::Sampler::Order order{period, reader.addresses(), is_spinning};

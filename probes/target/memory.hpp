@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <array>
+#include <chrono>
 #include <cstddef>
 #include <map>
 #include <memory>
@@ -42,7 +43,11 @@ class ProcessMemory final : public Memory {
   bool read(Address from, void* out, std::size_t size) const override;
 
  private:
+  bool is_below_stack(Address address) const;
+
   pid_t pid_;
+  mutable std::optional<Address> stack_floor_;  ///< the main stack is known to reach this far down
+  mutable std::chrono::steady_clock::time_point next_stack_check_;
 };
 
 /// Serves small reads from copies of whole pages.

@@ -80,6 +80,11 @@ std::optional<std::uint64_t> stat_field(trace::ThreadId thread, int field) {
   return field_of(read_thread_file(thread, "stat"), field);
 }
 
+Address main_stack_top(pid_t pid) {
+  constexpr int startstack_field = 28;
+  return {stat_field(pid, startstack_field).value_or(0)};
+}
+
 std::vector<pid_t> all_processes() { return ids_in("/proc"); }
 
 std::optional<pid_t> parent_of(pid_t id) {

@@ -12,11 +12,6 @@ namespace {
 
 constexpr std::uint64_t base_size = 64 * 1024;
 
-Address main_stack_top(pid_t pid) {
-  constexpr int startstack_field = 28;
-  return {stat_field(pid, startstack_field).value_or(0)};
-}
-
 /// glibc keeps a thread's robust futex list in its descriptor, which lies just above its stack.
 Address thread_descriptor(pid_t tid) {
   Address head;

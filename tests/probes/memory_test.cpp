@@ -3,10 +3,12 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
 #include "probes/target/modules.hpp"
+#include "probes/target/procfs.hpp"
 
 namespace loopscope::probes {
 namespace {
@@ -45,6 +47,14 @@ TEST_F(GuardedPages, TheCacheJoinsPagesAndReadsEachOnce) {
   EXPECT_STREQ(cached.get<Seven>(at(page_size - 3))->data(), "across");
   bytes_[page_size] = '!';
   EXPECT_EQ(cached.text(at(page_size - 3), 100), "across");
+}
+
+TEST(ProcessMemory, ReadsAllOfTheMainStackAndNothingBelowIt) {
+  std::array<char, 1 << 20> deep{'x'};
+  const ProcessMemory memory(::getpid());
+  EXPECT_EQ(memory.get<char>({std::bit_cast<std::uint64_t>(deep.data())}), 'x');
+  const std::vector<Mapping> mappings = mappings_of(::getpid());
+  EXPECT_FALSE(memory.get<char>(std::ranges::find(mappings, "[stack]", &Mapping::path)->start - page_size));
 }
 
 int named_function(int value) { return value + 1; }
