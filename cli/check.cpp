@@ -117,7 +117,7 @@ int check(CheckSettings& settings) {
   };
   const trace::Report report = gate.report();
   const std::uint64_t broken = report.findings.size() + report.findings_dropped;
-  say(exporters::text_faults(report, style));
+  say(exporters::text_faults(report, gate.excused(), style));
   const std::string failed = style.paint(Tone::bad, "FAILED: ");
   if (status != 0) say(fmt::format("{}the command exited with status {}\n", failed, status));
   if (broken > 0) say(fmt::format("{}{} over the limits\n", failed, exporters::counted(broken, "finding")));

@@ -17,6 +17,15 @@ struct InspectSettings {
   bool is_json = false;
 };
 
+/// A loop that lives from one job to the next has none for a moment, while the last one runs.
+std::optional<std::vector<trace::Keeper>> keepers_of(probes::LoopReader& loop) {
+  constexpr int attempts = 30;
+  auto keepers = loop.keepers();
+  for (int attempt = 1; attempt < attempts && keepers && keepers->empty() && loop.read(); ++attempt)
+    keepers = loop.keepers();
+  return keepers;
+}
+
 trace::Inspection look_at(Targets& targets) {
   // Long enough for a verdict on a loop that is stuck, and for a vote on its culprit.
   targets.duration = std::chrono::milliseconds(300);
@@ -30,9 +39,10 @@ trace::Inspection look_at(Targets& targets) {
   while (targets.should_go_on(tracer, signals));
   trace::Inspection inspection{analysis.status(), analysis.report().findings};
   tracer.for_each_process([&](probes::TracedProcess& process) {
+    const pid_t pid = process.runtime().pid();
+    if (probes::is_stopped(pid)) inspection.stopped.insert(pid);
     for (auto& [tid, loop] : process.loops()) {
-      if (auto keepers = loop.reader().keepers())
-        inspection.keepers[{process.runtime().pid(), tid}] = std::move(*keepers);
+      if (auto keepers = keepers_of(loop.reader())) inspection.keepers[{pid, tid}] = std::move(*keepers);
     }
   });
   if (!inspection.status.loops.empty()) return inspection;

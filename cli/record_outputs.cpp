@@ -18,7 +18,7 @@ namespace {
 
 /// As a shell takes it.
 std::string quoted(const std::filesystem::path& path) {
-  const std::string name = exporters::printable(path.string());
+  std::string name = exporters::printable(path.string());
   if (name.find_first_of(" '\"$&()*;<>?[]\\`{|}~#!") == std::string::npos) return name;
   std::string result = "'";
   for (const char letter : name) result += letter == '\'' ? std::string("'\\''") : std::string(1, letter);

@@ -71,7 +71,6 @@ std::string SavedRecordings::on_finding(trace::Analysis::Moment moment, const tr
                         (finding.phase != trace::Phase::startup || trace::is_many_jobs(finding.kind));
     if (is_due && !file_) attempt([&] { open(finding); });
     if (is_due) next_allowed_[finding.kind] = now_ + rules_.interval;
-    if (is_due) deadline_ = now_ + longest_finding;
     if (file_) paths_[finding.id] = file_->path();
   }
   const auto known = paths_.find(finding.id);
@@ -90,6 +89,7 @@ void SavedRecordings::open(const trace::Finding& finding) {
   const std::string name =
       fmt::format("loopscope-{:%Y%m%dT%H%M%S}.{:03}Z-{}-{}.loop", fmt::gmtime(std::time_t{time / 1s}),
                   (time % 1s).count(), trace::name_of(finding.kind), finding.thread.pid);
+  deadline_ = now_ + longest_finding;
   file_.emplace(rules_.folder / name, OutputFile::Kind::recording);
   zero_ = recent_.replay(writer_.emplace(static_cast<trace::ByteSink&>(*this)));
 }

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cli/arguments.hpp"
+#include "cli/line_queue.hpp"
 #include "cli/listen_address.hpp"
 #include "cli/saved_recordings.hpp"
 #include "cli/targets.hpp"
@@ -44,10 +45,12 @@ class Watch final : public trace::EventSink {
     tell_of(event);
     if (saved_) saved_->on_event(event);
     analysis_.on_event(event);
+    if (std::holds_alternative<trace::Heartbeat>(event.payload)) lines_.flush();
+    if (std::holds_alternative<trace::RecordingEnded>(event.payload)) lines_.flush(std::chrono::seconds(2));
     if (!metrics_ || event.time < next_update_) return;
     next_update_ = event.time + std::chrono::seconds(1);
     meter_.update(analysis_.status());
-    metrics_->publish(meter_);
+    metrics_->publish(meter_, lines_.dropped());
   }
 
  private:
@@ -64,12 +67,12 @@ class Watch final : public trace::EventSink {
   void on_finding(trace::Analysis::Moment moment, const trace::Finding& finding) {
     if (metrics_) metrics_->count(moment, finding);
     // So that whoever reads the line finds it in the metrics.
-    if (metrics_) metrics_->publish(meter_);
-    output_.write(exporters::json_finding_line(moment, finding, began_at_,
-                                               saved_ ? saved_->on_finding(moment, finding) : ""));
+    if (metrics_) metrics_->publish(meter_, lines_.dropped());
+    lines_.add(exporters::json_finding_line(moment, finding, began_at_,
+                                            saved_ ? saved_->on_finding(moment, finding) : ""));
   }
 
-  OutputFile output_{OutputFile::standard_output};
+  LineQueue lines_;
   std::optional<SavedRecordings> saved_;
   std::optional<exporters::MetricsServer> metrics_;
   trace::Analysis analysis_;

@@ -220,6 +220,7 @@ Json inspected_loop(const Inspection& inspection, const LoopStatus& loop) {
           {"phase", or_null(loop.phase, [](Phase phase) { return name_of(phase); })},
           {"utilization", or_null(loop.totals.utilization)},
           {"stuck", stall != nullptr},
+          {"stopped", inspection.stopped.contains(thread.pid)},
           {"held_for_ms", ms(loop.held_for)},
           {"finding", stall != nullptr ? finding_json(*stall) : Json()},
           {"queues", std::move(depths)},

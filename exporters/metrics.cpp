@@ -179,7 +179,7 @@ struct MetricsServer::State final : prometheus::Collectable {
 };
 
 MetricsServer::MetricsServer(const std::string& address) : state_(std::make_shared<State>()) {
-  publish({});
+  publish({}, 0);
   try {
     state_->exposer.emplace(address).RegisterCollectable(state_);
   } catch (const std::exception& error) {
@@ -198,7 +198,7 @@ void MetricsServer::count(Analysis::Moment moment, const Finding& finding) {
   if (moment == Analysis::Moment::ended) state_->counted_as.erase(finding.id);
 }
 
-void MetricsServer::publish(const Meter& meter) {
+void MetricsServer::publish(const Meter& meter, std::uint64_t dropped_lines) {
   State& state = *state_;
   std::set<std::int32_t> pids;
   std::set<ThreadId> threads;
@@ -209,6 +209,10 @@ void MetricsServer::publish(const Meter& meter) {
 
   Families out;
   state.add_totals(out, meter);
+  out.counter("dropped_lines_total", "Findings that were not printed, because nothing read them.", {},
+              static_cast<double>(dropped_lines));
+  out.gauge("updated_timestamp_seconds", "When these figures were last renewed.", {},
+            seconds(std::chrono::system_clock::now().time_since_epoch()));
   for (const ProcessReport& process : meter.status().processes) {
     if (const auto slot = state.processes.of(process.pid))
       state.add_process(out, with({}, "process", std::to_string(*slot)), process, meter);

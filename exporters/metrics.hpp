@@ -17,7 +17,7 @@ class MetricsServer {
   int port() const;
   void count(trace::Analysis::Moment moment, const trace::Finding& finding);
   /// What is served until the next call.
-  void publish(const trace::Meter& meter);
+  void publish(const trace::Meter& meter, std::uint64_t dropped_lines);
 
  private:
   struct State;

@@ -50,6 +50,13 @@ groups:
         annotations:
           summary: "loopscope on {{ $labels.instance }} traces no loop, so it cannot warn of one"
 
+      - alert: LoopscopeIsStale
+        expr: time() - loopscope_updated_timestamp_seconds > 300
+        labels:
+          severity: warning
+        annotations:
+          summary: "The figures of loopscope on {{ $labels.instance }} have stopped changing"
+
       - alert: LoopscopeLosesEvents
         expr: increase(loopscope_lost_events_total[10m]) > 0
         labels:

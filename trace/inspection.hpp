@@ -1,6 +1,8 @@
 // One look at a process, with what no event carries: the things that keep it alive.
 #pragma once
 
+#include <set>
+
 #include "trace/analysis/status.hpp"
 
 namespace loopscope::trace {
@@ -19,6 +21,8 @@ struct Inspection {
   Status status;
   std::vector<Finding> findings;                    ///< of the look, ongoing or not
   std::map<ThreadId, std::vector<Keeper>> keepers;  ///< of the loops whose runtime reveals them
+
+  std::set<std::int32_t> stopped;  ///< processes that a signal has stopped
 
   /// Null unless the loop is stuck now.
   const Finding* stall_of(ThreadId thread) const {

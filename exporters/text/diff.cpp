@@ -10,13 +10,13 @@
 
 #include "exporters/text/report.hpp"
 #include "exporters/text/sections.hpp"
+#include "trace/analysis/context.hpp"
 
 namespace loopscope::exporters {
 namespace {
 
 using namespace trace;
 using Figure = std::optional<double>;
-using Seconds = std::chrono::duration<double>;
 
 enum class Unit { share, time, rate };
 
@@ -218,8 +218,11 @@ void write_faults(Page& page, const Report& before, const Report& after) {
                    is_worse ? Tone::bad : Tone::warning,
                    fmt::format("{}: {}; was {}", tally.title, extent(tally), extent(earlier.mapped())));
   }
+  // A fault may lie in what was not recorded.
+  const bool is_whole = after.complete && !after.loops.empty();
   for (const auto& [key, tally] : old)
-    page.paragraph("GONE:   ", Tone::good, fmt::format("{}: was {}", tally.title, extent(tally)));
+    page.paragraph(is_whole ? "GONE:   " : "UNSEEN: ", is_whole ? Tone::good : Tone::warning,
+                   fmt::format("{}: was {}", tally.title, extent(tally)));
 }
 
 void write_caveats(Page& page, std::string_view which, const Report& report) {

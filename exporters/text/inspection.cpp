@@ -40,7 +40,7 @@ void write_keepers(Page& page, const std::vector<Keeper>& keepers) {
     (is_new ? groups.emplace_back(Group{&keeper}) : groups[place->second]).count += keeper.count;
   }
   page.line(Tone::faint,
-            keepers.empty() ? "  Nothing keeps it alive: it ends when this work does." : "  Kept alive by");
+            keepers.empty() ? "  No handle, timer or request keeps it alive" : "  Kept alive by");
   for (const auto& [kind, groups] : kinds) {
     const std::string label = fmt::format("    {:<10}", kind);
     std::uint64_t rest = 0;
@@ -68,7 +68,8 @@ void write_loop(Page& page, const Inspection& inspection, const LoopStatus& loop
   const ThreadId thread = loop.totals.thread;
   const Finding* stall = inspection.stall_of(thread);
   page.line();
-  page.paragraph(loop_title(thread, names) + ": ", Tone::strong, state_of(loop, stall != nullptr),
+  page.paragraph(loop_title(thread, names) + ": ", Tone::strong,
+                 inspection.stopped.contains(thread.pid) ? "stopped" : state_of(loop, stall != nullptr),
                  stall != nullptr ? Tone::bad : Tone::good);
   if (stall != nullptr && !stall->stack().empty()) {
     page.line(Tone::faint, "  Stack");
@@ -115,7 +116,12 @@ std::string text_inspection(const Inspection& inspection, Style style) {
   Report names;
   for (const LoopStatus& loop : status.loops) names.loops.push_back(loop.totals);
   for (const Fault& fault : faults_in(inspection.findings)) write_fault(page, fault, names);
-  if (inspection.findings.empty())
+  for (const std::int32_t pid : inspection.stopped) {
+    page.paragraph("STOPPED: ", Tone::bad,
+                   fmt::format("a signal has stopped process {0}. Resume it with: kill -CONT {0}", pid),
+                   Tone::strong);
+  }
+  if (inspection.findings.empty() && inspection.stopped.empty())
     page.paragraph("NOT STUCK: ", Tone::good,
                    "no stall or pool backlog in a look of " + duration_text(status.now), Tone::strong);
   for (const std::string& note : status.notes) page.paragraph("Note: ", Tone::warning, note);

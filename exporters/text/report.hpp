@@ -11,8 +11,9 @@ namespace loopscope::exporters {
 /// The report for a terminal of 80 columns: the verdict, its caveats, then the figures.
 std::string text_report(const trace::Report& report, Style style = {});
 
-/// Each of a report's faults in full, for a check that has failed.
-std::string text_faults(const trace::Report& report, Style style = {});
+/// For a check: each of the report's faults, then in brief what was excused, and the notes.
+std::string text_faults(const trace::Report& report, const std::vector<trace::Finding>& excused,
+                        Style style = {});
 
 /// Such as "nextTick starvation".
 std::string_view title_of(trace::FindingKind kind);

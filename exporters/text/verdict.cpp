@@ -211,13 +211,20 @@ void write_verdict(Page& page, const Report& report, const Ranking& faults) {
   write_slow_starts(page, {starts, faults.end()});
 }
 
-std::string text_faults(const Report& report, Style style) {
+std::string text_faults(const Report& report, const std::vector<Finding>& excused, Style style) {
   Page page{style};
   const Ranking faults = faults_in(report.findings);
   const std::size_t explained = std::min(faults.size(), most_explained);
   for (const Fault& fault : std::span(faults).first(explained)) write_fault(page, fault, report);
   for (const Fault& fault : std::span(faults).subspan(explained))
     page.paragraph("Also: ", Tone::warning, brief_text(fault));
+  const Ranking passed = faults_in(excused);
+  for (const Fault& fault : std::span(passed).first(std::min(passed.size(), most_listed))) {
+    page.paragraph("Excused: ", Tone::warning,
+                   fmt::format("{}. To fail on it: --fail-on {}", brief_text(fault),
+                               is_slow_start(*fault.worst) ? "slow_start" : name_of(fault.worst->kind)));
+  }
+  for (const std::string& note : report.notes) page.paragraph("Note: ", Tone::warning, note);
   return page.text;
 }
 

@@ -131,9 +131,9 @@ LinkAddress Code::cheapest_entry() const {
   const LinkAddress entry = instructions_.at(0).address;
   const LinkAddress cheapest = cheapest_from(entry);
   const bool overwrites_argument = std::ranges::any_of(instructions_, [&](const Instruction& each) {
-    return each.address < cheapest &&
-           (each.destination == CPU_ARGUMENT_1 || each.destination == CPU_ARGUMENT_2 ||
-            each.destination == CPU_ARGUMENT_3);
+    constexpr std::array arguments{CPU_ARGUMENT_1, CPU_ARGUMENT_2, CPU_ARGUMENT_3};
+    return each.address < cheapest && each.destination &&
+           std::ranges::count(arguments, *each.destination) != 0;
   });
   return overwrites_argument ? entry : cheapest;
 }

@@ -56,7 +56,13 @@ void TracedLoop::locate() {
   const Instant now = Clock::now();
   const LoopReading reading = reader_->read().value_or(LoopReading{});
   const LoopPlace place = reader_->place();
-  if (session_.kernel) tell_kernel(reading, place);
+  if (session_.kernel) {
+    tell_kernel(reading, place);
+  } else if (!reading.iterations) {
+    session_.note_once(
+        "This libuv counts no polls, so without eBPF a stall that keeps setting timers is missed. Use sudo, "
+        "or Node 20 or later.");
+  }
   phase_ = is_in_poll(thread_, reading.epoll_fd) ? Phase::poll_wait : place.phase;
 
   // An idle loop's clock grows old too, and a loop that has returned is held by nothing.

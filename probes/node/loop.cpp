@@ -49,12 +49,14 @@ Loop::Loop(const libuv::Library& library, const Build* build, pid_t tid, Address
 }
 
 std::optional<LoopReading> Loop::read() {
-  const auto reading = libuv::Loop::read();
+  auto reading = libuv::Loop::read();
   if (environment_ && !addresses_hold(&library().memory(), &environment_->addresses)) {
     environment_.reset();
     build_ = nullptr;
   }
   if (reading && !environment_ && build_ != nullptr && looks_.is_due(Clock::now())) look_for_environment();
+  // Once the loop has run out, the exit handlers stand between the process and its end.
+  if (reading && environment_) reading->has_work = true;
   return reading;
 }
 
@@ -151,7 +153,7 @@ std::vector<trace::Keeper> Loop::timers() {
     found = read_timers(library().memory(), build_->layout, frames_ ? &frames_->functions() : nullptr,
                         environment_->timer_callback, libuv::time_until_due(library().memory(), handle));
     expected = depths()[QUEUE_TIMERS].value_or(0);
-    if (found.size() + found.size() / 100 >= expected) break;
+    if (found.size() + found.size() / 100 >= std::min<std::uint64_t>(expected, max_timers)) break;
   }
   if (found.size() < expected)
     found.push_back({"timer", "running now, or not read", expected - found.size()});
@@ -169,7 +171,8 @@ std::optional<std::vector<trace::Keeper>> Loop::keepers() {
     return calls(keeper, "Environment::RunTimers") || calls(keeper, "ToggleImmediateRef");
   });
   for (trace::Keeper& keeper : keepers) {
-    if (calls(keeper, "MessagePort")) keeper = {keeper.kind, "a MessagePort with a listener, or a Worker's"};
+    if (calls(keeper, "MessagePort")) keeper = {keeper.kind, "a MessagePort with a listener"};
+    if (calls(keeper, "Environment::InitializeLibuv")) keeper = {keeper.kind, "a Worker that is running"};
   }
   if (const auto immediates = depths()[QUEUE_IMMEDIATE]; immediates > 0U)
     keepers.push_back({"immediate", "", *immediates});

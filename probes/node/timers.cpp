@@ -10,7 +10,6 @@ namespace {
 using v8::Heap;
 using v8::Value;
 
-constexpr std::size_t max_timers = 100'000;
 constexpr std::int64_t object_elements = 2 * word_size;
 
 std::optional<trace::Duration> from_ms(std::optional<double> ms) {

@@ -5,7 +5,9 @@
 
 namespace loopscope::probes::node {
 
-/// The timeouts and intervals that are referenced, the earliest first, up to 100,000 of them. `callback` is a
+inline constexpr std::size_t max_timers = 100'000;
+
+/// The timeouts and intervals that are referenced, the earliest first, up to max_timers. `callback` is a
 /// handle to processTimers, and `next_due` what libuv's one timer for all of them has left. `functions` may
 /// be null.
 std::vector<trace::Keeper> read_timers(const Memory& memory, const v8::Layout& layout,

@@ -79,11 +79,11 @@ SourceMap::SourceMap(std::string_view text, const std::filesystem::path& folder)
       add_map(map, {}, folder);
     } else {
       for (const json& section : map.at("sections")) {
-        const json& offset = section.at("offset");
-        add_map(section.at("map"),
-                {below(offset.at("line").get_ref<const json::number_unsigned_t&>() % INT64_MAX, INT32_MAX),
-                 below(offset.at("column").get_ref<const json::number_unsigned_t&>() % INT64_MAX, INT32_MAX)},
-                folder);
+        const auto offset = [&](const char* name) {
+          const auto value = section.at("offset").at(name).get_ref<const json::number_unsigned_t&>();
+          return below(static_cast<std::int64_t>(std::min<std::uint64_t>(value, INT64_MAX)), INT32_MAX);
+        };
+        add_map(section.at("map"), {offset("line"), offset("column")}, folder);
       }
     }
   } catch (const json::parse_error&) {

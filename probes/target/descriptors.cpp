@@ -46,10 +46,9 @@ std::string endpoint(std::string_view text) {
   constexpr std::size_t word_digits = 8;
   const std::size_t colon = text.find(':');
   std::array<std::uint32_t, 4> words{};
-  for (std::size_t word = 0; word < std::min(colon, text.size()) / word_digits && word < words.size();
-       ++word) {
-    words[word] = from_hex(text.substr(word * word_digits, word_digits));
-  }
+  for (std::size_t index = 0; index < std::min(colon, text.size()) / word_digits && index < words.size();
+       ++index)
+    words[index] = from_hex(text.substr(index * word_digits, word_digits));
   const bool is_ipv4 = colon == word_digits;
   std::array<char, INET6_ADDRSTRLEN> address{};
   ::inet_ntop(is_ipv4 ? AF_INET : AF_INET6, words.data(), address.data(), address.size());

@@ -85,6 +85,11 @@ Address main_stack_top(pid_t pid) {
   return {stat_field(pid, startstack_field).value_or(0)};
 }
 
+bool is_stopped(pid_t pid) {
+  const std::string stat = read_proc_file(pid, "stat");
+  return stat.substr(stat.rfind(')') + 1).starts_with(" T");
+}
+
 std::vector<pid_t> all_processes() { return ids_in("/proc"); }
 
 std::optional<pid_t> parent_of(pid_t id) {

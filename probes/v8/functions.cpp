@@ -158,6 +158,8 @@ std::optional<trace::Frame> Functions::definition_of(const Heap& heap, const Mem
     defined.start = defined.end = heap.memory().get<int>(data.at(2 * word)).value_or(0);
     if (defined.name.empty()) defined.name = text_of(heap, heap.field(data, word), max_name_length);
   }
+  // Function.prototype, which serves as a callback that does nothing, has a script with no name.
+  if (defined.script && defined.script->file.empty() && defined.start == 0) return trace::Frame{};
   return defined.frame_at(defined.start);
 }
 

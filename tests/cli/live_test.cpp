@@ -50,6 +50,13 @@ TEST_F(Inspect, NamesThePoolsRunningAndWaitingJobs) {
   EXPECT_EQ(pool.at("waiting"), Json({{"fs.stat", 1}}));
 }
 
+TEST_F(Inspect, TellsAStoppedProcessFromAnIdleOne) {
+  const auto target = start_obedient();
+  EXPECT_THAT(inspect(*target).out, HasSubstr("NOT STUCK"));
+  target->signal(SIGSTOP);
+  EXPECT_THAT(inspect(*target).out, ::testing::StartsWith("STOPPED"));
+}
+
 TEST_F(Inspect, ListsWhatKeepsAProcessAlive) {
   Process target(in_folder({node(), script("lingering.js")}));
   const std::string port = target.line_after("port ");

@@ -1,4 +1,7 @@
 // watch, check and diff.
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <csignal>
 #include <fstream>
 
@@ -110,6 +113,21 @@ TEST_F(Watch, SavesARecordingAroundAFindingWithinItsLimits) {
   EXPECT_TRUE(fs::exists(foreign));
   target->send("stall 300\n");
   EXPECT_EQ(end_of(*watcher, 2).at("recording"), nullptr);
+}
+
+TEST_F(Watch, GoesOnWhileNothingReadsItsLines) {
+  const auto target = start_obedient();
+  ASSERT_EQ(::mkfifo((folder_.path() / "full").c_str(), S_IRWXU), 0);
+  const Descriptor full(::open((folder_.path() / "full").c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+  while (::write(full.get(), "x", 1) == 1) continue;
+  Process watcher(in_folder({"sh", "-c", R"(exec "$0" watch --listen 0 -p "$1" >full)", LOOPSCOPE_BINARY,
+                             std::to_string(target->pid())}));
+  const std::string url = "http://" + watcher.error_line_after("http://");
+  watcher.wait_for_err("Tracing");
+  target->send("starve\n");
+  wait_for(url, "loopscope_findings_ongoing{kind=\"nexttick_starvation\"} 1");
+  target->signal(SIGKILL);
+  EXPECT_EQ(watcher.wait_for_exit().status, 0);
 }
 
 TEST_F(Watch, NamesAnAddressThatIsTaken) {

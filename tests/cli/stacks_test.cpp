@@ -12,7 +12,7 @@ using ::testing::HasSubstr;
 class Stacks : public TracingTest {
  protected:
   Outcome record_node(const Arguments& arguments) const {
-    const Outcome outcome = run(record(Arguments{"--", node()} + arguments));
+    Outcome outcome = run(record(Arguments{"--", node()} + arguments));
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     return outcome;
   }

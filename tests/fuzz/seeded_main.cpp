@@ -3,6 +3,7 @@
 #include <random>
 #include <vector>
 
+// NOLINTNEXTLINE(readability-redundant-declaration): the lint reads this file together with a fuzzer
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
 
 int main() {

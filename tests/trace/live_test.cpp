@@ -71,6 +71,21 @@ TEST(Gate, HoldsFindingsToTheLimits) {
   EXPECT_EQ(broken({.kinds = {FindingKind::long_callback}, .slow_start = true}), 2U);
 }
 
+TEST(Gate, ABusyMachineExcusesOnlyTheTimeThatItTook) {
+  for (const auto& [limit, failures] : {std::pair{100ms, 1U}, {300ms, 0U}}) {
+    EventList list;
+    list.found()
+        .add(Polled{})
+        .stuck(1s, [](Duration at) { return StallSample{.cpu_time = at / 5}; })
+        .add(Polled{})
+        .end();
+    Gate gate({.max_stall = limit});
+    send_new(list, gate);
+    EXPECT_EQ(gate.report().findings.size(), failures);
+    EXPECT_EQ(gate.excused().size(), 1 - failures);
+  }
+}
+
 TEST(RecentEvents, StartAStreamThatStandsAlone) {
   EventList list;
   list.found()

@@ -7,6 +7,8 @@
 
 namespace loopscope::trace {
 
+using Seconds = std::chrono::duration<double>;
+
 /// What the loops and the pool of one process need to know of their surroundings.
 struct Context {
   const Duration& stall_threshold;

@@ -34,7 +34,10 @@ Identity identity_of(const Finding& finding) {
 }  // namespace
 
 bool is_slow_start(const Finding& finding) {
-  return finding.phase == Phase::startup && !finding.ongoing && !is_many_jobs(finding.kind);
+  // Node loads a program through chains of jobs of its own.
+  const bool is_runtimes_own = !finding.culprit && !finding.runtime_stack.empty();
+  return finding.phase == Phase::startup && !finding.ongoing &&
+         (!is_many_jobs(finding.kind) || is_runtimes_own);
 }
 
 std::vector<Fault> faults_in(const std::vector<Finding>& findings) {

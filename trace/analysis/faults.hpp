@@ -14,7 +14,7 @@ struct Fault {
   Duration total{};
 };
 
-/// A stall before the loop first ran, which ended, and was no starvation.
+/// A stall before the loop first ran, which ended, and was no starvation by the program's own jobs.
 bool is_slow_start(const Finding& finding);
 
 /// Those that still go on lead, slow starts come last, and otherwise the order is by time lost.

@@ -27,7 +27,11 @@ bool Gate::breaks_limit(const Finding& finding) const {
   if (is_slow_start(finding))
     return limits_.slow_start && length >= limits_.max_stall.value_or(stall_threshold_);
   if (is_finding && limits_.kinds.contains(finding.kind)) return true;
-  if (finding.kind == FindingKind::cpu_starved) return false;
+  if (finding.kind == FindingKind::cpu_starved) {
+    // A busy machine excuses only the time that it has taken away.
+    return limits_.max_stall && finding.time &&
+           finding.duration - finding.time->waiting_for_cpu >= *limits_.max_stall;
+  }
   if (finding.pool && limits_.max_pool_wait) return length >= *limits_.max_pool_wait;
   if (is_stall(finding.kind) && limits_.max_stall) return length >= *limits_.max_stall;
   return is_finding && limits_.kinds.empty() && !limits_.slow_start;
@@ -42,6 +46,14 @@ void Gate::keep(Analysis::Moment moment, const Finding& finding) {
   }
   broken_.push_back(finding);
   broken_.back().profile.reset();
+}
+
+std::vector<Finding> Gate::excused() const {
+  std::vector<Finding> findings = analysis_.report().findings;
+  std::erase_if(findings, [&](const Finding& finding) {
+    return breaks_limit(finding) || !(is_slow_start(finding) || finding.kind == FindingKind::cpu_starved);
+  });
+  return findings;
 }
 
 Report Gate::report() const {

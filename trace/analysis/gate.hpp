@@ -22,6 +22,8 @@ class Gate final : public EventSink {
   void on_event(const Event& event) override;
   /// The report, with only the findings that break a limit.
   Report report() const;
+  /// The slow starts and the stalls for want of a CPU that have been let pass.
+  std::vector<Finding> excused() const;
 
  private:
   bool breaks_limit(const Finding& finding) const;

@@ -8,8 +8,6 @@
 namespace loopscope::trace {
 namespace {
 
-using Seconds = std::chrono::duration<double>;
-
 void add_time(LoopGauge& gauge, const LoopReport& before, const LoopReport& after) {
   const Duration observed = after.observed - before.observed;
   if (observed <= Duration::zero()) return;

@@ -124,7 +124,6 @@ double StallEvidence::share_in_rejections() const {
 
 std::optional<TimeSplit> StallEvidence::split(Duration duration) const {
   if (samples == 0) return std::nullopt;
-  using Seconds = std::chrono::duration<double>;
   const auto part = [&](double share) {
     return Duration(std::llround(share * static_cast<double>(duration.count())));
   };
