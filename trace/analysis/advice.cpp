@@ -47,6 +47,8 @@ bool matches_text(const Frame& frame) {
 
 bool handles_json(const Frame& frame) { return has_any(frame, {"JsonParse", "JsonStringif"}); }
 
+bool waits_for_pool_at_exit(const Frame& frame) { return frame.function == "uv__threadpool_cleanup"; }
+
 bool waits_on_atomics(const Frame& frame) { return has_any(frame, {"AtomicsWait"}); }
 
 bool is_mostly_within(const Finding& finding, bool (*is_wanted)(const Frame&)) {
@@ -98,6 +100,9 @@ std::string for_blocking_call(const Finding& finding, const Terms& terms) {
     return fmt::format("Replace {0}Sync with {0}, and go on in its callback or after an await.", *name);
   if (is_mostly_within(finding, waits_on_atomics))
     return "Replace Atomics.wait with Atomics.waitAsync, or wait for a message.";
+  if (is_mostly_within(finding, waits_for_pool_at_exit))
+    return "The process is exiting, and waits for the jobs that its pool is running. End or shorten those "
+           "first.";
   if (finding.blocked->syscall == "futex")
     return "The thread waits for a lock or for another thread. Have that thread wake the loop when it is "
            "done.";
