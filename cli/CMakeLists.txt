@@ -11,9 +11,7 @@ target_link_libraries(loopscope_cli PUBLIC loopscope_exporters loopscope_probes 
 target_compile_options(loopscope_cli PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/= -fmacro-prefix-map=../=)
 # ncurses defines many short macros.
 set_source_files_properties(screen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# CLI11 runs once, on a few words: optimising it only slows the build.
 set_source_files_properties(command_line.cpp PROPERTIES
-  COMPILE_OPTIONS -O0
   COMPILE_DEFINITIONS LOOPSCOPE_VERSION="${PROJECT_VERSION}")
 
 add_executable(loopscope main.cpp)
