@@ -72,7 +72,7 @@ constexpr std::string_view name_of(Loss value) { return loss_names.at(static_cas
 struct RecordingBegan {
   Duration unix_time{};
   Duration stall_threshold{};
-  std::string source;  ///< "bpf", or "recorder" for loopcore's own
+  std::string source;  ///< "bpf", "ptrace", or "recorder" for loopcore's own
   bool operator==(const RecordingBegan&) const = default;
 };
 

@@ -4,6 +4,7 @@
 // details: callbacks
 // expect: /main/iterations within 2% of /target/iterations
 const { execFileSync } = require('node:child_process');
+const { setTimeout: sleep } = require('node:timers/promises');
 const { onceRunning, tellLoopMetricsAtExit, turnLoop } = require('../common');
 
 tellLoopMetricsAtExit();
@@ -12,4 +13,6 @@ onceRunning(async () => {
     execFileSync('head', ['-c', '500000', '/dev/zero']);
     await turnLoop(20);
   }
+  // A sampler misses whatever comes between its last reading and the exit.
+  await sleep(100);
 });
