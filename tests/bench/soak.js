@@ -1,7 +1,7 @@
 // Usage: sudo node soak.js LOOPSCOPE [MINUTES]
 // Runs `loopscope watch` beside a server that is under load, stalls twice a second and is restarted every ten
 // seconds. Prints what watch holds after each restart, and exits with 1 if that grows. Needs wrk.
-const { spawn } = require('node:child_process');
+const { spawn, spawnSync } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const os = require('node:os');
@@ -10,6 +10,10 @@ const readline = require('node:readline');
 
 const [loopscope, minutes = 10] = process.argv.slice(2);
 const roundsPerMinute = 6;
+if (spawnSync('wrk', ['--version']).error) {
+  console.error('wrk is missing; run: sudo apt-get install wrk');
+  process.exit(2);
+}
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'loopscope-soak-'));
 const server = `require(${JSON.stringify(path.join(__dirname, 'server.js'))});
   setInterval(function stall() { for (const end = Date.now() + 120; Date.now() < end; ); }, 500);`;
@@ -44,6 +48,7 @@ async function main() {
   fs.chownSync(folder, Number(process.env.SUDO_UID ?? -1), -1);
   const options = ['--match', `${folder}.target$`, '--listen', '0', '--save', folder, '--save-interval', '5s', '--save-limit', '4MB'];
   const watch = spawn(loopscope, ['watch', ...options]);
+  process.on('exit', () => watch.kill());
   const url = /http:\S+/.exec(await firstLine(watch.stderr))[0];
   let findings = 0;
   readline.createInterface({ input: watch.stdout }).on('line', (line) => (findings += JSON.parse(line).event === 'ended'));
