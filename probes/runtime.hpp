@@ -106,6 +106,8 @@ class Runtime {
   virtual trace::ProcessFound describe() const = 0;
   /// False while a probe could still harm the process.
   virtual bool is_safe_to_probe() const = 0;
+  /// Does the slow reading that opening a loop needs. What a loop does before it is open is not recorded.
+  virtual void read_layouts() {}
   /// Whether it is only the best guess so far, since the process may yet load a runtime that says more.
   virtual bool is_provisional() const { return false; }
   /// Whether its probes report each poll, so that the syscall tracepoints need not.

@@ -60,8 +60,8 @@ void TracedLoop::locate() {
     tell_kernel(reading, place);
   } else if (!reading.iterations) {
     session_.note_once(
-        "This libuv counts no polls, so without eBPF a stall that keeps setting timers is missed. Use sudo, "
-        "or Node 20 or later.");
+        "This libuv counts no polls, so without eBPF a stall that sets timers is split or missed. "
+        "Use sudo, or Node 20 or later.");
   }
   phase_ = is_in_poll(thread_, reading.epoll_fd) ? Phase::poll_wait : place.phase;
 

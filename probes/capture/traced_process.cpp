@@ -13,6 +13,8 @@ TracedProcess::TracedProcess(Session& session, pid_t pid, std::unique_ptr<Runtim
     : session_(session), pid_(pid), watched_since_(watched_since), runtime_(std::move(runtime)) {
   const Instant now = Clock::now();
   emit(now, 0, runtime_->describe());
+  // Now, while a launched command is still held.
+  runtime_->read_layouts();
   if (session_.options.detail != trace::Detail::sample) attach_probes();
   if (session_.options.adapts && !probes_.empty()) budget_.emplace();
   emit(now, 0, trace::DetailChanged{probes_.empty() ? trace::Detail::sample : session_.options.detail});

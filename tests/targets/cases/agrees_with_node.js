@@ -1,9 +1,10 @@
-// Iterations and waiting time match Node's own counters.
+// Iterations and waiting time match Node's own counters, and the recording begins before the loop does.
 // finding: none
 // needs: performance.nodeTiming.uvMetricsInfo
 // details: callbacks
 // expect: /main/iterations within 2% of /target/iterations
 // expect: /main/phases/poll_wait/total_ms within 2% of /target/idle_ms
+// expect-timed: /main/phases/startup/count = 1
 const { setTimeout: sleep } = require('node:timers/promises');
 const { onceRunning, tellLoopMetricsAtExit, turnLoop } = require('../common');
 

@@ -13,7 +13,8 @@ async function retry(attempts) {
       for (const until = performance.now() + 0.01; performance.now() < until; );
     }
   }
-  setTimeout(() => {}, 50);
+  // Without eBPF, a timer set here would look like a poll on Node 18.
+  setImmediate(() => setTimeout(() => {}, 50));
 }
 
 onceRunning(() => retry(25_000));
