@@ -85,8 +85,9 @@ void TracedProcess::find_loops(Instant now) {
     constexpr int rest_per_listing = 500;
     next_listing_ = now + std::min<trace::Duration>((Clock::now() - began) * rest_per_listing,
                                                     std::chrono::milliseconds(250));
+    // The kernel's listing can skip a thread while others exit.
     const auto has_exited = [&](const auto& entry) {
-      return !std::ranges::binary_search(threads, entry.first);
+      return !std::ranges::binary_search(threads, entry.first) && process_of(entry.first) != pid_;
     };
     std::erase_if(other_threads_, has_exited);
     for (const auto& entry : loops_) {

@@ -66,7 +66,9 @@ void Loop::look_for_environment() {
   constexpr std::size_t early_handles = 64;
   for (const Address handle : handles(early_handles)) {
     if (memory.get<int>(handle + HANDLE_TYPE) != HANDLE_TYPE_CHECK) continue;
-    if ((environment_ = find_environment(memory, *build_, handle))) return;
+    environment_ = find_environment(memory, *build_, handle);
+    // A new isolate maps the builtins again. Until that is known, the interpreter looks like compiled code.
+    if (environment_) return library().modules().refresh();
   }
   constexpr std::chrono::seconds patience(2);
   if (looks_.age(Clock::now()) > patience)

@@ -72,8 +72,9 @@ std::shared_ptr<const Script> Functions::script_of(const Heap& heap, const Memor
   auto script =
       std::make_shared<Script>(Script{.file = path_of_script(text_of(heap, name, max_file_length))});
   ScriptText text = read_script_text(live_heap, source);
-  // The collector has moved them meanwhile, and what was read may be something else's.
-  if (live_heap.field(object, layout_.script_name) != name ||
+  // The collector is moving them, or has meanwhile, and what was read may be nothing or something else's.
+  if (live_heap.is_being_moved(name) || live_heap.is_being_moved(source) ||
+      live_heap.field(object, layout_.script_name) != name ||
       live_heap.field(object, layout_.script_source) != source) {
     return nullptr;
   }
@@ -85,7 +86,7 @@ std::shared_ptr<const Script> Functions::script_of(const Heap& heap, const Memor
   return script;
 }
 
-void Functions::read_scope(const Heap& heap, Value scope, Function& function) const {
+bool Functions::read_scope(const Heap& heap, Value scope, Function& function) const {
   // A function's scope goes on with its name, a slot number, and the name that V8 has inferred.
   constexpr std::int64_t inferred_name = 2 * word;
   const std::int64_t names = heap.after_locals(scope);
@@ -93,8 +94,11 @@ void Functions::read_scope(const Heap& heap, Value scope, Function& function) co
   const bool has_names =
       heap.field(scope, names).is_object() || (heap.field(scope, names + inferred_name).is_object() &&
                                                heap.field(scope, names + inferred_name + word).is_integer());
-  if (has_names && function.name.empty())
-    function.name = text_of(heap, heap.field(scope, names + inferred_name), max_name_length);
+  if (has_names && function.name.empty()) {
+    const Value inferred = heap.field(scope, names + inferred_name);
+    if (heap.is_being_moved(inferred)) return false;
+    function.name = text_of(heap, inferred, max_name_length);
+  }
   const std::int64_t positions =
       layout_.scope_start != 0 ? layout_.scope_start : names + (has_names ? inferred_name + word : 0);
   function.start = std::max(heap.field(scope, positions).integer(), 0);
@@ -107,6 +111,7 @@ void Functions::read_scope(const Heap& heap, Value scope, Function& function) co
     if (original && !original->name.empty() && !function.name.empty())
       function.name = original->name.substr(0, max_name_length);
   }
+  return true;
 }
 
 std::shared_ptr<const Function> Functions::find(const Heap& heap, const Memory& live,
@@ -123,14 +128,13 @@ std::shared_ptr<const Function> Functions::find(const Heap& heap, const Memory& 
   const Value name = heap.declared_name(shared);
   if (heap.type_of(scope) == heap.layout().scope_info_type) {
     function->script = script_of(heap, live, shared);
-    if (!function->script) return nullptr;
-    read_scope(heap, scope, *function);
+    if (!function->script || !read_scope(heap, scope, *function)) return nullptr;
   } else if (!heap.is_string(scope) && !scope.is_integer()) {
     return nullptr;
   }
   // Read again, past the cache: a name that has been moved meanwhile is better not given at all.
   const Heap live_heap(live, heap.layout());
-  if (name.is_object() && heap.type_of(name) < 0) return nullptr;
+  if (heap.is_being_moved(name)) return nullptr;
   if (live_heap.declared_name(shared) != name || !is_same_function(identity_of(live, shared), identity))
     return nullptr;
 

@@ -48,7 +48,8 @@ class Functions {
 
  private:
   std::shared_ptr<const Script> script_of(const Heap& heap, const Memory& live, Value shared);
-  void read_scope(const Heap& heap, Value scope, Function& function) const;
+  /// False while the collector is moving the function's name.
+  bool read_scope(const Heap& heap, Value scope, Function& function) const;
 
   const CodeLayout& layout_;
   MapLoader load_map_;

@@ -43,6 +43,8 @@ class Heap {
   int length_of(Value array) const;
   /// -1 for anything that is not an object.
   int type_of(Value object) const;
+  /// The collector leaves an object's new address in place of its map, before it updates what points to it.
+  bool is_being_moved(Value value) const { return value.is_object() && type_of(value) < 0; }
   bool is_context(Value object) const;
   bool is_function(Value object) const;
   bool is_string(Value object) const;
