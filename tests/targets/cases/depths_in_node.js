@@ -20,8 +20,9 @@ function plantAndHold() {
   times(2500, () => process.nextTick(nothing));
   times(310, () => queueMicrotask(nothing));
   times(41, () => setImmediate(nothing));
-  times(37, () => setTimeout(nothing, 1));
+  // These come first, since each counts until its unref.
   times(5, () => setTimeout(nothing, 1).unref());
+  times(37, () => setTimeout(nothing, 1));
   times(23, () => fs.stat(__filename, nothing));
   spin(250);
 }
