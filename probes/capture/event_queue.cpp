@@ -4,6 +4,12 @@
 
 namespace loopscope::probes {
 
+void EventQueue::cut_off(pid_t pid, Instant time) {
+  for (trace::Event& event : waiting_) {
+    if (event.thread.pid == pid) event.time = std::min<trace::Time>(event.time, time - origin_);
+  }
+}
+
 void EventQueue::release(Instant time) {
   std::ranges::stable_sort(waiting_, {}, &trace::Event::time);
   const auto end = std::ranges::upper_bound(waiting_, time - origin_, {}, &trace::Event::time);

@@ -17,6 +17,8 @@ class EventQueue {
   void add(Instant time, trace::ThreadId thread, trace::Payload payload) {
     waiting_.push_back({time - origin_, thread, std::move(payload)});
   }
+  /// Moves a process's events that are later than `time` back to it.
+  void cut_off(pid_t pid, Instant time);
   /// Passes on the events up to `time`. One that comes later still, with an earlier time, is moved up to it.
   void release(Instant time);
 

@@ -21,8 +21,8 @@ bool Target::is_image_gone() const {
   return image_ && ::pread(image_.get(), &unused, 1, 0) == 0;
 }
 
-void Target::end_image(Instant time) {
-  if (process_) process_->end(time);
+void Target::end_image(Instant now) {
+  if (process_) process_->end(now);
   process_.reset();
   runtime_.reset();
   image_ = {};

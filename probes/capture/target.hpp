@@ -12,7 +12,7 @@ class Target {
   bool has_exited() const;
   /// Whether the program that it ran has gone, by an exit or an exec.
   bool is_image_gone() const;
-  void end_image(Instant time);
+  void end_image(Instant now);
 
   /// Looks at the program now. True if it is traced, or needs no tracing. A loop that has not polled since
   /// before `watched_since` has been held for all that time.

@@ -21,6 +21,13 @@ TracedProcess::TracedProcess(Session& session, pid_t pid, std::unique_ptr<Runtim
   poll();
 }
 
+void TracedProcess::end(Instant now) {
+  // The time for which the tracer was held up must not look like a stall in the process's last callback.
+  const Instant end = std::max(last_alive_, std::min<Instant>(now, last_alive_ + session_.interval()));
+  session_.events.cut_off(pid_, end);
+  emit(end, 0, trace::ProcessEnded{});
+}
+
 void TracedProcess::attach_probes() {
   try {
     const std::vector<Probe> probes = runtime_->probes(session_.options.detail);
@@ -177,6 +184,7 @@ TracedLoop* TracedProcess::loop_for(const record& hit) {
 }
 
 void TracedProcess::on_record(const record& hit) {
+  seen_alive(time_of(hit));
   // Probes go on firing for a moment after they are let go.
   if (probes_.empty()) return;
   if (budget_) budget_->charge(hit);

@@ -21,7 +21,9 @@ class TracedProcess {
   void on_records_lost();
   /// Takes the probes away for good. `reason` follows "because".
   void fall_back_to_sampling(std::string_view reason);
-  void end(Instant time) { emit(time, 0, trace::ProcessEnded{}); }
+  void seen_alive(Instant time) { last_alive_ = std::max(last_alive_, time); }
+  /// It has been found gone at `now`, which may be long after it went.
+  void end(Instant now);
 
  private:
   void emit(Instant time, pid_t tid, trace::Payload payload) {
@@ -39,6 +41,7 @@ class TracedProcess {
   Session& session_;
   pid_t pid_;
   Instant watched_since_;
+  Instant last_alive_ = Clock::now();
   std::unique_ptr<Runtime> runtime_;
   std::shared_ptr<bpf::Links> poll_watch_;
   bpf::Links probes_;

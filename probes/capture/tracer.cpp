@@ -144,7 +144,7 @@ void Tracer::look_after_sampler() {
                        policy_against_stopping(*thread) + ".");
 }
 
-void Tracer::read_records() {
+void Tracer::read_records(Instant settled) {
   if (!session_.kernel) return look_after_sampler();
   const bpf::Kernel::Reader on_record = [&](const record& hit) {
     note_lost_records(hit.lost_before);
@@ -154,23 +154,33 @@ void Tracer::read_records() {
   constexpr std::size_t batch = 16384;
   const Instant began = Clock::now();
   while (!session_.kernel->read_records(on_record, batch) && last_record_ < began) {
-    session_.events.release(last_record_);
+    session_.events.release(std::min(last_record_, settled));
   }
   if (last_record_ < began) note_lost_records(static_cast<std::uint32_t>(session_.kernel->lost_records()));
   note_lost_snapshots(session_.kernel->lost_snapshots());
 }
 
-void Tracer::step() {
-  ptrace::allow_suspension();
-  wait_until(Clock::now() + next_wait(Clock::now()));
+Instant Tracer::catch_up() {
   // A process is seen to be gone before the ring is read, so that none of its records is left behind.
   const Instant now = Clock::now();
   std::vector<pid_t> gone;
   for (const auto& [pid, target] : targets_) {
-    if (target.is_image_gone()) gone.push_back(pid);
+    if (target.is_image_gone()) {
+      gone.push_back(pid);
+    } else if (target.process() != nullptr) {
+      target.process()->seen_alive(now);
+    }
   }
-  read_records();
-  for (const pid_t pid : gone) targets_.at(pid).end_image(std::max(now, last_record_));
+  // Its end has to go before the later events of the others, and only its last record says when that was.
+  read_records(gone.empty() ? now : session_.events.origin());
+  for (const pid_t pid : gone) targets_.at(pid).end_image(now);
+  return now;
+}
+
+void Tracer::step() {
+  ptrace::allow_suspension();
+  wait_until(Clock::now() + next_wait(Clock::now()));
+  const Instant now = catch_up();
   add_descendants(new_processes_, [&](pid_t parent) { return targets_.contains(parent); });
   std::erase_if(targets_, [](const auto& entry) {
     return entry.second.process() == nullptr && entry.second.has_exited();
@@ -186,8 +196,7 @@ void Tracer::step() {
 }
 
 void Tracer::finish() {
-  const Instant end = Clock::now();
-  read_records();
+  const Instant end = catch_up();
   session_.events.add(end, {}, trace::RecordingEnded{});
   session_.events.release(end);
   targets_.clear();

@@ -40,7 +40,10 @@ class Tracer {
   bool add_tree(pid_t pid, Instant watched_since);
   TracedProcess* process_of(const record& hit);
   void wait_until(Instant deadline);
-  void read_records();
+  /// Reads the records and ends the processes that have gone. Gives the time up to which both are known.
+  Instant catch_up();
+  /// Between batches, it passes on the events up to `settled`.
+  void read_records(Instant settled);
   void look_after_sampler();
   void note_lost_snapshots(std::uint64_t total);
   void note_lost_records(std::uint32_t total);

@@ -52,6 +52,24 @@ TEST_F(Harmless, AnOverrunRingIsCountedAndMakesNoFinding) {
   EXPECT_EQ(findings_of(report), Json::array());
 }
 
+TEST_F(Harmless, AnExitThatIsNoticedLateMakesNoFinding) {
+  const auto leaver = start_obedient();
+  const auto stayer = start_obedient();
+  const auto tracer = attach(*leaver, {"-p", std::to_string(stayer->pid()), "--detail", "phases"});
+  tracer->signal(SIGSTOP);
+  leaver->send("exit 0\n");
+  leaver->wait_for_exit();
+  // Longer than a stall, and more records than are read at once.
+  stayer->send("turn 20000\n");
+  stayer->wait_for_out("turned");
+  tracer->signal(SIGCONT);
+  stayer->send("exit 0\n");
+  tracer->wait_for_exit();
+  const Json report = exported_report();
+  EXPECT_EQ(report.at("lost_events"), 0);
+  EXPECT_EQ(findings_of(report), Json::array());
+}
+
 TEST_F(Harmless, AutoStepsDownUnderASpinAndBackUpAfterIt) {
   const auto target = start_obedient();
   const auto tracer = attach(*target);
