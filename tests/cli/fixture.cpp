@@ -2,17 +2,11 @@
 
 #include <unistd.h>
 
-#include <cstdlib>
 #include <stdexcept>
 
 #include "tests/support/privilege.hpp"
 
 namespace loopscope::testing_support {
-
-std::string node() {
-  const char* chosen = std::getenv("LOOPSCOPE_TEST_NODE");
-  return chosen != nullptr ? chosen : "node";
-}
 
 std::string script(const std::string& name) { return LOOPSCOPE_TESTS_DIR "/targets/" + name; }
 

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
+#include "tests/support/node.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/scratch_folder.hpp"
 
@@ -19,7 +20,6 @@ inline constexpr int bad_usage = 2;
 inline constexpr int cannot_trace_or_read = 3;
 inline constexpr unsigned nobody = 65534;
 
-std::string node();
 /// The path of a file in tests/targets.
 std::string script(const std::string& name);
 /// The path of a program built from tests/targets.

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "tests/differential/history.hpp"
+#include "tests/support/node.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/scratch_folder.hpp"
 
@@ -26,10 +27,8 @@ std::string setting(const char* name, const char* otherwise) {
   return value && *value ? value : otherwise;
 }
 
-std::string node_program() { return setting("LOOPSCOPE_TEST_NODE", "node"); }
-
 Leeway leeway_of_node() {
-  const auto libuv = testing_support::run({{node_program(), "-p", "process.versions.uv"}, {}, {}});
+  const auto libuv = testing_support::run({{testing_support::node(), "-p", "process.versions.uv"}, {}, {}});
   return {.timer_lists = true, .timers_join_phase = strverscmp(libuv.out.c_str(), "1.48") < 0};
 }
 
@@ -53,8 +52,8 @@ struct Trial {
 class Batch {
  public:
   void start(std::uint32_t first_seed) {
-    testing_support::Arguments arguments{node_program(), LOOPSCOPE_TESTS_DIR "/differential/run_on_node.js",
-                                         "histories"};
+    testing_support::Arguments arguments{testing_support::node(),
+                                         LOOPSCOPE_TESTS_DIR "/differential/run_on_node.js", "histories"};
     for (std::uint32_t index = 0; index < batch_size; ++index) {
       trials_.push_back({first_seed + index, generate(first_seed + index)});
       arguments.push_back(std::to_string(trials_.back().seed) + ".js");

@@ -12,6 +12,7 @@
 #include "exporters/formats.hpp"
 #include "tests/exporters/eventful_run.hpp"
 #include "tests/exporters/random_events.hpp"
+#include "tests/support/node.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/scratch_folder.hpp"
 #include "trace/recording/writer.hpp"
@@ -248,9 +249,8 @@ TEST_F(Export, TheReportFollowsItsSchema) {
 
 TEST_F(Export, TheHtmlReportWorksInChromium) {
   exported("html", {"-o", "report.html"});
-  const char* node = std::getenv("LOOPSCOPE_TEST_NODE");
   const Outcome outcome =
-      run(command({node != nullptr ? node : "node", LOOPSCOPE_TESTS_DIR "/exporters/html_in_browser.mjs",
+      run(command({testing_support::node(), LOOPSCOPE_TESTS_DIR "/exporters/html_in_browser.mjs",
                    "report.html", hostile_name}));
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
 }

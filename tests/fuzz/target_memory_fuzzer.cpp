@@ -1,14 +1,10 @@
 // Reads a real, stuck Node through a layer that damages what is read. Random bytes would be refused at the
 // first check; this way every reader gets deep into its walk before the memory lies to it.
-#include <sys/syscall.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <thread>
 
-#include "probes/runtime.hpp"
-#include "tests/support/process.hpp"
+#include "tests/support/sleeping_node.hpp"
 
 namespace loopscope::probes {
 namespace {
@@ -82,17 +78,11 @@ class DamagedMemory final : public Memory {
 
 class Subject {
  public:
-  Subject()
-      : node_({{node_path(), "--allow-natives-syntax", "--sparkplug",
-                LOOPSCOPE_TESTS_DIR "/targets/asleep_in_every_tier.js"}}) {
-    node_.wait_for_out("asleep");
+  Subject() {
     const pid_t pid = node_.pid();
-    for (std::optional<Sleep> sleep; !sleep || sleep->syscall != SYS_futex; std::this_thread::yield()) {
-      if ((sleep = sleep_of({pid, pid}))) sleep_ = *sleep;
-    }
     auto memory = std::make_unique<DamagedMemory>(pid);
     memory_ = memory.get();
-    runtime_ = recognise({pid, std::move(memory), std::make_unique<Modules>(pid)});
+    runtime_ = node_.recognise(std::move(memory));
     loop_ = runtime_->find_loop(pid)->address();
     // Undamaged, the readers must get all the way, or the fuzzer would test nothing.
     if (std::ranges::count(read_everything(), "inlinedLeaf", &trace::Frame::function) != 1) std::abort();
@@ -105,11 +95,6 @@ class Subject {
   }
 
  private:
-  static std::string node_path() {
-    const char* path = std::getenv("LOOPSCOPE_TEST_NODE");
-    return path != nullptr ? path : "node";
-  }
-
   trace::Stack read_everything() {
     runtime_->describe();
     runtime_->find_loop(node_.pid());
@@ -121,17 +106,13 @@ class Subject {
     loop->depths();
     loop->wakeful_handle();
     const loop_addresses addresses = loop->addresses();
-    taken_->registers = {};
-    taken_->registers.value[CPU_STACK_POINTER] = sleep_.stack_pointer.value;
-    taken_->registers.value[CPU_PROGRAM_COUNTER] = sleep_.program_counter.value;
-    take_snapshot(memory_, &addresses, taken_.get());
+    node_.take_snapshot(*memory_, addresses, *taken_);
     tick_queue_reading ticks{};
     read_tick_queue(memory_, &addresses.node.ticks, TICK_MAX_BUFFERS, &ticks);
     return loop->read_stack(*taken_).stack;
   }
 
-  testing_support::Process node_;
-  Sleep sleep_;
+  testing_support::SleepingNode node_;
   DamagedMemory* memory_ = nullptr;
   std::unique_ptr<Runtime> runtime_;
   Address loop_;

@@ -1,13 +1,10 @@
 // Reads a real, sleeping Node as it would look in the middle of a garbage collection.
 #include <gtest/gtest.h>
-#include <sys/syscall.h>
 
 #include <algorithm>
 #include <cstring>
-#include <thread>
 
-#include "probes/runtime.hpp"
-#include "tests/support/process.hpp"
+#include "tests/support/sleeping_node.hpp"
 
 namespace loopscope::probes {
 namespace {
@@ -35,29 +32,16 @@ class MovingString final : public Memory {
   std::string_view text_;
 };
 
-Sleep wait_for_futex(pid_t pid) {
-  for (;; std::this_thread::yield()) {
-    if (const auto sleep = sleep_of({pid, pid}); sleep && sleep->syscall == SYS_futex) return *sleep;
-  }
-}
-
 TEST(MovingObjects, AScriptWhoseSourceWasOnTheMoveGetsItsLinesLater) {
-  const char* chosen = std::getenv("LOOPSCOPE_TEST_NODE");
-  testing_support::Process node({{chosen != nullptr ? chosen : "node", "--allow-natives-syntax",
-                                  "--sparkplug", LOOPSCOPE_TESTS_DIR "/targets/asleep_in_every_tier.js"}});
-  node.wait_for_out("asleep");
+  const testing_support::SleepingNode node;
   const pid_t pid = node.pid();
-  const Sleep sleep = wait_for_futex(pid);
   auto owned = std::make_unique<MovingString>(pid, "// Sleeps under");
   MovingString& memory = *owned;
-  const auto runtime = recognise({pid, std::move(owned), std::make_unique<Modules>(pid)});
+  const auto runtime = node.recognise(std::move(owned));
   const auto loop = runtime->find_loop(pid);
   ASSERT_TRUE(loop && loop->read());
-  const loop_addresses addresses = loop->addresses();
   const auto taken = std::make_unique<snapshot>();
-  taken->registers.value[CPU_STACK_POINTER] = sleep.stack_pointer.value;
-  taken->registers.value[CPU_PROGRAM_COUNTER] = sleep.program_counter.value;
-  take_snapshot(&memory, &addresses, taken.get());
+  node.take_snapshot(memory, loop->addresses(), *taken);
 
   memory.is_moving = true;
   loop->read_stack(*taken);

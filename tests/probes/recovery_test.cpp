@@ -8,6 +8,7 @@
 #include "probes/libuv/internals.hpp"
 #include "probes/libuv/phase_order.hpp"
 #include "probes/target/modules.hpp"
+#include "tests/support/node.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/scratch_folder.hpp"
 
@@ -44,9 +45,8 @@ void expect_recovered(const Module& original, const Arguments& strip) {
 }
 
 TEST(Recovery, AgreesWithTheSymbolsOfNode) {
-  const char* chosen = std::getenv("LOOPSCOPE_TEST_NODE");
   testing_support::Process node(
-      {{chosen != nullptr ? chosen : "node", "-e", "console.log('up'); process.stdin.resume()"}});
+      {{testing_support::node(), "-e", "console.log('up'); process.stdin.resume()"}});
   node.wait_for_out("up");
   const Modules modules(node.pid());
   expect_recovered(*modules.defining("uv_run"), {"strip"});
