@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "loopcore/internal/markers.hpp"
-#include "loopcore/internal/system.hpp"
+#include "loopcore/internal/stamps.hpp"
 
 namespace loopcore {
 namespace {
@@ -13,8 +13,11 @@ namespace {
 using journal::Record;
 using journal::ring_capacity;
 
-/// One thread writes, and whoever holds the Rings' mutex reads.
+/// One thread writes, and whoever holds the Rings' mutex reads. Its records have stamps in place of times.
 struct ThreadRing {
+  explicit ThreadRing(bool reads_counter) : by_counter(reads_counter) {}
+
+  const bool by_counter;
   const std::int32_t tid = gettid();
   /// Left uninitialised, so that a thread pays only for the pages that it reaches.
   const std::unique_ptr<Record[]> records = std::make_unique_for_overwrite<Record[]>(ring_capacity);
@@ -26,8 +29,10 @@ struct ThreadRing {
 };
 
 struct Rings {
+  const bool by_counter = detail::is_counter_sound();
   std::mutex mutex;
   std::vector<std::unique_ptr<ThreadRing>> all;
+  detail::StampScale scale;
 };
 
 Rings& rings() {
@@ -45,7 +50,7 @@ thread_local bool is_thread_ending = false;
     if (own_ring) std::exchange(own_ring, nullptr)->thread_ended.store(true, std::memory_order_release);
   });
   const std::lock_guard lock(rings().mutex);
-  return own_ring = rings().all.emplace_back(std::make_unique<ThreadRing>()).get();
+  return own_ring = rings().all.emplace_back(std::make_unique<ThreadRing>(rings().by_counter)).get();
 }
 
 journal::Batch take_batch(ThreadRing& ring) {
@@ -80,7 +85,9 @@ std::atomic<bool> detail::journalling = false;
     ring->dropped.fetch_add(1, std::memory_order_release);
     return;
   }
-  ring->records[at % ring_capacity] = {now_ns(), marker, first, second, third};
+  // These follow a marker of another thread, and must not be stamped before it.
+  if (marker == Marker::job_start || marker == Marker::job_callback) finish_loads();
+  ring->records[at % ring_capacity] = {read_stamp(ring->by_counter), marker, first, second, third};
   ring->written.store(at + 1, std::memory_order_release);
 }
 
@@ -105,6 +112,12 @@ std::vector<journal::Batch> journal::drain() {
     if (is_last_batch) ring.reset();
   }
   std::erase(rings().all, nullptr);
+  rings().scale.extend(detail::StampScale::anchor_now(rings().by_counter));
+  for (Batch& batch : batches) {
+    std::uint64_t latest = 0;
+    for (Record& record : batch.records)
+      record.time_ns = latest = std::max(latest, rings().scale.time_of(record.time_ns));
+  }
   return batches;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include "loopcore/internal/markers.hpp"
+#include "loopcore/internal/stamps.hpp"
 #include "tests/loopcore/fixture.hpp"
 
 namespace loopcore {
@@ -46,6 +48,42 @@ TEST_F(Journal, TellsWhatALoopDidEvenAfterItsThreadHasEnded) {
   EXPECT_EQ(journal::text_of(callback->second), __FILE__);
   EXPECT_TRUE(std::ranges::is_sorted(batches[0].records, {}, &journal::Record::time_ns));
   EXPECT_TRUE(journal::drain().empty());
+}
+
+TEST_F(Journal, GivesEachRecordTheTimeOfTheSystemsClock) {
+  // The clock may be slewed by 500 parts in a million between two drains.
+  constexpr std::uint64_t tolerance_ns = 100'000;
+  for (int round = 0; round < 20; ++round) {
+    std::vector<std::uint64_t> times{detail::now_ns()};
+    for (int marker = 0; marker < 5; ++marker) {
+      while (detail::now_ns() < times.back() + 3 * tolerance_ns) continue;
+      times.push_back(detail::now_ns());
+      detail::mark_polled();
+      times.push_back(detail::now_ns());
+    }
+    const auto records = journal::drain().at(0).records;
+    ASSERT_EQ(records.size(), 5);
+    for (std::size_t index = 0; index < records.size(); ++index) {
+      EXPECT_GE(records[index].time_ns, times[2 * index + 1] - tolerance_ns);
+      EXPECT_LE(records[index].time_ns, times[2 * index + 2] + tolerance_ns);
+    }
+  }
+}
+
+TEST(StampScale, KeepsAStampsTimeForOneMoreDrainAndNeverLeavesItsAnchors) {
+  detail::StampScale scale;
+  scale.extend({1000, 100});
+  scale.extend({3000, 200});
+  EXPECT_EQ(scale.time_of(2000), 150);
+  scale.extend({4000, 400});
+  EXPECT_EQ(scale.time_of(2000), 150);
+  EXPECT_EQ(scale.time_of(3500), 300);
+  EXPECT_EQ(scale.time_of(5), 100);
+  EXPECT_EQ(scale.time_of(9000), 400);
+  // A suspend can reset the counter.
+  scale.extend({50, 500});
+  EXPECT_GE(scale.time_of(40), 200);
+  EXPECT_LE(scale.time_of(40), 500);
 }
 
 TEST_F(Journal, FollowsAJobAcrossThreadsAndPairsMarkersWhenItThrows) {
