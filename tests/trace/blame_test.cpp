@@ -114,6 +114,18 @@ TEST(Kinds, ASpinNeedsASecondOfDoingNothing) {
   EXPECT_TRUE(findings(15, {100ms, 99ms, 5000, 0, 1 << 20}).empty());
 }
 
+TEST(Culprit, HasItsUsualStackWheneverARareOneComes) {
+  const Stack usual{js("job"), js("processTicks", 1, Owner::runtime)};
+  Stack compiling(20, js("compile", 1, Owner::runtime));
+  compiling.insert(compiling.end(), usual.begin(), usual.end());
+  for (Duration rare = 0ms; rare < 300ms; rare += 10ms) {
+    const Finding stall = stall_with(300ms, [&](Duration at) -> std::vector<Payload> {
+      return {StallSample{}, running(at == rare ? compiling : usual)};
+    });
+    EXPECT_EQ(stall.stack(), usual) << rare.count();
+  }
+}
+
 TEST(Culprit, IsInnermostForOneJobAndOutermostForMany) {
   const Stack stack{js("now", 1, Owner::runtime), js("helper"), js("job"),
                     js("router", 1, Owner::dependency)};

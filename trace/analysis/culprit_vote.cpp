@@ -50,11 +50,18 @@ void CulpritVote::count(Candidates& candidates, const Stack& stack, std::size_t 
   if (candidates.size() == max_candidates && !candidates.contains(key))
     candidates.erase(std::ranges::min_element(candidates, {}, weight_of));
   Candidate& candidate = candidates[std::move(key)];
+  const auto weight_at = [&](std::size_t at) -> Duration& {
+    return candidate.weight_by_place[std::min(at, candidate.weight_by_place.size() - 1)];
+  };
   // The first sample is the least typical, so the example is renewed each time that the weight doubles.
   const bool is_due = std::bit_width<std::uint64_t>((candidate.weight + bounded(weight)).count()) >
                       std::bit_width<std::uint64_t>(candidate.weight.count());
   accumulate(candidate.weight, weight);
-  if (!is_due && !candidate.example.empty()) return;
+  accumulate(weight_at(place), weight);
+  // A rare visit to the compiler or the collector must not stand for the whole stall.
+  const Duration lead = weight_at(place) - weight_at(candidate.place);
+  if (!candidate.example.empty() && (lead < Duration::zero() || (lead == Duration::zero() && !is_due)))
+    return;
   candidate.example = stack;
   candidate.place = place;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 
@@ -26,6 +27,7 @@ class CulpritVote {
  private:
   struct Candidate {
     Duration weight{};
+    std::array<Duration, 16> weight_by_place{};  ///< the last is for all deeper places
     Stack example;
     std::size_t place = 0;  ///< of the frame in the example
   };
