@@ -9,7 +9,7 @@ namespace loopscope::probes::ptrace {
 
 namespace {
 
-constexpr int most_idle_refreshes = 4;
+constexpr int most_idle_refreshes = 8;
 constexpr std::size_t most_pages = 128;
 
 }  // namespace

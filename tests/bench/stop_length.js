@@ -5,27 +5,39 @@ const fs = require('node:fs');
 const depth = 20;
 const seconds = 2;
 const targetUs = 200;
+const shortestPauseUs = 10;
 
-const switches = () => Number(/^voluntary_ctxt_switches:\s*(\d+)/m.exec(fs.readFileSync('/proc/thread-self/status', 'utf8'))[1]);
+const status = fs.openSync('/proc/thread-self/status');
+const buffer = Buffer.alloc(8192);
 
-// The pauses between two readings of the clock, in microseconds.
-function pausesBelow(frames) {
-  if (frames > 0) return pausesBelow(frames - 1).slice();
-  const pauses = [];
+function voluntarySwitches() {
+  const text = buffer.toString('latin1', 0, fs.readSync(status, buffer, 0, buffer.length, 0));
+  return Number(/^voluntary_ctxt_switches:\s*(\d+)/m.exec(text)[1]);
+}
+
+// Interrupts and the hypervisor pause a thread too, but only a stop is a voluntary switch.
+function stopsBelow(frames) {
+  if (frames > 0) return stopsBelow(frames - 1).slice();
+  const stops = [];
+  let switches = voluntarySwitches();
   for (let last = performance.now(), end = last + seconds * 1000; last < end; ) {
     const now = performance.now();
-    if (now - last > 0.005) pauses.push((now - last) * 1000);
+    const pauseUs = (now - last) * 1000;
     last = now;
+    if (pauseUs < shortestPauseUs) continue;
+    const before = switches;
+    switches = voluntarySwitches();
+    if (switches !== before) stops.push(pauseUs);
+    last = performance.now();
   }
-  return pauses;
+  return stops;
 }
 
 setTimeout(() => {
-  const before = switches();
-  const pauses = pausesBelow(depth);
-  // Each stop is a voluntary switch. Taking the longest pauses for the stops can only overstate them.
-  const stops = pauses.sort((a, b) => b - a).slice(0, switches() - before);
-  const at = (share) => Math.round(stops[Math.floor(stops.length * (1 - share))]);
-  console.log(`${stops.length} stops: median ${at(0.5)} µs, 90th percentile ${at(0.9)} µs`);
+  const before = voluntarySwitches();
+  const stops = stopsBelow(depth).sort((a, b) => a - b);
+  const all = voluntarySwitches() - before;
+  const at = (share) => Math.round(stops[Math.floor(stops.length * share)]);
+  console.log(`${stops.length} of ${all} stops timed: median ${at(0.5)} µs, 90th percentile ${at(0.9)} µs`);
   process.exitCode = at(0.5) <= targetUs ? 0 : 1;
 }, 200);
