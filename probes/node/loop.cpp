@@ -68,7 +68,7 @@ void Loop::look_for_environment() {
     if (memory.get<int>(handle + HANDLE_TYPE) != HANDLE_TYPE_CHECK) continue;
     environment_ = find_environment(memory, *build_, handle);
     // A new isolate maps the builtins again. Until that is known, the interpreter looks like compiled code.
-    if (environment_) return library().modules().refresh();
+    if (environment_) return library().modules().expect_new_code();
   }
   constexpr std::chrono::seconds patience(2);
   if (looks_.age(Clock::now()) > patience)

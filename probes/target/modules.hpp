@@ -44,10 +44,11 @@ class Modules {
   std::string literal_at(Address address);
   /// False for code that the process has copied to other memory, where no probe would fire.
   bool runs_from_file(const Module& module, LinkAddress address) const;
-  /// For when new code is known to have been mapped. `find` looks only now and then.
-  void refresh();
+  /// `find` looks only now and then. After this, it looks at the next address that it does not know.
+  void expect_new_code() { next_refresh_ = {}; }
 
  private:
+  void refresh();
   std::optional<Place> find_known(Address address) const;
   const Module* module_of(const Mapping& mapping) const;
   const Mapping* mapping_at(Address address) const;

@@ -27,6 +27,16 @@ class Unprivileged : public TracingTest {
     tracer->wait_for_err("forever");
     return tracer;
   }
+  /// The libraries that came with it go into the same folder.
+  std::string share_node() const {
+    const Json files = Json::parse(run({{node(), "-p", R"(
+      const prefix = path.resolve(process.execPath, '../..');
+      const libraries = process.report.getReport().sharedObjects.filter((file) => file.startsWith(prefix));
+      JSON.stringify([...libraries, process.execPath]))"}})
+                                       .out);
+    for (const Json& file : files) share(file);
+    return share(files.back());
+  }
   std::unique_ptr<Process> start_stuck() const {
     auto target = start_obedient();
     target->send("starve\n");
@@ -38,10 +48,9 @@ class Unprivileged : public TracingTest {
 TEST_F(Unprivileged, NobodyGetsTheVerdictOnAChildsWorker) {
   const std::string worker =
       "function pump() { if (performance.now() < 900) process.nextTick(pump); } setTimeout(pump, 50)";
-  const std::string node_path = run(in_folder({node(), "-e", "process.stdout.write(process.execPath)"})).out;
-  const Outcome outcome =
-      run(as_nobody({"record", "-o", "run.loop", "--", "sh", "-c", R"("$0" -e "$1" "$2"; exit 9)",
-                     share(node_path), "new worker_threads.Worker(process.argv[1], {eval: true})", worker}));
+  const Outcome outcome = run(as_nobody(
+      {"record", "-o", "run.loop", "--", "sh", "-c", R"(LD_LIBRARY_PATH=. "$0" -e "$1" "$2"; exit 9)",
+       share_node(), "new worker_threads.Worker(process.argv[1], {eval: true})", worker}));
   EXPECT_EQ(outcome.status, 9);
   EXPECT_THAT(outcome.err, HasSubstr("use sudo"));
   const Json report = exported_report();

@@ -1,5 +1,6 @@
 #include "probes/target/memory.hpp"
 
+#include <fcntl.h>
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
@@ -64,6 +65,20 @@ TEST(Modules, NameTheFunctionAtAnAddress) {
   EXPECT_EQ(modules.name_at({std::bit_cast<std::uint64_t>(&named_function) + 1}),
             "loopscope::probes::(anonymous namespace)::named_function");
   EXPECT_EQ(modules.name_at({0x1234}), "0x1234");
+}
+
+TEST(Modules, KnowCodeThatIsMappedASecondTime) {
+  Modules modules(::getpid());
+  const auto first =
+      modules.find({std::bit_cast<std::uint64_t>(&without_parameters)}).value_or(Modules::Place{});
+  ASSERT_NE(first.module, nullptr);
+  const std::uint64_t offset = first.module->elf->file_offset_of(first.address).value_or(0);
+  const Descriptor file(::open("/proc/self/exe", O_RDONLY | O_CLOEXEC));
+  void* again = ::mmap(nullptr, offset + 1, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  modules.expect_new_code();
+  EXPECT_EQ(modules.find({std::bit_cast<std::uint64_t>(again) + offset}).value_or(Modules::Place{}).address,
+            first.address);
+  ::munmap(again, offset + 1);
 }
 
 TEST(Modules, ParametersAreDroppedFromFunctionsOnly) {
