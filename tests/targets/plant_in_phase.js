@@ -3,12 +3,15 @@ const fs = require('node:fs');
 const net = require('node:net');
 const { onceRunning, spin } = require('./common');
 
-const server = net.createServer({ allowHalfOpen: true });
+const server = net.createServer({ allowHalfOpen: true }, (accepted) => accepted.unref());
 let socket;
 
 function hold() {
   spin(50);
-  setTimeout(process.exit, 30);
+  // The loop runs out, since process.exit() would add Node's slow shutdown to a phase.
+  server.unref();
+  socket.unref();
+  setTimeout(() => {}, 30);
 }
 
 const plant = {
