@@ -57,9 +57,12 @@ LoopPlace Loop::place() {
   return {library_.run().phase_returning_to(returning_to), phase_slot_ + word_size};
 }
 
-std::uint64_t Loop::length_of(ListLength& list, Address first, Address end, std::uint64_t link) const {
-  if (first == list.first) return list.length;
-  list = {first, 0};
+std::uint64_t Loop::length_of(ListLength& list, Address first, Address last, Address end,
+                              std::uint64_t link) const {
+  // The same handles come back to a list time and again, with others between them.
+  constexpr std::uint64_t cheap_to_walk = 64;
+  if (list.length > cheap_to_walk && first == list.first && last == list.last) return list.length;
+  list = {first, last, 0};
   const CachedMemory memory(library_.memory());
   Address node = first;
   for (; node != end && list.length < max_list_length; ++list.length) {
@@ -77,8 +80,10 @@ QueueDepths Loop::depths() {
   depths[QUEUE_TIMERS] = field<unsigned>(LOOP_TIMER_COUNT);
   depths[QUEUE_ACTIVE_REQUESTS] = field<unsigned>(LOOP_ACTIVE_REQUESTS);
   depths[QUEUE_PENDING] =
-      length_of(pending_, field<Address>(LOOP_PENDING_QUEUE), loop_ + LOOP_PENDING_QUEUE, 0);
-  depths[QUEUE_CLOSING] = length_of(closing_, field<Address>(LOOP_CLOSING_HANDLES), {}, HANDLE_NEXT_CLOSING);
+      length_of(pending_, field<Address>(LOOP_PENDING_QUEUE), field<Address>(LOOP_PENDING_QUEUE + word_size),
+                loop_ + LOOP_PENDING_QUEUE, 0);
+  depths[QUEUE_CLOSING] =
+      length_of(closing_, field<Address>(LOOP_CLOSING_HANDLES), {}, {}, HANDLE_NEXT_CLOSING);
   return depths;
 }
 

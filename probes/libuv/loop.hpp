@@ -27,9 +27,10 @@ class Loop : public LoopReader {
   std::vector<Address> handles(std::size_t limit) const;
 
  private:
-  /// A list is walked again only when its first node changes.
+  /// A long list is walked again only when one of its ends changes.
   struct ListLength {
     Address first;
+    Address last;  ///< null for a list that grows at its front
     std::uint64_t length = 0;
   };
 
@@ -40,7 +41,8 @@ class Loop : public LoopReader {
     return value;
   }
   void read_metrics(LoopReading& reading) const;
-  std::uint64_t length_of(ListLength& list, Address first, Address end, std::uint64_t link) const;
+  std::uint64_t length_of(ListLength& list, Address first, Address last, Address end,
+                          std::uint64_t link) const;
 
   const Library& library_;
   pid_t tid_;

@@ -8,7 +8,7 @@
 // expect: /main/queues/timers/max = 17
 #include "tests/targets/common.h"
 
-enum { writes = 9, closing = 13, timers = 17, hold_ms = 250 };
+enum { writes = 9, closing = 13, timers = 17, pause_ms = 40, hold_ms = 250 };
 
 static void nothing(uv_timer_t* timer) { (void)timer; }
 
@@ -17,7 +17,11 @@ static void plant_and_hold(uv_timer_t* starter) {
   static uv_write_t requests[writes];
   static uv_idle_t closed[closing];
   static uv_timer_t started[timers];
-  for (int i = 0; i < writes; i++) write_to_new_pipe(&pipes[i], &requests[i], NULL);
+  for (int i = 0; i < writes; i++) {
+    write_to_new_pipe(&pipes[i], &requests[i], NULL);
+    // The queue is read while it grows, and only its tail changes.
+    if (i == 0) spin(pause_ms);
+  }
   for (int i = 0; i < closing; i++) {
     uv_idle_init(starter->loop, &closed[i]);
     uv_close((uv_handle_t*)&closed[i], NULL);
