@@ -5,11 +5,11 @@ namespace {
 
 /// In events' worth of memory: about 25 MB.
 constexpr std::size_t max_weight = 200'000;
-constexpr std::size_t max_notes = 100;
+constexpr std::size_t note_slots = 100;
 
 enum Place : std::size_t { process_place, detail_place, pool_place, loop_place, first_queue_place };
 
-std::size_t weight_of(const Event& event) {
+std::size_t event_weight(const Event& event) {
   if (const auto* sample = std::get_if<StackSample>(&event.payload)) return 1 + 2 * sample->stack.size();
   if (const auto* origin = std::get_if<JobOrigin>(&event.payload)) return 1 + 2 * origin->stack.size();
   return 1;
@@ -30,7 +30,7 @@ void RecentEvents::on_event(const Event& event) {
     return;
   }
   events_.push_back(event);
-  weight_ += weight_of(event);
+  weight_ += event_weight(event);
   while (weight_ > max_weight || event.time - events_.front().time > span_ + began_.stall_threshold)
     forget_oldest();
 }
@@ -53,7 +53,7 @@ void RecentEvents::forget_oldest() {
           [&](const LoopFound&) { stand(loop_place); },
           [&](const QueueDepth& depth) { stand(first_queue_place + static_cast<std::size_t>(depth.queue)); },
           [&](const Note& note) {
-            standing_[{{}, std::hash<std::string>{}(note.text) % max_notes}] = note;
+            standing_[{{}, std::hash<std::string>{}(note.text) % note_slots}] = note;
           },
           [&](const PhaseBegan& began) { move_to(began.phase); },
           [&](const Polled&) { move_to(Phase::poll); },
@@ -67,7 +67,7 @@ void RecentEvents::forget_oldest() {
           [](const auto&) {}},
       event.payload);
   start_ = event.time;
-  weight_ -= weight_of(event);
+  weight_ -= event_weight(event);
   events_.pop_front();
 }
 
