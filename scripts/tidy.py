@@ -26,7 +26,8 @@ BPF_CHECKS = "-performance-no-int-to-ptr"
 UNNAMED_NAMESPACE = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL)
 # clang-format starts every namespace-level declaration in the first column.
 DECLARED_NAME = re.compile(
-    r"^(?!TEST|INSTANTIATE|template|static_assert)(?=\w)[^(={\n]*?(\w+)(?: final)?(?:\(| =| ?\{| : )", re.MULTILINE)
+    r"^(?!TEST|INSTANTIATE|template|static_assert)(?=\w)[^(={\n]*?(\w+)(?: final)?(?:\(| =| ?\{| : )",
+    re.MULTILINE)
 NAMED_NAMESPACE = re.compile(r"^namespace ([\w:]+) \{$", re.MULTILINE)
 
 
@@ -59,7 +60,8 @@ def sources_of(file: Path, build: Path) -> list[Path]:
 def private_names(file: Path) -> set[str]:
     text = file.read_text()
     scope = next(iter(NAMED_NAMESPACE.findall(text)), "")
-    return {f"{scope}::{name}" for block in UNNAMED_NAMESPACE.findall(text) for name in DECLARED_NAME.findall(block)}
+    blocks = UNNAMED_NAMESPACE.findall(text)
+    return {f"{scope}::{name}" for block in blocks for name in DECLARED_NAME.findall(block)}
 
 
 def without_clashes(files: list[Path]) -> list[list[Path]]:
