@@ -9,6 +9,8 @@
 #include <thread>
 
 #include "probes/ptrace/familiar_memory.hpp"
+#include "probes/ptrace/stand_in.hpp"
+#include "probes/ptrace/steal_gauge.hpp"
 #include "probes/ptrace/stop.hpp"
 #include "probes/ptrace/transfer_watch.hpp"
 
@@ -28,11 +30,18 @@ struct Sampler::Inbox {
     ::eventfd_write(bell.get(), 1);
   }
 
+  bool wants_stand_in() {
+    const std::scoped_lock lock(mutex);
+    if (const Instant now = Clock::now(); steal.is_due(now)) steal.note(now, use_of_own_cpus());
+    return steal.wants_stand_in();
+  }
+
   Descriptor bell{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
   std::mutex mutex;
   std::vector<Snapshot> snapshots;
   std::uint64_t lost = 0;
   std::optional<trace::ThreadId> refusal;
+  StealGauge steal{Clock::now(), use_of_own_cpus()};
 };
 
 struct Sampler::Task::Shared {
@@ -87,8 +96,11 @@ void sample(Sampler::Inbox& inbox, Sampler::Task::Shared& task, trace::ThreadId 
   const ProcessMemory memory(thread.pid);
   FamiliarMemory familiar(thread.pid, memory);
   TransferWatch transfers(thread);
+  std::unique_ptr<StandIn> stand_in;
   int refusals = 0;
   while (const auto order = task.next_order()) {
+    const bool wants_stand_in = inbox.wants_stand_in();
+    if (!wants_stand_in) stand_in.reset();
     Snapshot taken = blank_snapshot(thread);
     if (!transfers.is_running()) continue;
     const __u64 entry_frame = order->addresses.node.native_entry_frame;
@@ -97,9 +109,12 @@ void sample(Sampler::Inbox& inbox, Sampler::Task::Shared& task, trace::ThreadId 
       if (read_waiting_javascript(memory, order->addresses, taken->snapshot)) inbox.add(std::move(taken));
       continue;
     }
+    if (wants_stand_in && !stand_in) stand_in = StandIn::start();
+    if (stand_in) stand_in->cover(thread);
     ++task.stop_mark;
     const Stop::Result result = read_stopped(familiar, order->addresses, *taken);
     ++task.stop_mark;
+    if (stand_in) stand_in->dismiss();
     if (result == Stop::Result::gone) return;
     if (result == Stop::Result::stopped) inbox.add(std::move(taken));
     // Another loopscope may have the thread for a moment.

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <sched.h>
+
+#include <istream>
+
+#include "probes/runtime.hpp"
+
+namespace loopscope::probes::ptrace {
+
+/// How some CPUs have spent their time since boot.
+struct CpuUse {
+  trace::Duration idle{};
+  trace::Duration stolen{};  ///< a virtual CPU could have run, but its host ran something else
+};
+
+/// `stat` has the form of /proc/stat.
+CpuUse use_of(const cpu_set_t& cpus, std::istream& stat);
+CpuUse use_of_own_cpus();
+
+/// Tells when a StandIn is worth having: while the host is busy, and this machine has a CPU to spare. With
+/// none to spare, no CPU halts anyway, and a thread of the lowest priority can hold up an exit for seconds.
+class StealGauge {
+ public:
+  StealGauge(Instant now, const CpuUse& use) : read_at_(now), use_(use) {}
+
+  /// The kernel counts in hundredths of a second, so readings must be well apart.
+  bool is_due(Instant now) const { return now - read_at_ >= std::chrono::milliseconds(100); }
+  void note(Instant now, const CpuUse& use);
+  bool wants_stand_in() const { return has_spare_cpu_ && read_at_ < busy_until_; }
+
+ private:
+  Instant read_at_;
+  CpuUse use_;
+  Instant busy_until_;
+  bool has_spare_cpu_ = false;
+};
+
+}  // namespace loopscope::probes::ptrace
