@@ -79,8 +79,6 @@ bool read_waiting_javascript(const Memory& memory, const loop_addresses& address
 }
 
 Stop::Result read_stopped(FamiliarMemory& memory, const loop_addresses& addresses, snapshot_record& out) {
-  // A rehearsal warms the CPU's caches, so that the read which the thread waits for takes a third as long.
-  memory.refresh();
   const Stop stop(static_cast<pid_t>(out.head.tid));
   if (stop.result() != Stop::Result::stopped) return stop.result();
   memory.refresh();
@@ -99,24 +97,33 @@ void sample(Sampler::Inbox& inbox, Sampler::Task::Shared& task, trace::ThreadId 
   std::unique_ptr<StandIn> stand_in;
   int refusals = 0;
   while (const auto order = task.next_order()) {
-    const bool wants_stand_in = inbox.wants_stand_in();
-    if (!wants_stand_in) stand_in.reset();
+    if (!inbox.wants_stand_in()) {
+      stand_in.reset();
+    } else if (!stand_in) {
+      stand_in = StandIn::start();
+    }
     Snapshot taken = blank_snapshot(thread);
     if (!transfers.is_running()) continue;
+    if (stand_in) stand_in->cover(thread);
+    // A rehearsal warms the CPU's caches, so that the read which the thread waits for takes a third as long.
+    familiar.refresh();
+    // Nothing slow may come between this check and the stop.
     const __u64 entry_frame = order->addresses.node.native_entry_frame;
     const bool runs_javascript = entry_frame != 0 && target_word(&memory, entry_frame) == 0;
-    if (!runs_javascript && !order->is_spinning && transfers.may_be_under_way()) {
+    if (!runs_javascript && transfers.may_be_under_way(order->is_spinning)) {
+      if (stand_in) stand_in->dismiss();
       if (read_waiting_javascript(memory, order->addresses, taken->snapshot)) inbox.add(std::move(taken));
       continue;
     }
-    if (wants_stand_in && !stand_in) stand_in = StandIn::start();
-    if (stand_in) stand_in->cover(thread);
     ++task.stop_mark;
     const Stop::Result result = read_stopped(familiar, order->addresses, *taken);
     ++task.stop_mark;
     if (stand_in) stand_in->dismiss();
     if (result == Stop::Result::gone) return;
-    if (result == Stop::Result::stopped) inbox.add(std::move(taken));
+    if (result == Stop::Result::stopped) {
+      transfers.note_stop();
+      inbox.add(std::move(taken));
+    }
     // Another loopscope may have the thread for a moment.
     constexpr int patience = 5;
     refusals = result == Stop::Result::refused ? refusals + 1 : 0;

@@ -20,13 +20,34 @@ bool TransferWatch::is_running() {
   if (sleep && !cpu_is_epoll_wait(sleep->syscall) &&
       syscall_info(sleep->syscall).waits == SyscallInfo::Waits::on_descriptor)
     last_transfer_ = Clock::now();
+  if (sleep) was_seen_asleep_ = true;
   return !sleep;
 }
 
-bool TransferWatch::may_be_under_way() {
+bool TransferWatch::is_mostly_in_kernel() {
   const Ticks now = ticks();
   if (now.at - newer_.at > lately) older_ = std::exchange(newer_, now);
-  return now.at - last_transfer_ < lately || now.user - older_.user <= now.system - older_.system;
+  return now.user - older_.user <= now.system - older_.system;
+}
+
+/// A transfer with a quick peer sleeps often, but too briefly for a look to catch it.
+bool TransferWatch::has_suspicious_sleeps() {
+  const std::uint64_t sleeps = sleep_count_of(thread_).value_or(0);
+  looks_with_sleeps_ = std::exchange(sleeps_, sleeps) == sleeps ? 0 : looks_with_sleeps_ + 1;
+  constexpr int patience = 6;
+  if (looks_with_sleeps_ < patience) return looks_with_sleeps_ > 0;
+  // There is no calm to wait for, so it depends on what the thread sleeps in.
+  looks_with_sleeps_ = patience;
+  if (was_seen_asleep_) return last_transfer_.has_value();
+  const Instant until = Clock::now() + std::chrono::microseconds(500);
+  while (is_running() && Clock::now() < until) continue;
+  return true;
+}
+
+bool TransferWatch::may_be_under_way(bool is_spinning) {
+  const bool is_in_kernel = !is_spinning && is_mostly_in_kernel();
+  return has_suspicious_sleeps() || is_in_kernel ||
+         (last_transfer_ && Clock::now() - *last_transfer_ < lately);
 }
 
 }  // namespace loopscope::probes::ptrace

@@ -9,12 +9,15 @@ namespace loopscope::probes::ptrace {
 /// running thread is in one, so this goes by what the thread has done lately.
 class TransferWatch {
  public:
-  explicit TransferWatch(trace::ThreadId thread) : thread_(thread), older_(ticks()), newer_(older_) {}
+  explicit TransferWatch(trace::ThreadId thread)
+      : thread_(thread), older_(ticks()), newer_(older_), sleeps_(sleep_count_of(thread).value_or(0)) {}
 
   /// Takes one look. False for a thread that sleeps, is stopped or has gone.
   bool is_running();
-  /// True if it has lately slept in a syscall that moves data, or has not mostly run its own code.
-  bool may_be_under_way();
+  /// The answer goes stale in microseconds. A loop that spins is known to spend its kernel time on polls.
+  bool may_be_under_way(bool is_spinning);
+  /// The kernel counts a stop as a sleep.
+  void note_stop() { ++sleeps_; }
 
  private:
   struct Ticks {
@@ -23,11 +26,16 @@ class TransferWatch {
     std::uint64_t system = 0;
   };
   Ticks ticks() const;
+  bool is_mostly_in_kernel();
+  bool has_suspicious_sleeps();
 
   trace::ThreadId thread_;
   Ticks older_;
   Ticks newer_;
-  Instant last_transfer_;
+  std::uint64_t sleeps_;
+  int looks_with_sleeps_ = 0;  ///< in a row
+  std::optional<Instant> last_transfer_;
+  bool was_seen_asleep_ = false;
 };
 
 }  // namespace loopscope::probes::ptrace

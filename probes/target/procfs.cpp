@@ -24,6 +24,12 @@ std::optional<std::uint64_t> field_of(const std::string& stat, int field) {
   return fields >> value ? std::optional(value) : std::nullopt;
 }
 
+std::optional<std::uint64_t> number_after(std::string_view label, const std::string& status) {
+  const std::size_t at = status.find(label);
+  if (at == std::string::npos) return std::nullopt;
+  return std::stoull(status.substr(at + label.size()));
+}
+
 std::vector<pid_t> ids_in(const std::string& folder) {
   std::vector<pid_t> ids;
   std::error_code gone;
@@ -115,13 +121,7 @@ std::string command_line_of(pid_t pid) {
   return text;
 }
 
-std::optional<pid_t> process_of(pid_t id) {
-  constexpr std::string_view label = "\nTgid:";
-  const std::string status = read_proc_file(id, "status");
-  const std::size_t at = status.find(label);
-  if (at == std::string::npos) return std::nullopt;
-  return std::stoi(status.substr(at + label.size()));
-}
+std::optional<pid_t> process_of(pid_t id) { return number_after("\nTgid:", read_proc_file(id, "status")); }
 
 std::optional<pid_t> own_id_of(trace::ThreadId thread) {
   const std::string status = read_thread_file(thread, "status");
@@ -145,6 +145,10 @@ std::optional<Sleep> sleep_of(trace::ThreadId thread) {
   fields >> sleep.stack_pointer.value >> sleep.program_counter.value;
   if (!fields) return std::nullopt;
   return sleep;
+}
+
+std::optional<std::uint64_t> sleep_count_of(trace::ThreadId thread) {
+  return number_after("\nvoluntary_ctxt_switches:", read_thread_file(thread, "status"));
 }
 
 std::optional<CpuTimes> cpu_times_of(trace::ThreadId thread) {

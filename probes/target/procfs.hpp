@@ -58,6 +58,8 @@ std::optional<pid_t> own_id_of(trace::ThreadId thread);
 std::string name_of(trace::ThreadId thread);
 /// Empty while the thread is runnable.
 std::optional<Sleep> sleep_of(trace::ThreadId thread);
+/// How often it has given up its CPU, however briefly.
+std::optional<std::uint64_t> sleep_count_of(trace::ThreadId thread);
 struct CpuTimes {
   trace::Duration running{};
   trace::Duration waiting{};  ///< runnable, but without a CPU
