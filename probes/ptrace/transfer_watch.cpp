@@ -1,5 +1,7 @@
 #include "probes/ptrace/transfer_watch.hpp"
 
+#include <thread>
+
 #include "probes/arch/syscalls.hpp"
 
 namespace loopscope::probes::ptrace {
@@ -30,10 +32,21 @@ bool TransferWatch::is_mostly_in_kernel() {
   return now.user - older_.user <= now.system - older_.system;
 }
 
+bool TransferWatch::has_slept() {
+  const std::uint64_t sleeps = sleep_count_of(thread_).value_or(0);
+  return std::exchange(sleeps_, sleeps) != sleeps;
+}
+
 /// A transfer with a quick peer sleeps often, but too briefly for a look to catch it.
 bool TransferWatch::has_suspicious_sleeps() {
-  const std::uint64_t sleeps = sleep_count_of(thread_).value_or(0);
-  looks_with_sleeps_ = std::exchange(sleeps_, sleeps) == sleeps ? 0 : looks_with_sleeps_ + 1;
+  bool sleeps = has_slept();
+  if (sleeps) {
+    // A transfer sleeps again within this time. Most other work, such as the collector's, does not.
+    std::this_thread::sleep_for(std::chrono::microseconds(300));
+    if (!is_running()) return true;
+    sleeps = has_slept();
+  }
+  looks_with_sleeps_ = sleeps ? looks_with_sleeps_ + 1 : 0;
   constexpr int patience = 6;
   if (looks_with_sleeps_ < patience) return looks_with_sleeps_ > 0;
   // There is no calm to wait for, so it depends on what the thread sleeps in.

@@ -27,6 +27,7 @@ class TransferWatch {
   };
   Ticks ticks() const;
   bool is_mostly_in_kernel();
+  bool has_slept();
   bool has_suspicious_sleeps();
 
   trace::ThreadId thread_;

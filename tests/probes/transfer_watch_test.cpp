@@ -1,8 +1,7 @@
 #include "probes/ptrace/transfer_watch.hpp"
 
 #include <gtest/gtest.h>
-#include <poll.h>
-#include <sys/eventfd.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -16,78 +15,68 @@ namespace {
 
 using testing_support::eventually;
 
-/// The watched thread computes, and sleeps only when it is told to.
+/// The watched thread does what it is told, over and over.
 class WatchingForTransfers : public ::testing::Test {
  protected:
-  enum class Errand : std::uint8_t { none, read, wait };
+  enum class Work : std::uint8_t { compute, nap, read };
 
-  /// It has slept, and computes again, when this returns.
-  void send_on(Errand kind, bool is_seen = false) {
-    errand = kind;
-    eventually([&] { return sleep_of(thread).has_value(); }, [] { return "the thread did not sleep"; });
-    if (is_seen) {
-      EXPECT_FALSE(watch.is_running());
-    }
-    ::eventfd_write(bell.get(), 1);
-    eventually([&] { return errand == Errand::none; }, [] { return "the thread did not wake"; });
+  void change_to(Work next) {
+    asked = next;
+    eventually([&] { return done == next; }, [] { return "the thread did not change its work"; });
   }
 
-  void wait_until_it_may_be_stopped() {
-    eventually([&] { return !watch.may_be_under_way(/*is_spinning=*/false); },
-               [] { return "a thread that computes is never stopped"; });
-  }
+  /// Kernel time is left out, so that only its sleeps count.
+  bool is_held_off() { return watch.may_be_under_way(/*is_spinning=*/true); }
 
   void work(const std::stop_token& stop) {
     own_id.set_value(::gettid());
+    const Descriptor timer(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC));
+    const itimerspec soon{.it_value = {.tv_nsec = 50'000}};
     while (!stop.stop_requested()) {
-      const Errand kind = errand;
-      if (kind == Errand::none) continue;
-      pollfd ringing{.fd = bell.get(), .events = POLLIN};
-      if (kind == Errand::wait) ::poll(&ringing, 1, -1);
-      eventfd_t unused = 0;
-      ::eventfd_read(bell.get(), &unused);
-      errand = Errand::none;
+      const Work kind = asked;
+      if (kind == Work::nap) {
+        ::nanosleep(&soon.it_value, nullptr);
+        for (const Instant end = Clock::now() + std::chrono::microseconds(100); Clock::now() < end;) continue;
+      }
+      if (kind == Work::read) {
+        std::uint64_t expiries = 0;
+        ::timerfd_settime(timer.get(), 0, &soon, nullptr);
+        EXPECT_GT(::read(timer.get(), &expiries, sizeof expiries), 0);
+      }
+      done = kind;
     }
   }
 
-  Descriptor bell{::eventfd(0, EFD_CLOEXEC)};
-  std::atomic<Errand> errand = Errand::none;
+  std::atomic<Work> asked = Work::compute;
+  std::atomic<Work> done = Work::compute;
   std::promise<pid_t> own_id;
   std::future<pid_t> id = own_id.get_future();
   std::jthread worker{[this](const std::stop_token& stop) { work(stop); }};
-  trace::ThreadId thread{::getpid(), id.get()};
-  TransferWatch watch{thread};
+  TransferWatch watch{{::getpid(), id.get()}};
 };
 
-TEST_F(WatchingForTransfers, ASleepBetweenTwoLooksHoldsOffTheStop) {
-  wait_until_it_may_be_stopped();
-  send_on(Errand::read);
-  EXPECT_TRUE(watch.is_running());
-  EXPECT_TRUE(watch.may_be_under_way(false));
-  wait_until_it_may_be_stopped();
+TEST_F(WatchingForTransfers, ASleepThatIsOverDoesNotHoldOffAStop) {
+  change_to(Work::nap);
+  change_to(Work::compute);
+  EXPECT_FALSE(is_held_off());
 }
 
-TEST_F(WatchingForTransfers, ItsOwnStopIsNoSleep) {
-  wait_until_it_may_be_stopped();
-  send_on(Errand::wait);
-  watch.note_stop();
-  EXPECT_FALSE(watch.may_be_under_way(true));
-}
-
-TEST_F(WatchingForTransfers, ConstantSleepsAreExcusedUntilOneIsSeenToBeATransfer) {
-  wait_until_it_may_be_stopped();
-  const auto is_stopped_after_ten = [&](Errand kind, bool is_seen) {
-    bool is_held_off = true;
-    for (int look = 0; look < 10; ++look) {
-      send_on(kind, is_seen);
-      is_held_off = watch.may_be_under_way(true);
-    }
-    return !is_held_off;
+TEST_F(WatchingForTransfers, SleepsThatNoLookCaughtHoldOffStopsUntilTheyEnd) {
+  change_to(Work::read);
+  const auto stays_held_off = [&] {
+    for (int look = 0; look < 20; ++look)
+      if (!is_held_off()) return false;
+    return true;
   };
-  EXPECT_FALSE(is_stopped_after_ten(Errand::wait, false));
-  EXPECT_TRUE(is_stopped_after_ten(Errand::wait, true));
-  send_on(Errand::read, true);
-  EXPECT_FALSE(is_stopped_after_ten(Errand::wait, true));
+  eventually(stays_held_off, [] { return "a thread that keeps reading would be stopped"; });
+  change_to(Work::compute);
+  eventually([&] { return !is_held_off(); }, [] { return "a thread that computes is never stopped"; });
+}
+
+TEST_F(WatchingForTransfers, ConstantSleepsThatMoveNoDataAreExcused) {
+  change_to(Work::nap);
+  eventually([&] { return is_held_off(); }, [] { return "its sleeps went unnoticed"; });
+  eventually([&] { return !is_held_off(); }, [] { return "a thread that naps is never stopped"; });
 }
 
 }  // namespace
