@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <cmath>
 #include <fstream>
 #include <sstream>
 
@@ -19,6 +21,7 @@ CpuUse use_of(const cpu_set_t& cpus, std::istream& stat) {
     std::istringstream(line.substr(label.size())) >> cpu >> user >> nice >> system >> idle >> iowait >> irq >>
         softirq >> steal;
     if (!CPU_ISSET(cpu, &cpus)) continue;
+    use.worked += (user + nice + system + irq + softirq) * tick;
     use.idle += (idle + iowait) * tick;
     use.stolen += steal * tick;
   }
@@ -34,7 +37,12 @@ CpuUse use_of_own_cpus() {
 
 void StealGauge::note(Instant now, const CpuUse& use) {
   // Steal comes in bursts, with gaps longer than one reading.
-  if (use.stolen > use_.stolen) busy_until_ = now + std::chrono::seconds(1);
+  constexpr std::chrono::duration<double> memory = std::chrono::seconds(1);
+  const std::chrono::duration<double> stolen = use.stolen - use_.stolen;
+  const auto wanted = stolen + (use.worked - use_.worked);
+  if (stolen.count() > 0) busy_until_ = now + std::chrono::duration_cast<trace::Duration>(memory);
+  if (wanted.count() > 0)
+    stolen_share_ = std::lerp(stolen_share_, stolen / wanted, std::min(1.0, (now - read_at_) / memory));
   has_spare_cpu_ = use.idle - use_.idle > (now - read_at_) / 4;
   read_at_ = now;
   use_ = use;

@@ -10,6 +10,7 @@ namespace loopscope::probes::ptrace {
 
 /// How some CPUs have spent their time since boot.
 struct CpuUse {
+  trace::Duration worked{};
   trace::Duration idle{};
   trace::Duration stolen{};  ///< a virtual CPU could have run, but its host ran something else
 };
@@ -20,6 +21,7 @@ CpuUse use_of_own_cpus();
 
 /// Tells when a StandIn is worth having: while the host is busy, and this machine has a CPU to spare. With
 /// none to spare, no CPU halts anyway, and a thread of the lowest priority can hold up an exit for seconds.
+/// A host that takes over a third of the time has no CPU to spare itself, and a stand-in lengthens stops.
 class StealGauge {
  public:
   StealGauge(Instant now, const CpuUse& use) : read_at_(now), use_(use) {}
@@ -27,12 +29,13 @@ class StealGauge {
   /// The kernel counts in hundredths of a second, so readings must be well apart.
   bool is_due(Instant now) const { return now - read_at_ >= std::chrono::milliseconds(100); }
   void note(Instant now, const CpuUse& use);
-  bool wants_stand_in() const { return has_spare_cpu_ && read_at_ < busy_until_; }
+  bool wants_stand_in() const { return has_spare_cpu_ && read_at_ < busy_until_ && stolen_share_ < 1.0 / 3; }
 
  private:
   Instant read_at_;
   CpuUse use_;
   Instant busy_until_;
+  double stolen_share_ = 0;  ///< of the time that the CPUs had work, over about the last second
   bool has_spare_cpu_ = false;
 };
 

@@ -20,6 +20,7 @@ TEST(CpuUse, CountsOnlyTheGivenCpus) {
   cpu_set_t cpus{};
   for (const int cpu : {0, 1, 10}) CPU_SET(cpu, &cpus);
   const CpuUse use = use_of(cpus, stat);
+  EXPECT_EQ(use.worked, 380ms);
   EXPECT_EQ(use.idle, 50500ms);
   EXPECT_EQ(use.stolen, 5s);
 }
@@ -32,11 +33,12 @@ class Gauging : public ::testing::Test {
     EXPECT_FALSE(gauge.is_due(now + 99ms));
     now += 100ms;
     EXPECT_TRUE(gauge.is_due(now));
-    use = {use.idle + idle, use.stolen + stolen};
+    use = {use.worked + (two_cpus - idle - stolen), use.idle + idle, use.stolen + stolen};
     gauge.note(now, use);
     return gauge.wants_stand_in();
   }
 
+  static constexpr trace::Duration two_cpus = 200ms;
   Instant now{1h};
   CpuUse use{.idle = 30min, .stolen = 10min};
   StealGauge gauge{now, use};
@@ -51,6 +53,15 @@ TEST_F(Gauging, OneIsWantedForASecondAfterAnySteal) {
   EXPECT_TRUE(wanted_after_100ms(80ms, 10ms));
   for (int reading = 1; reading < 10; ++reading) EXPECT_TRUE(wanted_after_100ms(90ms, 0ms));
   EXPECT_FALSE(wanted_after_100ms(90ms, 0ms));
+}
+
+TEST_F(Gauging, NoneIsWantedWhileTheHostTakesOverAThird) {
+  for (int reading = 0; reading < 30; ++reading) EXPECT_TRUE(wanted_after_100ms(100ms, 30ms));
+  EXPECT_TRUE(wanted_after_100ms(100ms, 50ms)) << "one burst is not enough";
+  for (int reading = 0; reading < 5; ++reading) wanted_after_100ms(100ms, 50ms);
+  EXPECT_FALSE(gauge.wants_stand_in());
+  for (int reading = 0; reading < 5; ++reading) wanted_after_100ms(100ms, 10ms);
+  EXPECT_TRUE(gauge.wants_stand_in());
 }
 
 TEST_F(Gauging, NoneIsWantedWithoutACpuToSpare) {
