@@ -13,6 +13,7 @@ struct node_addresses {
   __u64 timer_count;
   __u64 microtask_count;
   __u64 native_entry_frame;  ///< V8's c_entry_fp: zero there while JavaScript itself runs
+  __u64 state;               ///< V8's StateTag
   struct tick_queue_route ticks;
 };
 
@@ -31,6 +32,12 @@ SHARED bool addresses_hold(target_memory memory, const struct node_addresses* ad
          (target_u32(memory, addresses->open_handle + HANDLE_FLAGS) & HANDLE_FLAGS_CLOSING_OR_CLOSED) == 0;
 }
 
+SHARED bool is_collecting_garbage(target_memory memory, const struct node_addresses* addresses) {
+  const __u16 collecting = 1;
+  // The field has two bytes in some versions of V8, and four in others.
+  return (__u16)target_u32(memory, addresses->state) == collecting && addresses_hold(memory, addresses);
+}
+
 enum snapshot_limits {
   SNAPSHOT_FRAMES = 128,
   SNAPSHOT_PAGE = 4096,
@@ -42,6 +49,7 @@ struct snapshot {
   struct tick_queue_reading ticks;
   __u32 frame_count;
   __u32 stack_size;
+  bool is_collecting;
   __u64 stack_start;  ///< the page that holds the stack pointer
   /// The chain of frame pointers, where there is JavaScript. Native code need not keep one.
   struct linked_frame frames[SNAPSHOT_FRAMES];
@@ -78,6 +86,7 @@ SHARED void take_snapshot(target_memory memory, const struct loop_addresses* add
   __builtin_memset(&out->ticks, 0, sizeof out->ticks);
   out->frame_count = 0;
   out->stack_size = 0;
+  out->is_collecting = is_collecting_garbage(memory, &addresses->node);
   copy_stack(memory, out);
   // Native code that JavaScript has called may use the frame pointer for anything, so V8 notes where it left
   // off.

@@ -142,6 +142,7 @@ std::optional<Environment> find_environment(const Memory& memory, const Build& b
   if (layout.isolate_native_entry_frame != 0) {
     found.addresses.native_entry_frame = (found.isolate + layout.isolate_native_entry_frame).value;
   }
+  if (layout.isolate_state != 0) found.addresses.state = (found.isolate + layout.isolate_state).value;
   return found;
 }
 

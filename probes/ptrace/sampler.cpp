@@ -78,6 +78,13 @@ bool read_waiting_javascript(const Memory& memory, const loop_addresses& address
          std::memcmp(out.frames, again->frames, sizeof out.frames) == 0;
 }
 
+/// Neither JavaScript nor the collector is ever in the middle of a long read or write.
+bool is_clear_of_transfers(const Memory& memory, const node_addresses& addresses) {
+  const __u64 entry_frame = addresses.native_entry_frame;
+  return (entry_frame != 0 && target_word(&memory, entry_frame) == 0) ||
+         is_collecting_garbage(&memory, &addresses);
+}
+
 Stop::Result read_stopped(FamiliarMemory& memory, const loop_addresses& addresses, snapshot_record& out) {
   const Stop stop(static_cast<pid_t>(out.head.tid));
   if (stop.result() != Stop::Result::stopped) return stop.result();
@@ -108,9 +115,8 @@ void sample(Sampler::Inbox& inbox, Sampler::Task::Shared& task, trace::ThreadId 
     // A rehearsal warms the CPU's caches, so that the read which the thread waits for takes a third as long.
     familiar.refresh();
     // Nothing slow may come between this check and the stop.
-    const __u64 entry_frame = order->addresses.node.native_entry_frame;
-    const bool runs_javascript = entry_frame != 0 && target_word(&memory, entry_frame) == 0;
-    if (!runs_javascript && transfers.may_be_under_way(order->is_spinning)) {
+    if (!is_clear_of_transfers(memory, order->addresses.node) &&
+        transfers.may_be_under_way(order->is_spinning)) {
       if (stand_in) stand_in->dismiss();
       if (read_waiting_javascript(memory, order->addresses, taken->snapshot)) inbox.add(std::move(taken));
       continue;

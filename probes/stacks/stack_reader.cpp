@@ -90,7 +90,9 @@ trace::StackSample read_stack(const snapshot& taken, NativeFrames& native, v8::F
   if (sample.stack.empty() && taken.frame_count > 0 && taken.stack_size > 0)
     sample.activity = trace::Activity::javascript;
   if (javascript != nullptr) LinkedFrames(taken, native, *javascript, sample.stack).append_from(end);
-  if (std::ranges::any_of(sample.stack, is_collector)) sample.activity = trace::Activity::gc;
+  // V8's state needs no native frames, but leaves out some of the collector's work.
+  if (taken.is_collecting || std::ranges::any_of(sample.stack, is_collector))
+    sample.activity = trace::Activity::gc;
   return sample;
 }
 

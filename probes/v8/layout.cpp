@@ -39,6 +39,15 @@ int native_entry_frame_offset(const ElfFile& elf) {
   return 0;
 }
 
+/// The state is the only field that SetIdle writes.
+int state_offset(const ElfFile& elf) {
+  for (const Instruction& each : Code(elf, elf.symbol("_ZN2v88internal7Isolate7SetIdleEb"))) {
+    if (each.memory && each.memory->is_written && each.memory->base && each.memory->offset > 0)
+      return static_cast<int>(each.memory->offset);
+  }
+  return 0;
+}
+
 /// The defaults hold from V8 10 to 14, for the builds that hide these symbols.
 Layout::MicrotaskQueue microtask_queue_layout(const ElfFile& elf) {
   const auto offset = [&](std::string_view member, int usual) {
@@ -78,6 +87,7 @@ Layout::Layout(const ElfFile& elf) : constants(elf) {
 
   major_version = elf.constant<int>(elf.symbol("_ZN2v88internal7Version6major_E")).value_or(0);
   isolate_native_entry_frame = native_entry_frame_offset(elf);
+  isolate_state = state_offset(elf);
   context_microtask_queue = required(accessed_offset(elf, "_ZN2v87Context17GetMicrotaskQueueEv", Kind::load),
                                      "its microtask queue") +
                             c["HeapObjectTag"];
