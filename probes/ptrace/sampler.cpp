@@ -2,6 +2,7 @@
 
 #include <sys/eventfd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <cstring>
@@ -30,10 +31,10 @@ struct Sampler::Inbox {
     ::eventfd_write(bell.get(), 1);
   }
 
-  bool wants_stand_in() {
+  StealGauge current_steal() {
     const std::scoped_lock lock(mutex);
     if (const Instant now = Clock::now(); steal.is_due(now)) steal.note(now, use_of_own_cpus());
-    return steal.wants_stand_in();
+    return steal;
   }
 
   Descriptor bell{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
@@ -46,9 +47,9 @@ struct Sampler::Inbox {
 
 struct Sampler::Task::Shared {
   /// Waits until the next snapshot is due. Empty once none is wanted.
-  std::optional<Order> next_order() {
+  std::optional<Order> next_order(trace::Duration least_wait) {
     std::unique_lock lock(mutex);
-    if (order) changed.wait_for(lock, order->period, [&] { return !order; });
+    if (order) changed.wait_for(lock, std::max(order->period, least_wait), [&] { return !order; });
     return order;
   }
 
@@ -103,8 +104,11 @@ void sample(Sampler::Inbox& inbox, Sampler::Task::Shared& task, trace::ThreadId 
   TransferWatch transfers(thread);
   std::unique_ptr<StandIn> stand_in;
   int refusals = 0;
-  while (const auto order = task.next_order()) {
-    if (!inbox.wants_stand_in()) {
+  trace::Duration least_wait{};
+  while (const auto order = task.next_order(least_wait)) {
+    const StealGauge steal = inbox.current_steal();
+    least_wait = steal.least_time_between_stops();
+    if (!steal.wants_stand_in()) {
       stand_in.reset();
     } else if (!stand_in) {
       stand_in = StandIn::start();

@@ -41,11 +41,18 @@ void StealGauge::note(Instant now, const CpuUse& use) {
   const std::chrono::duration<double> stolen = use.stolen - use_.stolen;
   const auto wanted = stolen + (use.worked - use_.worked);
   if (stolen.count() > 0) busy_until_ = now + std::chrono::duration_cast<trace::Duration>(memory);
+  const auto remembered = std::min<std::chrono::duration<double>>(memory, now - began_);
   if (wanted.count() > 0)
-    stolen_share_ = std::lerp(stolen_share_, stolen / wanted, std::min(1.0, (now - read_at_) / memory));
+    stolen_share_ = std::lerp(stolen_share_, stolen / wanted, std::min(1.0, (now - read_at_) / remembered));
   has_spare_cpu_ = use.idle - use_.idle > (now - read_at_) / 4;
   read_at_ = now;
   use_ = use;
+}
+
+trace::Duration StealGauge::least_time_between_stops() const {
+  constexpr std::chrono::milliseconds longest{25};
+  constexpr double share_for_longest = 0.25;
+  return std::chrono::round<trace::Duration>(longest * std::min(1.0, stolen_share_ / share_for_longest));
 }
 
 }  // namespace loopscope::probes::ptrace

@@ -69,5 +69,20 @@ TEST_F(Gauging, NoneIsWantedWithoutACpuToSpare) {
   EXPECT_FALSE(wanted_after_100ms(10ms, 20ms));
 }
 
+TEST_F(Gauging, StopsAreSpacedByTheShareStolenFromTheFirstReading) {
+  EXPECT_EQ(gauge.least_time_between_stops(), 0ms);
+  wanted_after_100ms(100ms, 10ms);
+  EXPECT_EQ(gauge.least_time_between_stops(), 10ms);
+  wanted_after_100ms(100ms, 30ms);
+  EXPECT_EQ(gauge.least_time_between_stops(), 20ms);
+}
+
+TEST_F(Gauging, StopsGoOnHoweverBusyTheHostAndSpeedUpAfterwards) {
+  for (int reading = 0; reading < 30; ++reading) wanted_after_100ms(100ms, 90ms);
+  EXPECT_EQ(gauge.least_time_between_stops(), 25ms);
+  for (int reading = 0; reading < 30; ++reading) wanted_after_100ms(100ms, 0ms);
+  EXPECT_LT(gauge.least_time_between_stops(), 5ms);
+}
+
 }  // namespace
 }  // namespace loopscope::probes::ptrace
