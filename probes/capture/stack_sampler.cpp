@@ -24,6 +24,8 @@ void StackSampler::keep_running(LoopReader& reader, Instant now, bool is_spinnin
   if (!started_) started_ = now;
   trace::Duration period = period_after(now - *started_, session_.interval());
   if (!session_.kernel) period = std::max<trace::Duration>(period, ptrace::Sampler::least_period);
+  // The first stop is not put off, since a short stall may have no other.
+  if (stops_) period = std::max(period, session_.sampler.least_time_between_stops());
   const bool is_new = std::exchange(period_, period) != period || (!clock_ && !stops_);
   if (is_new) reader.forget_code();
   if (session_.kernel) {

@@ -2,7 +2,6 @@
 
 #include <sys/eventfd.h>
 
-#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <cstring>
@@ -31,10 +30,10 @@ struct Sampler::Inbox {
     ::eventfd_write(bell.get(), 1);
   }
 
-  StealGauge current_steal() {
+  bool wants_stand_in() {
     const std::scoped_lock lock(mutex);
     if (const Instant now = Clock::now(); steal.is_due(now)) steal.note(now, use_of_own_cpus());
-    return steal;
+    return steal.wants_stand_in();
   }
 
   Descriptor bell{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
@@ -47,9 +46,9 @@ struct Sampler::Inbox {
 
 struct Sampler::Task::Shared {
   /// Waits until the next snapshot is due. Empty once none is wanted.
-  std::optional<Order> next_order(trace::Duration least_wait) {
+  std::optional<Order> next_order() {
     std::unique_lock lock(mutex);
-    if (order) changed.wait_for(lock, std::max(order->period, least_wait), [&] { return !order; });
+    if (order) changed.wait_for(lock, order->period, [&] { return !order; });
     return order;
   }
 
@@ -104,11 +103,8 @@ void sample(Sampler::Inbox& inbox, Sampler::Task::Shared& task, trace::ThreadId 
   TransferWatch transfers(thread);
   std::unique_ptr<StandIn> stand_in;
   int refusals = 0;
-  trace::Duration least_wait{};
-  while (const auto order = task.next_order(least_wait)) {
-    const StealGauge steal = inbox.current_steal();
-    least_wait = steal.least_time_between_stops();
-    if (!steal.wants_stand_in()) {
+  while (const auto order = task.next_order()) {
+    if (!inbox.wants_stand_in()) {
       stand_in.reset();
     } else if (!stand_in) {
       stand_in = StandIn::start();
@@ -170,6 +166,11 @@ void Sampler::Task::change(const Order& order) {
 std::uint64_t Sampler::Task::stop_mark() const { return shared_->stop_mark; }
 
 Sampler::Sampler() : inbox_(std::make_shared<Inbox>()) {}
+
+trace::Duration Sampler::least_time_between_stops() const {
+  const std::scoped_lock lock(inbox_->mutex);
+  return inbox_->steal.least_time_between_stops();
+}
 
 int Sampler::snapshot_descriptor() const { return inbox_->bell.get(); }
 

@@ -43,6 +43,8 @@ class Sampler {
   std::unique_ptr<Task> start(trace::ThreadId thread, const Order& order) {
     return std::make_unique<Task>(inbox_, thread, order);
   }
+  /// Grows with how busy a virtual machine's host was when a task last looked.
+  trace::Duration least_time_between_stops() const;
   /// Becomes readable when a snapshot has arrived.
   int snapshot_descriptor() const;
   /// A record's value is the last descriptor that the thread's poll returned, plus one, or zero.

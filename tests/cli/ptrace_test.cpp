@@ -1,6 +1,7 @@
 // Without eBPF. The cases run on this backend too.
 #include <csignal>
 #include <fstream>
+#include <sstream>
 
 #include "tests/cli/fixture.hpp"
 
@@ -59,6 +60,19 @@ TEST_F(Unprivileged, NobodyGetsTheVerdictOnAChildsWorker) {
   EXPECT_EQ(finding.at("kind"), "nexttick_starvation");
   EXPECT_EQ(finding.at("culprit").at("function"), "pump");
   EXPECT_NE(finding.at("tid"), finding.at("pid"));
+}
+
+TEST_F(Unprivileged, StacksAddUpToTheStallHoweverFarApartTheStopsAre) {
+  const std::string stall =
+      "setTimeout(() => { for (const end = Date.now() + 1000; Date.now() < end;); }, 50)";
+  ASSERT_EQ(run(record({"--backend", "ptrace", "--", node(), "-e", stall})).status, 0);
+  std::istringstream folded(run(loopscope({"export", "run.loop", "--format", "folded"})).out);
+  double sampled_ms = 0;
+  for (std::string line; std::getline(folded, line);)
+    if (line.starts_with("long_callback;")) sampled_ms += std::stod(line.substr(line.rfind(' '))) / 1000;
+  const Json finding = findings_of(exported_report(), "long_callback").at(0);
+  EXPECT_GT(sampled_ms, finding.at("time").at("on_cpu_ms").get<double>() / 2);
+  EXPECT_LT(sampled_ms, finding.at("duration_ms").get<double>() * 1.5);
 }
 
 TEST_F(Unprivileged, ARefusalNamesThePolicy) {
