@@ -72,7 +72,9 @@ TEST_F(Trees, SixtyFourWorkersAndThirtyTwoChildren) {
   EXPECT_EQ(report.at("loops").size(), 97U);
   std::set<int> blamed;
   for (const Json& finding : report.at("findings")) {
-    if (finding.at("kind") == "blocking_call" && finding.at("culprit").value("function", "") == "block")
+    // Workers that end together also wait for each other inside Node, which gives findings with no culprit.
+    const Json& culprit = finding.at("culprit");
+    if (finding.at("kind") == "blocking_call" && !culprit.is_null() && culprit.at("function") == "block")
       blamed.insert(finding.at("tid").get<int>());
   }
   EXPECT_EQ(blamed.size(), 96U) << outcome.err;

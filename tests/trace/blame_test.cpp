@@ -48,6 +48,19 @@ TEST(Kinds, SleepIsABlockingCallEvenInAChain) {
   EXPECT_THAT(stall.advice, HasSubstr("uv_queue_work"));
 }
 
+TEST(Advice, TellsNodesOwnWaitFromTheUsersLockInATaskThatItRuns) {
+  const auto advice = [](const Frame& caller) {
+    const Stack stack{js("pthread_cond_wait", 0, Owner::runtime), caller,
+                      js("node::NodePlatform::DrainTasks", 0, Owner::runtime)};
+    const Finding stall = stall_with(1s, [&](Duration) -> std::vector<Payload> {
+      return {StallSample{true, 0ms}, Blocked{"futex"}, running(stack, Activity::asleep)};
+    });
+    return stall.advice;
+  };
+  EXPECT_THAT(advice(js("uv_cond_wait", 0, Owner::runtime)), HasSubstr("V8's background"));
+  EXPECT_THAT(advice(js("lock")), HasSubstr("waits for a lock"));
+}
+
 TEST(Kinds, SleepForTheCollectorsThreadsIsGarbageCollection) {
   const Finding stall = stall_with(1s, [](Duration) -> std::vector<Payload> {
     return {StallSample{true, 0ms}, Blocked{"futex"}, running({}, Activity::gc)};

@@ -49,6 +49,8 @@ bool handles_json(const Frame& frame) { return has_any(frame, {"JsonParse", "Jso
 
 bool waits_for_pool_at_exit(const Frame& frame) { return frame.function == "uv__threadpool_cleanup"; }
 
+bool drains_v8_tasks(const Frame& frame) { return has_any(frame, {"NodePlatform::DrainTasks"}); }
+
 bool waits_on_atomics(const Frame& frame) { return has_any(frame, {"AtomicsWait"}); }
 
 bool is_mostly_within(const Finding& finding, bool (*is_wanted)(const Frame&)) {
@@ -103,6 +105,10 @@ std::string for_blocking_call(const Finding& finding, const Terms& terms) {
   if (is_mostly_within(finding, waits_for_pool_at_exit))
     return "The process is exiting, and waits for the jobs that its pool is running. End or shorten those "
            "first.";
+  if (!finding.culprit && is_mostly_within(finding, drains_v8_tasks))
+    return "The loop has run out of work, and Node waits for V8's background compiling and collecting, for "
+           "all threads, before it goes on or exits. If it should serve meanwhile, keep a timer or a port "
+           "open.";
   if (finding.blocked->syscall == "futex")
     return "The thread waits for a lock or for another thread. Have that thread wake the loop when it is "
            "done.";
