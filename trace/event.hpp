@@ -88,7 +88,7 @@ struct Heartbeat {
 /// After Loss::events, the state of every loop and job is unknown from its last event until its next.
 struct Lost {
   Loss what = Loss::events;
-  std::uint64_t count = 0;
+  std::uint64_t count = 0;  ///< 0 for a gap in which the tracer and its targets were suspended
   bool operator==(const Lost&) const = default;
 };
 

@@ -146,4 +146,10 @@ std::optional<int> exit_status_of(pid_t child) {
   return (change.si_code == CLD_EXITED ? 0 : killed_by_signal) + change.si_status;
 }
 
+bool was_ever_stopped(pid_t child) {
+  siginfo_t change{};
+  ::waitid(P_PID, child, &change, WSTOPPED | WCONTINUED | WNOHANG | WNOWAIT);
+  return change.si_pid != 0;
+}
+
 }  // namespace loopscope::probes

@@ -20,4 +20,7 @@ pid_t launch(const std::vector<std::string>& command, const std::function<bool()
 /// The child's status as a shell gives it, if it has ended.
 std::optional<int> exit_status_of(pid_t child);
 
+/// Whether the child is stopped, or has been. False for a process that is not our child.
+bool was_ever_stopped(pid_t child);
+
 }  // namespace loopscope::probes

@@ -4,6 +4,7 @@
 
 #include "probes/bpf/kernel.hpp"
 #include "probes/capture/event_queue.hpp"
+#include "probes/capture/suspension_watch.hpp"
 #include "probes/ptrace/sampler.hpp"
 
 namespace loopscope::probes {
@@ -24,6 +25,7 @@ struct Session {
   ptrace::Sampler sampler;              ///< what then takes the snapshots
   EventQueue events;
   std::set<std::string> noted;
+  SuspensionWatch suspensions;
 
   /// For the few sentences that name no process.
   void note_once(const std::string& text) {

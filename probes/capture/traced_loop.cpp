@@ -214,6 +214,8 @@ bool TracedLoop::poll() {
   const auto reading = reader_->read();
   if (!reading) return false;
   const Instant now = Clock::now();
+  // This reading would span the suspension.
+  if (session_.suspensions.is_pending()) return true;
   publish_addresses();
   if (timing_ == Timing::sampled) report_progress(*reading, now);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <poll.h>
 
+#include "probes/capture/launch.hpp"
 #include "probes/ptrace/stop.hpp"
 #include "probes/target/access.hpp"
 #include "trace/error.hpp"
@@ -137,6 +138,16 @@ void Tracer::note_lost_snapshots(std::uint64_t total) {
     session_.events.add(Clock::now(), {}, trace::Lost{trace::Loss::stack_samples, lost});
 }
 
+void Tracer::note_suspension() {
+  const auto middle = session_.suspensions.look(session_.interval() * 5);
+  const auto was_stopped_too = [](const auto& entry) { return was_ever_stopped(entry.first); };
+  if (!middle || std::ranges::none_of(targets_, was_stopped_too)) return;
+  // The command stops and goes on a little apart from us, so only the middle is sure to be in its gap too.
+  session_.events.add(*middle, {}, trace::Lost{trace::Loss::events, 0});
+  session_.note_once("The job was suspended, as by Ctrl-Z. That time counts toward no stall.");
+  must_relocate_ = true;
+}
+
 void Tracer::look_after_sampler() {
   note_lost_snapshots(session_.sampler.lost_snapshots());
   if (const auto thread = session_.sampler.take_refusal())
@@ -163,6 +174,7 @@ void Tracer::read_records(Instant settled) {
 Instant Tracer::catch_up() {
   // A process is seen to be gone before the ring is read, so that none of its records is left behind.
   const Instant now = Clock::now();
+  note_suspension();
   std::vector<pid_t> gone;
   for (const auto& [pid, target] : targets_) {
     if (target.is_image_gone()) {

@@ -45,6 +45,8 @@ class Tracer {
   /// Between batches, it passes on the events up to `settled`.
   void read_records(Instant settled);
   void look_after_sampler();
+  /// Ctrl-Z stops a command together with loopscope, and that must not look like a stall.
+  void note_suspension();
   void note_lost_snapshots(std::uint64_t total);
   void note_lost_records(std::uint32_t total);
   trace::Duration next_wait(Instant now);

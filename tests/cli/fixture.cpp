@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <fstream>
 #include <stdexcept>
 
 #include "tests/support/privilege.hpp"
@@ -11,6 +12,17 @@ namespace loopscope::testing_support {
 std::string script(const std::string& name) { return LOOPSCOPE_TESTS_DIR "/targets/" + name; }
 
 std::string program(const std::string& name) { return LOOPSCOPE_TARGETS_DIR "/" + name; }
+
+char state_of(pid_t pid) {
+  std::string line;
+  std::getline(std::ifstream("/proc/" + std::to_string(pid) + "/stat"), line);
+  return line.at(line.rfind(')') + 2);
+}
+
+void wait_for_state(pid_t pid, char state) {
+  eventually([&] { return state_of(pid) == state; },
+             [&] { return std::string("state ") + state + ", not " + state_of(pid); });
+}
 
 const Json& main_loop(const Json& report) {
   for (const Json& loop : report.at("loops")) {

@@ -25,6 +25,10 @@ std::string script(const std::string& name);
 /// The path of a program built from tests/targets.
 std::string program(const std::string& name);
 
+/// The letter that ps shows.
+char state_of(pid_t pid);
+void wait_for_state(pid_t pid, char state);
+
 const Json& main_loop(const Json& report);
 /// Leaves out what a busy machine can cause in any program, unless it is of the `expected` kind.
 Json findings_of(const Json& report, const std::string& expected = "");

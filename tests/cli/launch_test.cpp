@@ -53,6 +53,48 @@ TEST_F(Launch, CtrlCMidStallLeavesAWholeRecording) {
   EXPECT_EQ(findings[0].at("kind"), "nexttick_starvation");
 }
 
+TEST_F(Launch, TimeUnderCtrlZCountsTowardNoStall) {
+  for (const char* backend : {"bpf", "ptrace"}) {
+    SCOPED_TRACE(backend);
+    Process tracer(record({"--backend", backend, "--", node(), script("obedient.js")}));
+    tracer.wait_for_out("ready");
+    tracer.send("pid\n");
+    const pid_t command = std::stoi(tracer.line_after("pid "));
+    const auto suspend_for_longer_than_a_stall = [&] {
+      ::kill(-tracer.pid(), SIGTSTP);
+      for (const pid_t each : {tracer.pid(), command}) wait_for_state(each, 'T');
+      run({{"sleep", "1"}});
+      ::kill(-tracer.pid(), SIGCONT);
+    };
+    suspend_for_longer_than_a_stall();
+    tracer.send("starve\n");
+    tracer.wait_for_out("stuck");
+    tracer.wait_for_err("STUCK   nextTick starvation");
+    suspend_for_longer_than_a_stall();
+    tracer.wait_for_err("ended   nextTick starvation");
+    ::kill(-tracer.pid(), SIGINT);
+    EXPECT_THAT(tracer.wait_for_exit().err, ::testing::HasSubstr("Ctrl-Z"));
+    const Json report = exported_report();
+    EXPECT_EQ(report.at("lost_events"), 0);
+    const Json first = findings_of(report).at(0);
+    EXPECT_EQ(first.at("kind"), "nexttick_starvation");
+    EXPECT_LT(first.at("duration_ms"), 1300);
+  }
+}
+
+TEST_F(Launch, AStallStillCountsWhenOnlyLoopscopeIsSuspended) {
+  const auto tracer = launch_obedient();
+  tracer->signal(SIGSTOP);
+  wait_for_state(tracer->pid(), 'T');
+  tracer->send("starve\n");
+  tracer->wait_for_out("stuck");
+  tracer->signal(SIGCONT);
+  tracer->wait_for_err("nextTick starvation");
+  tracer->signal(SIGINT);
+  EXPECT_THAT(tracer->wait_for_exit().err, ::testing::Not(::testing::HasSubstr("Ctrl-Z")));
+  EXPECT_GE(findings_of(exported_report()).at(0).at("duration_ms"), 300);
+}
+
 TEST_F(Launch, KeepsTheRecordingPrivate) {
   ASSERT_EQ(run(record({"--", program("print_identity")})).status, 0);
   EXPECT_EQ(status_of("run.loop").st_mode & ALLPERMS, 0600U);

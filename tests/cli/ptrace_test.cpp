@@ -1,6 +1,5 @@
 // Without eBPF. The cases run on this backend too.
 #include <csignal>
-#include <fstream>
 #include <sstream>
 
 #include "tests/cli/fixture.hpp"
@@ -9,17 +8,6 @@ namespace loopscope::testing_support {
 namespace {
 
 using ::testing::HasSubstr;
-
-char state_of(pid_t pid) {
-  std::string line;
-  std::getline(std::ifstream("/proc/" + std::to_string(pid) + "/stat"), line);
-  return line.at(line.rfind(')') + 2);
-}
-
-void wait_for_state(pid_t pid, char state) {
-  eventually([&] { return state_of(pid) == state; },
-             [&] { return std::string("state ") + state + ", not " + state_of(pid); });
-}
 
 class Unprivileged : public TracingTest {
  protected:

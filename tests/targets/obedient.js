@@ -8,6 +8,7 @@ const { isProbed } = require('./probed');
 
 const orders = {
   echo: say,
+  pid: () => say(`pid ${process.pid}`),
   exit: (status) => process.exit(Number(status)),
   kill: (signal) => process.kill(process.pid, signal),
   // Never lets the loop poll again. It says "stuck" once that has lasted for longer than a stall.
