@@ -71,17 +71,17 @@ std::shared_ptr<const Script> Functions::script_of(const Heap& heap, const Memor
   const Value source = heap.field(object, layout_.script_source);
   auto script =
       std::make_shared<Script>(Script{.file = path_of_script(text_of(heap, name, max_file_length))});
-  ScriptText text = read_script_text(live_heap, source);
+  std::optional<ScriptText> text = read_script_text(live_heap, source);
   // The collector is moving them, or has meanwhile, and what was read may be nothing or something else's.
-  if (live_heap.is_being_moved(name) || live_heap.is_being_moved(source) ||
-      live_heap.field(object, layout_.script_name) != name ||
+  if (!text || live_heap.is_being_moved(object) || live_heap.is_being_moved(name) ||
+      live_heap.is_being_moved(source) || live_heap.field(object, layout_.script_name) != name ||
       live_heap.field(object, layout_.script_source) != source) {
     return nullptr;
   }
-  script->line_starts = std::move(text.line_starts);
+  script->line_starts = std::move(text->line_starts);
   script->first_line +=
       std::clamp(heap.field(object, layout_.script_line_offset).integer(), -(1 << 24), 1 << 24);
-  if (!text.source_map_url.empty() && load_map_) script->map = load_map_(script->file, text.source_map_url);
+  if (!text->source_map_url.empty() && load_map_) script->map = load_map_(script->file, text->source_map_url);
   scripts_[id] = script;
   return script;
 }

@@ -69,14 +69,15 @@ std::string path_of_script(const std::string& name) {
   return percent_decoded(name.substr(0, name.find_first_of("?#")).substr(scheme.size()));
 }
 
-ScriptText read_script_text(const Heap& heap, Value source) {
+std::optional<ScriptText> read_script_text(const Heap& heap, Value source) {
   const std::size_t length = heap.string_length(source);
-  if (length == 0 || length > max_source_length) return {};
+  if (length == 0 || length > max_source_length) return ScriptText{};
   ScriptText text{{0}};
   char16_t previous = 0;
   for (std::size_t from = 0; from < length; from += piece_length) {
     const auto piece = heap.substring(source, from, std::min(piece_length, length - from));
-    if (!piece || text.line_starts.size() > max_lines) return {};
+    if (!piece) return std::nullopt;
+    if (text.line_starts.size() > max_lines) return ScriptText{};
     auto next = static_cast<std::uint32_t>(from);
     for (const char16_t letter : *piece) {
       ++next;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,11 +17,12 @@ std::string percent_decoded(std::string_view text);
 std::string path_of_script(const std::string& name);
 
 struct ScriptText {
-  std::vector<std::uint32_t> line_starts;  ///< empty when the source cannot be read
+  std::vector<std::uint32_t> line_starts;  ///< empty when there is no source, or too much
   std::string source_map_url;
 };
 
-/// V8 works out a script's lines only when it needs them itself, so they are counted here.
-ScriptText read_script_text(const Heap& heap, Value source);
+/// V8 works out a script's lines only when it needs them itself, so they are counted here. Empty when a part
+/// of the source cannot be read, as while the collector moves it.
+std::optional<ScriptText> read_script_text(const Heap& heap, Value source);
 
 }  // namespace loopscope::probes::v8

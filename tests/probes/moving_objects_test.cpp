@@ -9,7 +9,13 @@
 namespace loopscope::probes {
 namespace {
 
-/// Shows the string that starts with `text` as the collector leaves it: with an address in place of its map.
+enum class Stage : std::uint8_t {
+  settled,
+  forwarded,  ///< an address stands in place of its map
+  released,   ///< the page with its characters is gone
+};
+
+/// Shows the string that starts with `text` as the collector leaves it.
 class MovingString final : public Memory {
  public:
   MovingString(pid_t pid, std::string_view text) : real_(pid), text_(text) {}
@@ -17,22 +23,28 @@ class MovingString final : public Memory {
   bool read(Address from, void* out, std::size_t size) const override {
     constexpr std::size_t string_header = 16;
     if (!real_.read(from, out, size)) return false;
-    if (!is_moving || size != word_size || real_.text(from + string_header, text_.size()) != text_)
-      return true;
-    ++times_shown;
-    std::memcpy(out, &from.value, word_size);
+    if (stage == Stage::released && starts_text(from)) {
+      ++times_shown;
+      return false;
+    }
+    if (stage == Stage::forwarded && size == word_size && starts_text(from + string_header)) {
+      ++times_shown;
+      std::memcpy(out, &from.value, word_size);
+    }
     return true;
   }
 
-  bool is_moving = false;
+  Stage stage = Stage::settled;
   mutable int times_shown = 0;
 
  private:
+  bool starts_text(Address address) const { return real_.text(address, text_.size()) == text_; }
+
   ProcessMemory real_;
   std::string_view text_;
 };
 
-TEST(MovingObjects, AScriptWhoseSourceWasOnTheMoveGetsItsLinesLater) {
+void expect_lines_after(Stage stage) {
   const testing_support::SleepingNode node;
   const pid_t pid = node.pid();
   auto owned = std::make_unique<MovingString>(pid, "// Sleeps under");
@@ -43,15 +55,19 @@ TEST(MovingObjects, AScriptWhoseSourceWasOnTheMoveGetsItsLinesLater) {
   const auto taken = std::make_unique<snapshot>();
   node.take_snapshot(memory, loop->addresses(), *taken);
 
-  memory.is_moving = true;
+  memory.stage = stage;
   loop->read_stack(*taken);
   ASSERT_GT(memory.times_shown, 0);
-  memory.is_moving = false;
+  memory.stage = Stage::settled;
   const trace::Stack stack = loop->read_stack(*taken).stack;
   const auto frame = std::ranges::find(stack, "inlinedLeaf", &trace::Frame::function);
   ASSERT_NE(frame, stack.end());
   EXPECT_EQ(frame->line, 26);
 }
+
+TEST(MovingObjects, AScriptWhoseSourceWasOnTheMoveGetsItsLinesLater) { expect_lines_after(Stage::forwarded); }
+
+TEST(MovingObjects, AScriptWhoseSourceWasUnreadableGetsItsLinesLater) { expect_lines_after(Stage::released); }
 
 }  // namespace
 }  // namespace loopscope::probes
