@@ -1,7 +1,19 @@
 #include "probes/capture/poll_guesses.hpp"
 
+#include <sched.h>
+
 namespace loopscope::probes {
 namespace {
+
+/// On the thread's own CPU we would only ever see it stand still, and a busy machine tends to put us there.
+void leave_cpu_of(trace::ThreadId thread) {
+  const int own = ::sched_getcpu();
+  cpu_set_t allowed;
+  if (cpu_of(thread) != own || ::sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(own, &others);
+  if (::sched_setaffinity(0, sizeof others, &others) == 0) ::sched_setaffinity(0, sizeof allowed, &allowed);
+}
 
 /// Watches the phase closely for a moment, and scales that up. It misses polls, and never adds any.
 std::uint64_t estimate_polls(LoopReader& reader, trace::Duration span) {
@@ -36,6 +48,7 @@ PollCounters PollGuesses::update(trace::ThreadId thread, LoopReader& reader, con
     polls =
         *reading.iterations - std::min(*reading.iterations, std::exchange(iterations_, *reading.iterations));
   } else if (polls != 0 && !is_waiting) {
+    leave_cpu_of(thread);
     polls += estimate_polls(reader, span);
   }
   counters_.polls += polls;

@@ -55,8 +55,7 @@ StandIn::~StandIn() {
 }
 
 void StandIn::cover(trace::ThreadId thread) {
-  constexpr int processor_field = 39;
-  const auto cpu = stat_field(thread, processor_field);
+  const auto cpu = cpu_of(thread);
   if (!cpu || !CPU_ISSET(*cpu, &allowed_)) return;
   cpu_set_t only;
   CPU_ZERO(&only);

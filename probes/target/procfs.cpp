@@ -86,6 +86,11 @@ std::optional<std::uint64_t> stat_field(trace::ThreadId thread, int field) {
   return field_of(read_thread_file(thread, "stat"), field);
 }
 
+std::optional<std::uint64_t> cpu_of(trace::ThreadId thread) {
+  constexpr int processor_field = 39;
+  return stat_field(thread, processor_field);
+}
+
 Address main_stack_top(pid_t pid) {
   constexpr int startstack_field = 28;
   return {stat_field(pid, startstack_field).value_or(0)};

@@ -65,6 +65,8 @@ struct CpuTimes {
   trace::Duration waiting{};  ///< runnable, but without a CPU
 };
 std::optional<CpuTimes> cpu_times_of(trace::ThreadId thread);
+/// The CPU that it runs on, or last ran on.
+std::optional<std::uint64_t> cpu_of(trace::ThreadId thread);
 /// Through read and write and their kin. The kernel does not count send and recv.
 std::optional<std::uint64_t> io_bytes_of(trace::ThreadId thread);
 
