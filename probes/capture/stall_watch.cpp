@@ -40,15 +40,14 @@ trace::Blocked StallWatch::explain(const Sleep& sleep) {
 }
 
 std::string StallWatch::newest_child() {
-  const Instant began = Clock::now();
-  if (began < next_child_search_) return child_;
+  const Instant now = Clock::now();
+  if (!child_searches_.is_due(now)) return child_;
+  const Pace::Look search(child_searches_, now);
   const std::vector<pid_t> children = children_of(thread_.pid);
   constexpr std::size_t max_command = 120;
   child_ = children.empty() ? ""
                             : fmt::format("child {} ({})", children.back(),
                                           command_line_of(children.back()).substr(0, max_command));
-  constexpr int rest_per_search = 20;
-  next_child_search_ = began + (Clock::now() - began) * rest_per_search;
   return child_;
 }
 

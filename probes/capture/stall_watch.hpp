@@ -1,6 +1,7 @@
 #pragma once
 
 #include "probes/capture/session.hpp"
+#include "probes/pace.hpp"
 #include "probes/target/descriptors.hpp"
 
 namespace loopscope::probes {
@@ -23,7 +24,7 @@ class StallWatch {
   trace::ThreadId thread_;
   DescriptorNames descriptors_;
   std::string child_;
-  Instant next_child_search_;
+  Pace child_searches_{{.per_cost = 20}};
   Instant last_quota_check_;
   std::optional<std::uint64_t> times_throttled_;
 };

@@ -84,14 +84,11 @@ TracedLoop::Timing TracedProcess::timing() const {
 
 void TracedProcess::find_loops(Instant now) {
   // A new loop's first markers may be unread as yet. They get one interval to announce it from its start.
-  const bool waits_for_markers = timing() == TracedLoop::Timing::probes && next_listing_ != Instant{};
+  const bool waits_for_markers = timing() == TracedLoop::Timing::probes && listings_.has_looked();
   const std::vector<pid_t> sighted = std::exchange(sighted_, {});
-  if (now >= next_listing_) {
-    const Instant began = Clock::now();
+  if (listings_.is_due(now)) {
+    const Pace::Look listing(listings_, now);
     const std::vector<pid_t> threads = threads_of(pid_);
-    constexpr int rest_per_listing = 500;
-    next_listing_ = now + std::min<trace::Duration>((Clock::now() - began) * rest_per_listing,
-                                                    std::chrono::milliseconds(250));
     // The kernel's listing can skip a thread while others exit.
     const auto has_exited = [&](const auto& entry) {
       return !std::ranges::binary_search(threads, entry.first) && process_of(entry.first) != pid_;
@@ -221,7 +218,7 @@ void TracedProcess::on_records_lost() {
   for (auto& [tid, loop] : loops_) loop.locate();
   // The record that told of a new loop may be among the lost.
   other_threads_.clear();
-  next_listing_ = {};
+  listings_.end_rest();
 }
 
 }  // namespace loopscope::probes

@@ -13,12 +13,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Keeps what grows with the process's threads and descriptors to a small share of the time.
-Instant after_rest(Instant began) {
-  constexpr int rest_per_look = 100;
-  return began + (Clock::now() - began) * rest_per_look;
-}
-
 class Loop : public LoopReader {
  public:
   Loop(EpollRuntime& runtime, pid_t tid, int fd) : runtime_(runtime), tid_(tid), fd_(fd) {}
@@ -52,11 +46,11 @@ class Loop : public LoopReader {
 EpollRuntime::Set& EpollRuntime::examine(int fd) {
   Set& set = sets_[fd];
   const Instant began = Clock::now();
-  if (began < set.next_listing) return set;
+  if (!set.listings.is_due(began)) return set;
+  const Pace::Look listing(set.listings, began);
   const std::vector<Watch> watches = watches_of(pid(), fd);
   set.is_empty = watches.empty();
   set.standing = find_standing(pid(), watches);
-  set.next_listing = after_rest(began);
   return set;
 }
 
@@ -85,7 +79,8 @@ bool EpollRuntime::is_loop_of_waiter(pid_t tid, int fd) {
 /// Notes who waits on what. Gives the only thread that is not parked, or the main one if all of them are.
 std::optional<pid_t> EpollRuntime::survey_threads() {
   const Instant began = Clock::now();
-  if (began < next_survey_) return active_;
+  if (!surveys_.is_due(began)) return active_;
+  const Pace::Look survey(surveys_, began);
   std::vector<pid_t> active;
   for (const pid_t tid : threads_of(pid())) {
     const auto sleep = sleep_of({pid(), tid});
@@ -94,7 +89,6 @@ std::optional<pid_t> EpollRuntime::survey_threads() {
   }
   const auto only = active.size() > 1 ? std::nullopt : std::optional(active.empty() ? pid() : active.front());
   if (std::exchange(active_, only) != only) active_since_ = began;
-  next_survey_ = after_rest(began);
   return active_;
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "probes/epoll/descriptors.hpp"
+#include "probes/pace.hpp"
 #include "probes/runtime.hpp"
 
 namespace loopscope::probes::epoll {
@@ -25,6 +26,8 @@ class EpollRuntime : public Runtime {
   void release(int fd) { sets_[fd].owner = 0; }
 
  private:
+  static constexpr Pace::Rest rest{.per_cost = 100};
+
   /// What is known of one epoll descriptor.
   struct Set {
     pid_t owner = 0;   ///< the thread that is traced as its loop
@@ -32,7 +35,7 @@ class EpollRuntime : public Runtime {
     bool is_shared = false;
     bool is_empty = true;
     std::optional<Watch> standing;
-    Instant next_listing;
+    Pace listings{rest};
     int waits = 0;
     trace::Duration waiter_ran{};  ///< tells one wait from the next
   };
@@ -45,7 +48,7 @@ class EpollRuntime : public Runtime {
   bool is_inherited(int fd, const Watch& standing) const;
 
   std::map<int, Set> sets_;
-  Instant next_survey_;
+  Pace surveys_{rest};
   std::optional<pid_t> active_;  ///< as of the last survey
   Instant active_since_;
 };

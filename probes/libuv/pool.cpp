@@ -75,19 +75,23 @@ void Pool::refresh(Line& line, Address list, Instant now) const {
   line = std::move(fresh);
 }
 
+void Pool::refresh_lines(Instant now) {
+  const Pace::Look look(walks_, now);
+  const Instant seen = Clock::now();
+  refresh(fast_, library_.locate(library_.internals().queue), seen);
+  refresh(slow_, library_.locate(library_.internals().slow_io_queue), seen);
+}
+
 std::vector<trace::JobCount> Pool::running_kinds(const trace::PoolSampled& pool, Instant now) {
   // Jobs that come and go between two readings are not worth a search.
   if (pool.busy == 0 || last_.busy == 0) return {};
-  if (now < next_search_) return last_.running;
-  const Instant began = Clock::now();
+  if (!searches_.is_due(now)) return last_.running;
+  const Pace::Look search(searches_, now);
   std::map<std::string, std::uint32_t> kinds;
   for (const Address item : running_.find(pool.size)) {
     if (const job_facts facts = facts_of(library_.memory(), item); facts.request_type != REQUEST_NONE)
       ++kinds[name_job_(facts)];
   }
-  constexpr int rest_per_search = 200;
-  next_search_ =
-      now + std::min<trace::Duration>((Clock::now() - began) * rest_per_search, std::chrono::seconds(1));
   std::vector<trace::JobCount> counts;
   counts.reserve(kinds.size());
   for (const auto& [kind, count] : kinds) counts.push_back({kind, count});
@@ -95,7 +99,7 @@ std::vector<trace::JobCount> Pool::running_kinds(const trace::PoolSampled& pool,
 }
 
 std::optional<trace::PoolSampled> Pool::read(Instant now) {
-  if (now < next_read_) return std::nullopt;
+  if (!walks_.is_due(now)) return std::nullopt;
   const Internals& internals = library_.internals();
   const auto counter = [&](const Internals::Item& item) {
     return library_.memory().get<unsigned>(library_.locate(item)).value_or(0);
@@ -105,14 +109,7 @@ std::optional<trace::PoolSampled> Pool::read(Instant now) {
   pool.busy = pool.size - std::min(counter(internals.idle_threads), pool.size);
   pool.slow_io_running = std::min(counter(internals.slow_io_running), pool.size);
 
-  const Instant began = Clock::now();
-  refresh(fast_, library_.locate(internals.queue), began);
-  refresh(slow_, library_.locate(internals.slow_io_queue), began);
-  // A long queue is walked less often, which keeps the tracer's own cost near 2% of a core.
-  constexpr int rest_per_walk = 50;
-  next_read_ =
-      now + std::min<trace::Duration>((Clock::now() - began) * rest_per_walk, std::chrono::seconds(2));
-
+  refresh_lines(now);
   std::map<std::string_view, std::uint32_t> kinds;
   for (const Line* line : {&fast_, &slow_}) {
     for (const WaitingJob& job : *line) ++kinds[job.kind];

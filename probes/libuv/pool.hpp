@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "probes/libuv/running_jobs.hpp"
+#include "probes/pace.hpp"
 #include "probes/runtime.hpp"
 
 namespace loopscope::probes::libuv {
@@ -26,15 +27,16 @@ class Pool {
 
   Line walk(const Memory& memory, Address list) const;
   void refresh(Line& line, Address list, Instant now) const;
+  void refresh_lines(Instant now);
   std::vector<trace::JobCount> running_kinds(const trace::PoolSampled& pool, Instant now);
 
   const Library& library_;
   JobNamer name_job_;
   Line fast_;
   Line slow_;
-  Instant next_read_;
+  Pace walks_{{.per_cost = 50, .most = std::chrono::seconds(2)}};
   RunningJobs running_{library_};
-  Instant next_search_;
+  Pace searches_{{.per_cost = 200, .most = std::chrono::seconds(1)}};
   trace::PoolSampled last_;
 };
 

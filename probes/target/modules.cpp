@@ -34,16 +34,16 @@ Address Module::locate(std::string_view symbol) const {
 
 Modules::Modules(pid_t pid) : pid_(pid) { refresh(); }
 
-void Modules::refresh() {
-  const auto began = std::chrono::steady_clock::now();
+void Modules::read_mappings() {
+  const Pace::Look read(reads_, std::chrono::steady_clock::now());
   std::vector<Mapping> fresh = mappings_of(pid_);
   std::erase_if(fresh, [](const Mapping& mapping) { return mapping.inode == 0 && mapping.path != vdso; });
   // What was known of a process that has ended still names its last events.
   if (!fresh.empty()) mappings_ = std::move(fresh);
-  // Reading the list holds a lock of the target's, for long if its heap is large.
-  constexpr int rest_per_read = 200;
-  next_refresh_ = began + (std::chrono::steady_clock::now() - began) * rest_per_read;
+}
 
+void Modules::refresh() {
+  read_mappings();
   for (const Mapping& mapping : mappings_) {
     if (!mapping.executable || mapping.inode == 0 || module_of(mapping) != nullptr) continue;
     auto elf = ElfFile::open(open_mapped_file(pid_, mapping));
@@ -86,7 +86,7 @@ std::optional<Modules::Place> Modules::find_known(Address address) const {
 
 std::optional<Modules::Place> Modules::find(Address address) {
   if (const auto place = find_known(address)) return place;
-  if (!address || std::chrono::steady_clock::now() < next_refresh_) return std::nullopt;
+  if (!address || !reads_.is_due(std::chrono::steady_clock::now())) return std::nullopt;
   refresh();
   return find_known(address);
 }

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <chrono>
 #include <deque>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "probes/elf/elf_file.hpp"
+#include "probes/pace.hpp"
 #include "probes/target/procfs.hpp"
 
 namespace loopscope::probes {
@@ -45,9 +45,10 @@ class Modules {
   /// False for code that the process has copied to other memory, where no probe would fire.
   bool runs_from_file(const Module& module, LinkAddress address) const;
   /// `find` looks only now and then. After this, it looks at the next address that it does not know.
-  void expect_new_code() { next_refresh_ = {}; }
+  void expect_new_code() { reads_.end_rest(); }
 
  private:
+  void read_mappings();
   void refresh();
   std::optional<Place> find_known(Address address) const;
   const Module* module_of(const Mapping& mapping) const;
@@ -56,7 +57,8 @@ class Modules {
   pid_t pid_;
   std::vector<Mapping> mappings_;  ///< of files and the vDSO, by address
   std::deque<Module> modules_;
-  std::chrono::steady_clock::time_point next_refresh_;
+  /// Reading the mappings holds a lock of the target's, for long if its heap is large.
+  Pace reads_{{.per_cost = 200}};
 };
 
 /// "ns::f<int>(char) const" gives "ns::f<int>".

@@ -23,9 +23,9 @@ ProcessPattern::ProcessPattern(const std::string& pattern) {
 }
 
 std::vector<pid_t> ProcessPattern::look() {
-  using namespace std::chrono_literals;
   const auto began = std::chrono::steady_clock::now();
-  if (began < next_look_) return {};
+  if (!looks_.is_due(began)) return {};
+  const Pace::Look look(looks_, began);
   // A process may change its command line at any time, so all are read each time.
   std::vector<pid_t> pids = all_processes();
   std::erase_if(pids, [&](pid_t pid) {
@@ -33,9 +33,6 @@ std::vector<pid_t> ProcessPattern::look() {
     return command.empty() || pid == ::getpid() || std::ranges::count(ancestors_, pid) != 0 ||
            ::regexec(&expression_, command.c_str(), 0, nullptr, 0) != 0;
   });
-  constexpr int rest_per_look = 200;
-  next_look_ = began + std::clamp<trace::Duration>((std::chrono::steady_clock::now() - began) * rest_per_look,
-                                                   250ms, 5s);
   return pids;
 }
 

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "probes/pace.hpp"
+
 namespace loopscope::probes {
 
 /// Selects processes by their command lines, as `pgrep -f` does.
@@ -24,7 +26,7 @@ class ProcessPattern {
  private:
   regex_t expression_{};
   std::vector<pid_t> ancestors_;
-  std::chrono::steady_clock::time_point next_look_;
+  Pace looks_{{.per_cost = 200, .least = std::chrono::milliseconds(250), .most = std::chrono::seconds(5)}};
 };
 
 }  // namespace loopscope::probes
