@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <numeric>
 
 #include "tests/cli/fixture.hpp"
 
@@ -112,6 +113,33 @@ class BothRoutes : public TracingTest {
     return {exported_report(), Json::parse(run(loopscope({"export", "own.loop", "--format", "json"})).out)};
   }
 
+  /// How long each slice of that name lasted, in order.
+  std::vector<double> slices(const std::string& recording, const std::string& name) const {
+    const Json trace = Json::parse(run(loopscope({"export", recording, "--format", "chrome"})).out);
+    std::vector<double> lengths;
+    for (const Json& event : trace.at("traceEvents")) {
+      if (event.at("ph") == "X" && event.at("name") == name) lengths.push_back(event.at("dur"));
+    }
+    return lengths;
+  }
+
+  /// The routes read the clock one after the other, and being preempted in between lengthens only one's
+  /// slice. So the few slices on which they differ most are left out.
+  void expect_same_time_in(const std::string& name) const {
+    const std::vector<double> probed = slices("run.loop", name);
+    const std::vector<double> recorded = slices("own.loop", name);
+    ASSERT_GE(recorded.size(), 40U) << name;
+    ASSERT_EQ(probed.size(), recorded.size()) << name;
+    std::vector<double> errors;
+    std::ranges::transform(probed, recorded, std::back_inserter(errors),
+                           [](double one, double other) { return std::abs(one - other); });
+    std::ranges::sort(errors);
+    constexpr int preempted = 4;
+    EXPECT_LE(std::reduce(errors.begin(), errors.end() - preempted),
+              std::reduce(recorded.begin(), recorded.end()) * 0.02)
+        << name;
+  }
+
   std::unique_ptr<Process> target_;
   std::unique_ptr<Process> tracer_;
 };
@@ -138,9 +166,9 @@ TEST_F(BothRoutes, GiveTheSameCountsAndTotals) {
   for (const std::string timed : {"/loops/0/phases/timers", "/loops/0/phases/poll", "/loops/0/phases/check",
                                   "/pools/0/work/compute/run"}) {
     const auto [by_probes, by_recorder] = both(timed + "/total_ms");
-    EXPECT_GE(by_recorder, 40 * 5) << timed;
-    EXPECT_NEAR(by_probes, by_recorder, by_recorder * 0.02) << timed;
+    EXPECT_GE(std::min(by_probes, by_recorder), 40 * 5) << timed;
   }
+  for (const std::string name : {"timers", "poll", "check", "compute"}) expect_same_time_in(name);
 }
 
 TEST_F(BothRoutes, ReportAStallWhileItLasts) {

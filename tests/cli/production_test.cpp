@@ -108,7 +108,7 @@ TEST_F(Watch, SavesARecordingAroundAFindingWithinItsLimits) {
                    .at("complete") == true;
       },
       [&] { return report.dump(); });
-  EXPECT_EQ(report.at("findings").at(0).at("culprit").at("file"), script("common.js"));
+  EXPECT_EQ(report.at("findings").at(0).at("culprit").at("file"), script("obedient.js"));
   EXPECT_FALSE(fs::exists(old));
   EXPECT_TRUE(fs::exists(foreign));
   target->send("stall 300\n");

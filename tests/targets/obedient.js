@@ -3,7 +3,7 @@ const { execFileSync, spawn } = require('node:child_process');
 const { pbkdf2 } = require('node:crypto');
 const { stat } = require('node:fs');
 const readline = require('node:readline');
-const { deadline, onceRunning, say, spin, turnLoop } = require('./common');
+const { deadline, onceRunning, say, turnLoop } = require('./common');
 const { isProbed } = require('./probed');
 
 const orders = {
@@ -22,7 +22,8 @@ const orders = {
     };
     setImmediate(untilStalled);
   },
-  stall: (ms) => setImmediate(() => spin(Number(ms))),
+  // It sleeps, so that its kind of finding is the same however much CPU it gets.
+  stall: (ms) => setImmediate(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, Number(ms))),
   // Sleeps in a syscall, for as long as its child runs.
   block() {
     execFileSync('sh', ['-c', 'echo blocked; exec sleep 600'], { stdio: ['ignore', 'inherit', 'inherit'] });
