@@ -33,17 +33,21 @@ const Json& main_loop(const Json& report) {
 
 Json findings_of(const Json& report, const std::string& expected) {
   Json wanted = Json::array();
-  Json excused = Json::array();
+  Json starved = Json::array();
+  Json at_startup = Json::array();
   bool found_expected = false;
   for (const Json& finding : report.at("findings")) {
     const bool is_expected = finding.at("kind") == expected;
-    if (finding.value("phase", Json()) == "startup" || finding.at("kind") == "cpu_starved") {
-      if (is_expected) excused.push_back(finding);
+    if (finding.value("phase", Json()) == "startup") {
+      if (is_expected) at_startup.push_back(finding);
+    } else if (finding.at("kind") == "cpu_starved") {
+      if (is_expected) starved.push_back(finding);
     } else {
       wanted.push_back(finding);
       found_expected |= is_expected;
     }
   }
+  const Json& excused = starved.empty() ? at_startup : starved;
   if (!found_expected) wanted.insert(wanted.end(), excused.begin(), excused.end());
   return wanted;
 }
