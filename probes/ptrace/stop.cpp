@@ -1,6 +1,8 @@
 #include "probes/ptrace/stop.hpp"
 
+#include <poll.h>
 #include <sys/ptrace.h>
+#include <sys/signalfd.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 
@@ -8,7 +10,11 @@
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <mutex>
 #include <shared_mutex>
+#include <thread>
+
+#include "trace/descriptor.hpp"
 
 namespace loopscope::probes::ptrace {
 namespace {
@@ -21,6 +27,25 @@ sigset_t only(int signal) {
   sigemptyset(&signals);
   sigaddset(&signals, signal);
   return signals;
+}
+
+void block(const sigset_t& signals) { ::pthread_sigmask(SIG_BLOCK, &signals, nullptr); }
+
+/// The main thread may be waiting for the reader of a pipe, which the same Ctrl-Z has suspended.
+void suspend_when_main_thread_does_not() {
+  sigset_t all;
+  sigfillset(&all);
+  block(all);
+  const sigset_t signals = only(SIGTSTP);
+  // It is never read, so that the signal stays pending.
+  const Descriptor pending(::signalfd(-1, &signals, SFD_CLOEXEC));
+  for (pollfd request{.fd = pending.get(), .events = POLLIN};;) {
+    ::poll(&request, 1, -1);
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    // ncurses has a handler, which must not run beside the thread that draws.
+    struct sigaction action {};
+    if (::sigaction(SIGTSTP, nullptr, &action) == 0 && action.sa_handler == SIG_DFL) allow_suspension();
+  }
 }
 
 /// The kernel restarts most syscalls that a stop interrupts, but fails a few, such as epoll_wait, with EINTR.
@@ -74,8 +99,9 @@ Stop::~Stop() {
 }
 
 void defer_suspension() {
-  const sigset_t signals = only(SIGTSTP);
-  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  block(only(SIGTSTP));
+  static std::once_flag started;
+  std::call_once(started, [] { std::thread(suspend_when_main_thread_does_not).detach(); });
 }
 
 void allow_suspension() {
@@ -83,7 +109,7 @@ void allow_suspension() {
   if (::sigpending(&pending) != 0 || sigismember(&pending, SIGTSTP) != 1 || !suspension.try_lock()) return;
   const sigset_t signals = only(SIGTSTP);
   ::pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
-  defer_suspension();
+  block(signals);
   suspension.unlock();
 }
 

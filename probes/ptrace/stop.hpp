@@ -37,7 +37,8 @@ class Stop {
 /// Keeps Ctrl-Z from suspending loopscope in the middle of a Stop, which would suspend the target with it.
 /// Call it on the main thread, before starting any other that is to outlive the call.
 void defer_suspension();
-/// Lets a Ctrl-Z that has been deferred take effect, unless a Stop is under way.
+/// Lets a Ctrl-Z that has been deferred take effect, unless a Stop is under way. If the main thread is slow
+/// to call this, another does.
 void allow_suspension();
 
 }  // namespace loopscope::probes::ptrace

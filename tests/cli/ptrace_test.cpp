@@ -1,5 +1,9 @@
 // Without eBPF. The cases run on this backend too.
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <csignal>
+#include <fstream>
 #include <sstream>
 
 #include "tests/cli/fixture.hpp"
@@ -86,6 +90,27 @@ TEST_F(Unprivileged, KillingOrSuspendingTheTracerLeavesTheTargetRunning) {
       tracer->signal(SIGCONT);
     }
   }
+}
+
+TEST_F(Unprivileged, CtrlZSuspendsTheTracerWhileNothingReadsItsOutput) {
+  const auto target = start_stuck();
+  const std::filesystem::path fifo = folder_.path() / "full";
+  ASSERT_EQ(::mkfifo(fifo.c_str(), S_IRWXU), 0);
+  const Descriptor full(::open(fifo.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+  while (::write(full.get(), "x", 1) == 1) continue;
+  const auto tracer = attach(*target, {"--backend", "ptrace", "--json", "full"});
+  tracer->wait_for_err("forever");
+  tracer->signal(SIGINT);
+  std::string place;
+  eventually(
+      [&] {
+        std::ifstream("/proc/" + std::to_string(tracer->pid()) + "/wchan") >> place;
+        return place.ends_with("pipe_write");
+      },
+      [&] { return "a write to the pipe, and not " + place; });
+  tracer->signal(SIGTSTP);
+  wait_for_state(tracer->pid(), 'T');
+  wait_for_state(target->pid(), 'R');
 }
 
 TEST_F(Unprivileged, JobControlReachesTheTargetAsEver) {
