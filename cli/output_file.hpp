@@ -42,6 +42,7 @@ class OutputFile final : public trace::ByteSink {
 
   const std::filesystem::path& path() const { return path_; }
   bool is_stdout() const { return path_ == standard_output; }
+  bool is_own_file() const { return !is_stdout() && S_ISREG(status_.st_mode); }
   bool is_terminal() const { return isatty(descriptor_.get()) == 1; }
   /// What has been written, before gzip.
   std::uint64_t size() const { return size_; }
@@ -52,7 +53,6 @@ class OutputFile final : public trace::ByteSink {
   void send(std::string_view bytes);
   void replace_contents();
   void discard() const;
-  bool is_own_file() const { return !is_stdout() && S_ISREG(status_.st_mode); }
   [[noreturn]] void fail(int error) const;
 
   std::filesystem::path path_;

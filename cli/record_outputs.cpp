@@ -98,7 +98,7 @@ void RecordOutputs::finish(int report_descriptor, const std::string& preface) {
       file.finish();
     });
     if (is_whole && !file.is_stdout())
-      print_status(fmt::format("Wrote {}{}\n", quoted(file.path()), next_step));
+      print_status(fmt::format("Wrote {}{}\n", quoted(file.path()), file.is_own_file() ? next_step : ""));
   };
   if (json_file_) complete(*json_file_, "", [&] { json_file_->write(exporters::json_report(report)); });
   if (chrome_)

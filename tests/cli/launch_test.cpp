@@ -95,6 +95,14 @@ TEST_F(Launch, AStallStillCountsWhenOnlyLoopscopeIsSuspended) {
   EXPECT_GE(findings_of(exported_report()).at(0).at("duration_ms"), 300);
 }
 
+TEST_F(Launch, OffersToReadOnlyARecordingThatWasKept) {
+  const auto said_of = [&](const char* path) {
+    return run(loopscope({"record", "-o", path, "--", node(), "-e", "setTimeout(() => {}, 200)"})).err;
+  };
+  EXPECT_THAT(said_of("kept.loop"), ::testing::HasSubstr("loopscope report kept.loop"));
+  EXPECT_THAT(said_of("/dev/null"), ::testing::EndsWith("Wrote /dev/null\n"));
+}
+
 TEST_F(Launch, KeepsTheRecordingPrivate) {
   ASSERT_EQ(run(record({"--", program("print_identity")})).status, 0);
   EXPECT_EQ(status_of("run.loop").st_mode & ALLPERMS, 0600U);
