@@ -12,6 +12,7 @@ tellLoopMetricsAtExit();
 onceRunning(async () => {
   for (let round = 0; round < 20; round++) {
     await turnLoop(20);
-    await sleep(25);
+    // Node counts a preemption next to the syscall as idle too, so 2% of the total must have room for one.
+    await sleep(75);
   }
 });
