@@ -2,7 +2,8 @@
 // finding: long_callback
 // expect: /finding/thread = "worker"
 // expect: /finding/phase = "poll"
-// expect: /finding/duration_ms in 340..550
+// expect: /finding/duration_ms in 290..550
+// expect-timed: /finding/duration_ms in 340..550
 const { Worker, isMainThread, parentPort } = require('node:worker_threads');
 const { onceRunning, spin } = require('../common');
 
