@@ -1,5 +1,7 @@
 #include "tests/cli/fixture.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -54,6 +56,14 @@ Json findings_of(const Json& report, const std::string& expected) {
 
 Command CommandLineTest::in_folder(const Arguments& arguments) const {
   return {.arguments = arguments, .folder = folder_.path()};
+}
+
+Descriptor CommandLineTest::full_pipe(const std::string& name) const {
+  const std::filesystem::path fifo = folder_.path() / name;
+  if (::mkfifo(fifo.c_str(), S_IRWXU) != 0) throw std::runtime_error("cannot make the FIFO " + name);
+  Descriptor full(::open(fifo.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+  while (::write(full.get(), "x", 1) == 1) continue;
+  return full;
 }
 
 Command CommandLineTest::loopscope(const Arguments& arguments) const {

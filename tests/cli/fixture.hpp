@@ -39,6 +39,8 @@ class CommandLineTest : public ::testing::Test {
   Command in_folder(const Arguments& arguments) const;
   Command loopscope(const Arguments& arguments) const;
   Json read_json(const std::string& name) const;
+  /// Makes a FIFO on which a write blocks for as long as the result lives.
+  Descriptor full_pipe(const std::string& name) const;
 
   ScratchFolder folder_;
 };

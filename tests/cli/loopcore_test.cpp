@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <map>
 #include <numeric>
 
 #include "tests/cli/fixture.hpp"
@@ -113,21 +114,20 @@ class BothRoutes : public TracingTest {
     return {exported_report(), Json::parse(run(loopscope({"export", "own.loop", "--format", "json"})).out)};
   }
 
-  /// How long each slice of that name lasted, in order.
-  std::vector<double> slices(const std::string& recording, const std::string& name) const {
+  /// How long the slices of each name lasted, in order.
+  std::map<std::string, std::vector<double>> slices(const std::string& recording) const {
     const Json trace = Json::parse(run(loopscope({"export", recording, "--format", "chrome"})).out);
-    std::vector<double> lengths;
+    std::map<std::string, std::vector<double>> lengths;
     for (const Json& event : trace.at("traceEvents")) {
-      if (event.at("ph") == "X" && event.at("name") == name) lengths.push_back(event.at("dur"));
+      if (event.at("ph") == "X") lengths[event.at("name")].push_back(event.at("dur"));
     }
     return lengths;
   }
 
   /// The routes read the clock one after the other, and being preempted in between lengthens only one's
   /// slice. So the few slices on which they differ most are left out.
-  void expect_same_time_in(const std::string& name) const {
-    const std::vector<double> probed = slices("run.loop", name);
-    const std::vector<double> recorded = slices("own.loop", name);
+  static void expect_same_time_in(const std::string& name, const std::vector<double>& probed,
+                                  const std::vector<double>& recorded) {
     ASSERT_GE(recorded.size(), 40U) << name;
     ASSERT_EQ(probed.size(), recorded.size()) << name;
     std::vector<double> errors;
@@ -168,7 +168,10 @@ TEST_F(BothRoutes, GiveTheSameCountsAndTotals) {
     const auto [by_probes, by_recorder] = both(timed + "/total_ms");
     EXPECT_GE(std::min(by_probes, by_recorder), 40 * 5) << timed;
   }
-  for (const std::string name : {"timers", "poll", "check", "compute"}) expect_same_time_in(name);
+  const auto probed_slices = slices("run.loop");
+  const auto recorded_slices = slices("own.loop");
+  for (const std::string name : {"timers", "poll", "check", "compute"})
+    expect_same_time_in(name, probed_slices.at(name), recorded_slices.at(name));
 }
 
 TEST_F(BothRoutes, ReportAStallWhileItLasts) {

@@ -1,7 +1,4 @@
 // watch, check and diff.
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <csignal>
 #include <fstream>
 
@@ -117,9 +114,7 @@ TEST_F(Watch, SavesARecordingAroundAFindingWithinItsLimits) {
 
 TEST_F(Watch, GoesOnWhileNothingReadsItsLines) {
   const auto target = start_obedient();
-  ASSERT_EQ(::mkfifo((folder_.path() / "full").c_str(), S_IRWXU), 0);
-  const Descriptor full(::open((folder_.path() / "full").c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
-  while (::write(full.get(), "x", 1) == 1) continue;
+  const Descriptor full = full_pipe("full");
   Process watcher(in_folder({"sh", "-c", R"(exec "$0" watch --listen 0 -p "$1" >full)", LOOPSCOPE_BINARY,
                              std::to_string(target->pid())}));
   const std::string url = "http://" + watcher.error_line_after("http://");

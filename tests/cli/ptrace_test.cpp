@@ -1,7 +1,4 @@
 // Without eBPF. The cases run on this backend too.
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <csignal>
 #include <fstream>
 #include <sstream>
@@ -94,10 +91,7 @@ TEST_F(Unprivileged, KillingOrSuspendingTheTracerLeavesTheTargetRunning) {
 
 TEST_F(Unprivileged, CtrlZSuspendsTheTracerWhileNothingReadsItsOutput) {
   const auto target = start_stuck();
-  const std::filesystem::path fifo = folder_.path() / "full";
-  ASSERT_EQ(::mkfifo(fifo.c_str(), S_IRWXU), 0);
-  const Descriptor full(::open(fifo.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
-  while (::write(full.get(), "x", 1) == 1) continue;
+  const Descriptor full = full_pipe("full");
   const auto tracer = attach(*target, {"--backend", "ptrace", "--json", "full"});
   tracer->wait_for_err("forever");
   tracer->signal(SIGINT);
