@@ -2,7 +2,8 @@
 //
 // A stream opens with RecordingBegan and, when whole, closes with RecordingEnded. Times never go back.
 // Each event stands alone: none refers to a table that an earlier one defined.
-// Enumerator values and the order of Payload are stored in recordings, so both only ever grow at the end.
+// Enumerator values, and the order of Payload and of each struct's fields, are stored in recordings, so they
+// only ever grow at the end.
 #pragma once
 
 #include <array>
@@ -73,6 +74,8 @@ struct RecordingBegan {
   Duration unix_time{};
   Duration stall_threshold{};
   std::string source;  ///< "bpf", "ptrace", or "recorder" for loopcore's own
+  /// Stack samples for each second that a loop is busy. At 0, only stalls and spins have stacks.
+  std::uint32_t sample_rate = 0;
   bool operator==(const RecordingBegan&) const = default;
 };
 
@@ -207,7 +210,7 @@ struct StallSample {
   bool operator==(const StallSample&) const = default;
 };
 
-// ---- Evidence for a finding: the event's thread is the loop's ----
+// ---- The profile, and evidence for a finding: the event's thread is the loop's ----
 
 struct Frame {
   enum class Owner : std::uint8_t {
@@ -223,6 +226,7 @@ struct Frame {
   bool native = false;
   bool inlined = false;          ///< into the frame after it
   std::uint32_t start_line = 0;  ///< of the function, which tells anonymous ones apart; 0 when unknown
+  bool recursive = false;        ///< it stands for several rounds of a recursion
   friend auto operator<=>(const Frame&, const Frame&) = default;
 };
 
@@ -239,11 +243,12 @@ constexpr std::string_view name_of(Activity value) {
   return activity_names.at(static_cast<std::size_t>(value));
 }
 
-/// The stack of a loop that is held, or never sleeps. A thread that waits for a CPU gives none.
+/// The stack of a busy loop. They come faster while it is held or spins, and then each weighs less.
 struct StackSample {
   Activity activity = Activity::native;
   Duration weight{};  ///< the time that it stands for
   Stack stack;        ///< may be empty
+  std::optional<Phase> phase;
   bool operator==(const StackSample&) const = default;
 };
 
@@ -278,6 +283,19 @@ struct JobOrigin {
   std::string kind;
   Stack stack;
   bool operator==(const JobOrigin&) const = default;
+};
+
+enum class Waker : std::uint8_t { timer, empty_jobs };
+inline constexpr std::array<std::string_view, 2> waker_names{"timer", "empty_jobs"};
+
+/// One thing has woken the loop hundreds of times a second in the `span` that ends now: a timer with a short
+/// delay, or pool jobs that move no data.
+struct LoopWoken {
+  Duration span{};
+  std::uint64_t wakeups = 0;
+  Waker waker = Waker::timer;
+  Stack callback;  ///< the timer's function, or empty
+  bool operator==(const LoopWoken&) const = default;
 };
 
 // ---- The thread pool ----
@@ -339,7 +357,7 @@ using Payload =
                  DetailChanged, LoopFound, LoopEnded, PhaseBegan, IterationBegan, Polled, TimerFired,
                  QueueDepth, LoopSampled, CallbackBegan, CallbackEnded, DrainBegan, DrainEnded, StallSample,
                  JobSubmitted, JobStarted, JobFinished, JobCallbackBegan, JobCallbackEnded, PoolSampled,
-                 StackSample, Blocked, Throttled, LoopAwake, JobOrigin>;
+                 StackSample, Blocked, Throttled, LoopAwake, JobOrigin, LoopWoken>;
 
 /// Strings in an event come from the traced process: they may hold any bytes.
 struct Event {

@@ -1,134 +1,91 @@
 #pragma once
 
-#include <exception>
-#include <limits>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-#include "trace/recording/format.hpp"
+#include "trace/recording/value_decoder.hpp"
 
 namespace loopscope::trace {
 
-struct DamagedChunk : std::exception {};
-
-/// Reads the events of one unpacked chunk. Throws DamagedChunk at anything that the writer cannot have made.
-class ChunkDecoder {
+/// Reads the events of one unpacked chunk, and passes over the events and fields that a later release has
+/// added. Throws DamagedChunk at anything that no writer can have made.
+class ChunkDecoder : public ValueDecoder<ChunkDecoder> {
  public:
-  explicit ChunkDecoder(std::string_view bytes) : rest_(bytes) {}
+  /// Adds the events that it skips to `skipped`.
+  ChunkDecoder(std::string_view bytes, std::uint64_t& skipped) : ValueDecoder(bytes), skipped_(skipped) {}
 
-  bool done() const { return rest_.empty(); }
-
-  void next(Event& event);
+  /// False at the end of the chunk.
+  bool next(Event& event) {
+    while (!rest_.empty()) {
+      const std::uint64_t tag = get_varint();
+      if (tag == format::definition_tag) {
+        definitions_.push_back(get_bytes());
+      } else if (get_event(tag - format::first_event_tag, event)) {
+        return true;
+      } else {
+        ++skipped_;
+      }
+    }
+    return false;
+  }
 
  private:
-  using PayloadReader = void (ChunkDecoder::*)(Payload&);
+  friend ValueDecoder;
 
-  template <std::size_t... Index>
-  static constexpr std::array<PayloadReader, sizeof...(Index)> payload_readers(
-      std::index_sequence<Index...>) {
-    return {&ChunkDecoder::get_payload<std::variant_alternative_t<Index, Payload>>...};
-  }
-
-  template <class T>
-  void get_payload(Payload& payload) {
-    max_duration_ = format::max_duration_in<T>;
-    get(payload.emplace<T>());
-  }
-
-  static void require(bool condition) {
-    if (!condition) throw DamagedChunk();
-  }
-
-  std::uint64_t get_varint() {
-    std::uint64_t value = 0;
-    for (unsigned shift = 0;; shift += format::varint_bits) {
-      require(!rest_.empty() && shift < std::numeric_limits<std::uint64_t>::digits);
-      const std::uint64_t byte = static_cast<std::uint8_t>(rest_.front());
-      rest_.remove_prefix(1);
-      const std::uint64_t bits = byte % format::varint_more;
-      require(bits << shift >> shift == bits);
-      value |= bits << shift;
-      if (byte < format::varint_more) return value;
+  /// False if this release does not know the event.
+  bool get_event(std::uint64_t tag, Event& event) {
+    event.time = get_time();
+    if ((tag & 1U) != 0) get(thread_);
+    event.thread = thread_;
+    const std::string_view fields = get_bytes();
+    const std::string_view after = std::exchange(rest_, fields);
+    bool is_known = tag >> 1U < std::variant_size_v<Payload>;
+    try {
+      if (is_known) get_payload(tag >> 1U, event.payload);
+    } catch (const UnknownValue&) {
+      is_known = false;
     }
+    rest_ = after;
+    return is_known;
   }
 
-  std::uint64_t get_at_most(std::uint64_t limit) {
-    const std::uint64_t value = get_varint();
-    require(value <= limit);
-    return value;
+  std::string_view get_definition() {
+    const std::size_t index = get_varint();
+    require(index < definitions_.size());
+    return definitions_[index];
   }
 
-  void get_thread() {
-    const std::size_t index = get_at_most(threads_.size());
-    if (index == threads_.size()) get(threads_.emplace_back());
-    thread_ = threads_[index];
+  /// Calls `read` on the bytes of the definition that comes next.
+  void get_by_reference(const auto& read) {
+    const std::string_view definition = get_definition();
+    const std::string_view after = std::exchange(rest_, definition);
+    read();
+    rest_ = after;
   }
 
-  void get(Duration& value) {
-    Duration::rep count = 0;
-    get(count);
-    value = Duration(count);
-    require(-max_duration_ <= value && value <= max_duration_);
-  }
-
-  void get(std::string& text) {
-    const std::size_t index = get_at_most(strings_.size());
-    if (index == strings_.size()) {
-      const std::size_t size = get_varint();
-      require(size <= rest_.size());
-      strings_.push_back(rest_.substr(0, size));
-      rest_.remove_prefix(size);
-    }
-    require(strings_[index].size() <= budget_);
-    text = strings_[index];
-    budget_ -= text.size();
+  /// Fields that an earlier release did not write keep their defaults.
+  template <class T>
+  void get_fields(T& value) {
+    format::with_fields(value, [&](auto&... fields) { ((rest_.empty() ? void() : get(fields)), ...); });
   }
 
   template <class T>
-  void get(std::optional<T>& value) {
-    if (get_at_most(1) != 0) get(value.emplace());
+  void get_fields_of_payload(std::size_t /*index*/, T& payload) {
+    get_fields(payload);
   }
 
   template <class T>
-  void get(std::vector<T>& list) {
-    list.resize(get_at_most(budget_ / format::element_cost));
-    budget_ -= list.size() * format::element_cost;
-    for (T& element : list) get(element);
+  void get_struct(T& value) {
+    get_by_reference([&] { get_fields(value); });
   }
 
   template <class T>
-  void get(T& value) {
-    if constexpr (std::is_enum_v<T>) {
-      value = static_cast<T>(get_at_most(format::value_count(T{}) - 1));
-    } else if constexpr (std::is_unsigned_v<T>) {
-      value = static_cast<T>(get_at_most(std::numeric_limits<T>::max()));
-    } else if constexpr (std::is_integral_v<T>) {
-      const std::uint64_t zigzag = get_at_most(std::numeric_limits<std::make_unsigned_t<T>>::max());
-      value = static_cast<T>((zigzag & 1U) != 0 ? ~(zigzag >> 1U) : zigzag >> 1U);
-    } else {
-      format::with_fields(value, [&](auto&... fields) { (get(fields), ...); });
-    }
+  void get_list(std::vector<T>& list) {
+    get_by_reference([&] { get_elements(list); });
   }
 
-  std::string_view rest_;
-  Time time_{};
+  void get_text(std::string& text) { assign_text(text, get_definition()); }
+
+  std::uint64_t& skipped_;
   ThreadId thread_;
-  std::vector<ThreadId> threads_;
-  std::vector<std::string_view> strings_;
-  std::size_t budget_ = 0;
-  Duration max_duration_{};
+  std::vector<std::string_view> definitions_;
 };
-
-inline void ChunkDecoder::next(Event& event) {
-  static constexpr auto readers = payload_readers(std::make_index_sequence<std::variant_size_v<Payload>>{});
-  const std::uint64_t tag = get_at_most(readers.size() * 2 - 1);
-  time_ += Duration(get_at_most(static_cast<std::uint64_t>((format::max_time - time_).count())));
-  if ((tag & 1U) != 0) get_thread();
-  event.time = time_;
-  event.thread = thread_;
-  budget_ = format::event_budget;
-  (this->*readers[tag >> 1U])(event.payload);
-}
 
 }  // namespace loopscope::trace

@@ -11,9 +11,14 @@
 namespace loopscope::trace::format {
 
 inline constexpr std::string_view magic{"\x89LOOP\r\n\x1a", 8};
-inline constexpr std::uint32_t version = 1;
+/// What is written. Every earlier version is read too.
+inline constexpr std::uint32_t version = 2;
 /// The version and each chunk's length are little-endian words of this size.
 inline constexpr std::size_t word_size = 4;
+
+/// A chunk is a row of records, each of which starts with a tag.
+inline constexpr std::uint64_t definition_tag = 0;
+inline constexpr std::uint64_t first_event_tag = 1;
 
 /// Holds for a chunk both packed and unpacked.
 inline constexpr std::size_t max_chunk_size = 8 << 20;
@@ -36,6 +41,7 @@ constexpr std::size_t value_count(Frame::Owner) {
   return static_cast<std::size_t>(Frame::Owner::runtime) + 1;
 }
 constexpr std::size_t value_count(Loss) { return loss_names.size(); }
+constexpr std::size_t value_count(Waker) { return waker_names.size(); }
 
 inline constexpr unsigned varint_bits = 7;
 inline constexpr std::uint8_t varint_more = 1U << varint_bits;

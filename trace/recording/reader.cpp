@@ -12,6 +12,7 @@
 
 #include "trace/error.hpp"
 #include "trace/recording/chunk_decoder.hpp"
+#include "trace/recording/v1_decoder.hpp"
 
 namespace loopscope::trace {
 namespace {
@@ -48,6 +49,8 @@ class RecordingFile {
     if (ZSTD_decompress(unpacked_.data(), size, packed.data(), packed.size()) != size) throw DamagedChunk();
     return unpacked_;
   }
+
+  std::uint32_t version() const { return version_; }
 
   double share_read() const {
     struct stat status {};
@@ -92,12 +95,12 @@ class RecordingFile {
       throw Error(
           fmt::format("{} is cut short inside its header, so it holds no events. {}", name_, how_to_record));
     }
-    const std::uint32_t version = word_at(header.substr(format::magic.size()));
-    if (version != format::version) {
+    version_ = word_at(header.substr(format::magic.size()));
+    if (version_ == 0 || version_ > format::version) {
       throw Error(fmt::format(
-          "{} is a recording of format version {}, and this loopscope reads version {}. Open it with {}.",
-          name_, version, format::version,
-          version > format::version ? "a newer loopscope" : "the one that wrote it"));
+          "{} is a recording of format version {}, and this loopscope reads versions 1 to {}. Open it with "
+          "{}.",
+          name_, version_, format::version, version_ != 0 ? "a newer loopscope" : "the one that wrote it"));
     }
   }
 
@@ -105,33 +108,68 @@ class RecordingFile {
   std::unique_ptr<std::FILE, Close> file_;
   std::string buffer_;
   std::string unpacked_;
+  std::uint32_t version_ = 0;
+};
+
+class Replay {
+ public:
+  explicit Replay(EventSink& sink) : sink_(sink) {}
+
+  /// True once the recording has ended.
+  bool send_chunk(std::uint32_t version, std::string_view chunk) {
+    return version == 1 ? send_events(V1Decoder(chunk)) : send_events(ChunkDecoder(chunk, skipped_));
+  }
+
+  void note_fault(std::string_view fault) {
+    note_skipped();
+    note(fmt::format("The recording is {}: only its first {:.3f} s could be read.", fault,
+                     std::chrono::duration<double>(latest_).count()));
+  }
+
+  Time latest() const { return latest_; }
+
+ private:
+  bool send_events(auto decoder) {
+    for (Event event; decoder.next(event);) {
+      if (event.time < latest_) throw DamagedChunk();
+      latest_ = event.time;
+      const bool is_last = std::holds_alternative<RecordingEnded>(event.payload);
+      if (is_last) note_skipped();
+      sink_.on_event(event);
+      if (is_last) return true;
+    }
+    return false;
+  }
+
+  void note_skipped() {
+    if (skipped_ == 0) return;
+    note(fmt::format("A newer loopscope made this recording, and this one does not know {} of its events.",
+                     skipped_));
+  }
+
+  void note(std::string text) { sink_.on_event({latest_, {}, Note{std::move(text)}}); }
+
+  EventSink& sink_;
+  Time latest_{};
+  std::uint64_t skipped_ = 0;
 };
 
 }  // namespace
 
 Time replay(const std::filesystem::path& file, EventSink& sink, const Progress& progress) {
   RecordingFile recording(file);
-  Time latest{};
+  Replay events(sink);
   std::string_view fault = "cut short";
   try {
-    Event event;
     while (const auto chunk = recording.next_chunk()) {
-      for (ChunkDecoder decoder(*chunk); !decoder.done();) {
-        decoder.next(event);
-        if (event.time < latest) throw DamagedChunk();
-        latest = event.time;
-        sink.on_event(event);
-        if (std::holds_alternative<RecordingEnded>(event.payload)) return latest;
-      }
+      if (events.send_chunk(recording.version(), *chunk)) return events.latest();
       if (progress) progress(recording.share_read());
     }
   } catch (const DamagedChunk&) {
     fault = "damaged";
   }
-  const std::string text = fmt::format("The recording is {}: only its first {:.3f} s could be read.", fault,
-                                       std::chrono::duration<double>(latest).count());
-  sink.on_event({latest, {}, Note{text}});
-  return latest;
+  events.note_fault(fault);
+  return events.latest();
 }
 
 }  // namespace loopscope::trace
