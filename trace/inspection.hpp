@@ -21,8 +21,8 @@ struct Inspection {
   Status status;
   std::vector<Finding> findings;                    ///< of the look, ongoing or not
   std::map<ThreadId, std::vector<Keeper>> keepers;  ///< of the loops whose runtime reveals them
-
-  std::set<std::int32_t> stopped;  ///< processes that a signal has stopped
+  std::map<ThreadId, Stack> busy_stacks;            ///< where each loop's time went, if it used any
+  std::set<std::int32_t> stopped;                   ///< processes that a signal has stopped
 
   /// Null unless the loop is stuck now.
   const Finding* stall_of(ThreadId thread) const {
@@ -30,6 +30,13 @@ struct Inspection {
       if (finding.thread == thread && finding.ongoing && is_stall(finding.kind)) return &finding;
     }
     return nullptr;
+  }
+
+  /// Where the loop is stuck, or else where it is busy. Empty for an idle one.
+  Stack stack_of(ThreadId thread) const {
+    if (const Finding* stall = stall_of(thread)) return stall->stack();
+    const auto busy = busy_stacks.find(thread);
+    return busy != busy_stacks.end() ? busy->second : Stack{};
   }
 };
 

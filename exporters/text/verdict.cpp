@@ -196,7 +196,8 @@ std::string_view title_of(FindingKind kind) {
   constexpr std::array<std::string_view, finding_names.size()> titles{
       "nextTick starvation",      "microtask starvation", "long callback",
       "thread pool saturation",   "blocking call",        "callback flood",
-      "garbage collection pause", "CPU starvation",       "busy spin"};
+      "garbage collection pause", "CPU starvation",       "busy spin",
+      "loop saturation"};
   return titles.at(static_cast<std::size_t>(kind));
 }
 

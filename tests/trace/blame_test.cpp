@@ -175,7 +175,7 @@ TEST(Profile, KeepsAllItsTimeWithinItsLimits) {
   for (int index = 0; index < samples; ++index)
     builder.add(index * 1ms, 1ms, {{.function = std::to_string(index)}, js("main")});
   const Profile& profile = builder.profile();
-  EXPECT_LE(profile.functions.size(), ProfileBuilder::max_functions);
+  EXPECT_LE(profile.functions.size(), ProfileBuilder::Limits{}.functions);
   EXPECT_LE(profile.moments.size(), ProfileBuilder::max_moments);
   Duration in_nodes{};
   Duration in_moments{};

@@ -154,6 +154,24 @@ std::string for_spin(const SpinEvidence& spin) {
   return "Wait for an event or a promise in place of asking again and again. If you must poll, use a timer.";
 }
 
+std::string for_overload(const Finding& finding, const Terms& terms) {
+  constexpr double worth_fixing = 0.2;
+  constexpr std::string_view share_the_load = "spread the load over more processes, or limit it";
+  if (!finding.quota.empty())
+    return "Raise the container's CPU limit, or spread the load over more containers.";
+  if (!finding.culprit || finding.culprit->share < worth_fixing) {
+    return fmt::format("No one function takes much of the time, so {}. A batch job needs no fix.",
+                       share_the_load);
+  }
+  // A dependency is not the user's to change.
+  const Culprit& culprit = *finding.culprit;
+  const std::string fix = culprit.frame.owner == Frame::Owner::user
+                              ? fmt::format("Make {} cheaper, call it less often", name_of(culprit.frame))
+                              : fmt::format("Give {} less to do", culprit.caller ? "that call" : "that code");
+  return fmt::format("{}, or move the work to {}. Failing that, {}. A batch job needs no fix.", fix,
+                     terms.elsewhere, share_the_load);
+}
+
 }  // namespace
 
 std::string advice_for(const Finding& finding, std::string_view runtime) {
@@ -192,6 +210,8 @@ std::string advice_for(const Finding& finding, std::string_view runtime) {
       return for_saturation(finding.pool.value_or(PoolEvidence{}), terms);
     case FindingKind::busy_spin:
       return for_spin(finding.spin.value_or(SpinEvidence{}));
+    case FindingKind::loop_saturation:
+      return for_overload(finding, terms);
   }
   return "";
 }

@@ -59,6 +59,7 @@ struct Analysis::State {
   void on(ThreadId /*thread*/, const RecordingBegan& event) {
     settled.unix_time = event.unix_time;
     settled.source = event.source;
+    settled.sample_rate = event.sample_rate;
     if (event.stall_threshold > 0ns) settled.stall_threshold = bounded(event.stall_threshold);
   }
 
@@ -138,11 +139,18 @@ struct Analysis::State {
 
   ProcessState* add_process(std::int32_t pid) {
     if (ProcessState* known = find_process(pid)) return known;
-    if (processes.size() < max_processes) {
-      return &processes.try_emplace(pid, Context{settled.stall_threshold, findings, pid, now}).first->second;
+    if (processes.size() == max_processes) {
+      ++parts_dropped;
+      return nullptr;
     }
-    ++parts_dropped;
-    return nullptr;
+    const auto note = [this](const std::string& text) {
+      on({}, Note{text});
+      if (note_listener) note_listener(text);
+    };
+    const bool keeps_profile = settled.sample_rate > 0 && findings.keeps_past;
+    return &processes
+                .try_emplace(pid, Context{settled.stall_threshold, findings, pid, now, keeps_profile, note})
+                .first->second;
   }
 
   void cross_edge() {
@@ -185,6 +193,7 @@ struct Analysis::State {
   std::optional<Report> at_window_end;
   Report settled;  ///< all that can no longer change
   FindingLog findings;
+  std::function<void(const std::string&)> note_listener;
   std::map<std::int32_t, ProcessState> processes;
   Time now{};
   Time next_check{};
@@ -229,6 +238,10 @@ Report Analysis::report() const {
 }
 
 void Analysis::forget_the_past() { state_->findings.keeps_past = false; }
+
+void Analysis::listen_for_notes(std::function<void(const std::string&)> listener) {
+  state_->note_listener = std::move(listener);
+}
 
 Status Analysis::status() const {
   const State& state = *state_;

@@ -26,7 +26,10 @@ class Analysis final : public EventSink {
   Report report() const;
   Status status() const;
   /// From now on, findings, loops and processes that end are left out of the report, and take no memory.
+  /// Nor is any profile kept.
   void forget_the_past();
+  /// `listener` hears the notes that the analysis makes itself, as against those that come as events.
+  void listen_for_notes(std::function<void(const std::string&)> listener);
 
  private:
   struct State;

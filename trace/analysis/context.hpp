@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <string>
 
 #include "trace/analysis/finding_log.hpp"
@@ -15,6 +16,8 @@ struct Context {
   FindingLog& findings;
   std::int32_t pid = 0;
   Time watched_since{};
+  bool keeps_profile = false;
+  std::function<void(const std::string&)> note;
   std::string runtime;
   Detail detail = Detail::phases;
 

@@ -13,7 +13,7 @@ using Owner = Frame::Owner;
 
 constexpr std::size_t max_candidates = 128;
 /// A finding keeps this many frames from the culprit outwards, and half as many within it.
-constexpr std::size_t max_frames = 48;
+constexpr std::size_t max_frames = 64;
 
 bool runs_a_loop(const Frame& frame) {
   return frame.native && (frame.function == "uv_run" || frame.function.starts_with("loopcore::"));
@@ -36,8 +36,9 @@ std::optional<std::size_t> outermost_place(const Stack& stack) {
 }
 
 Stack around(const Stack& stack, std::size_t place) {
-  const auto at = [&](std::size_t index) { return stack.begin() + static_cast<std::ptrdiff_t>(index); };
-  return {at(place - std::min(place, max_frames / 2)), at(std::min(stack.size(), place + max_frames))};
+  Stack kept = both_ends(std::span(stack).first(place), max_frames / 2);
+  std::ranges::move(both_ends(std::span(stack).subspan(place), max_frames), std::back_inserter(kept));
+  return kept;
 }
 
 constexpr auto weight_of = [](const auto& entry) { return entry.second.weight; };
@@ -47,8 +48,14 @@ constexpr auto weight_of = [](const auto& entry) { return entry.second.weight; }
 void CulpritVote::count(Candidates& candidates, const Stack& stack, std::size_t place, Duration weight) {
   Frame key = function_of(stack[place]);
   key.line = stack[place].line;
-  if (candidates.size() == max_candidates && !candidates.contains(key))
-    candidates.erase(std::ranges::min_element(candidates, {}, weight_of));
+  if (candidates.size() == max_candidates && !candidates.contains(key)) {
+    const auto standing = [](const auto& entry) {
+      return bounded(entry.second.weight + entry.second.head_start);
+    };
+    const auto lightest = std::ranges::min_element(candidates, {}, standing);
+    candidates[key].head_start = standing(*lightest);
+    candidates.erase(lightest);
+  }
   Candidate& candidate = candidates[std::move(key)];
   const auto weight_at = [&](std::size_t at) -> Duration& {
     return candidate.weight_by_place[std::min(at, candidate.weight_by_place.size() - 1)];

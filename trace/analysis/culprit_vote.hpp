@@ -27,6 +27,9 @@ class CulpritVote {
  private:
   struct Candidate {
     Duration weight{};
+    /// That of the candidate whose place it took. Otherwise a newcomer would always be the next to go,
+    /// however heavy it is about to become.
+    Duration head_start{};
     std::array<Duration, 16> weight_by_place{};  ///< the last is for all deeper places
     Stack example;
     std::size_t place = 0;  ///< of the frame in the example

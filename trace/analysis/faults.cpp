@@ -20,8 +20,7 @@ struct Identity {
 
 Identity identity_of(const Finding& finding) {
   Identity identity{is_slow_start(finding), finding.kind};
-  // What happened to be running is no part of these two faults.
-  if (finding.kind == FindingKind::cpu_starved || finding.kind == FindingKind::gc_pause) return identity;
+  if (!is_known_by_culprit(finding.kind)) return identity;
   if (!finding.culprit) {
     identity.phase = finding.phase;
     return identity;
@@ -33,10 +32,15 @@ Identity identity_of(const Finding& finding) {
 
 }  // namespace
 
+bool is_known_by_culprit(FindingKind kind) {
+  return kind != FindingKind::cpu_starved && kind != FindingKind::gc_pause &&
+         kind != FindingKind::loop_saturation;
+}
+
 bool is_slow_start(const Finding& finding) {
   // Node loads a program through chains of jobs of its own.
   const bool is_runtimes_own = !finding.culprit && !finding.runtime_stack.empty();
-  return finding.phase == Phase::startup && !finding.ongoing &&
+  return is_stall(finding.kind) && finding.phase == Phase::startup && !finding.ongoing &&
          (!is_many_jobs(finding.kind) || is_runtimes_own);
 }
 

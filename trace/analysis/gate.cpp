@@ -5,6 +5,20 @@
 
 namespace loopscope::trace {
 
+std::vector<LoopBreach> loops_over(const Limits& limits, const Report& report) {
+  std::vector<LoopBreach> breaches;
+  for (const LoopReport& loop : report.loops) {
+    // A loop that runs one callback and ends is busy throughout, so a shorter life counts as a second.
+    const double busy = std::chrono::duration<double>(loop.running() - loop.waiting) /
+                        std::max<Duration>(loop.running(), std::chrono::seconds(1));
+    LoopBreach breach{&loop};
+    if (limits.max_busy && busy > *limits.max_busy) breach.busy = busy;
+    if (limits.max_delay && loop.delay_p99 > limits.max_delay) breach.delay = loop.delay_p99;
+    if (breach.busy || breach.delay) breaches.push_back(breach);
+  }
+  return breaches;
+}
+
 Gate::Gate(Limits limits)
     : limits_(std::move(limits)),
       analysis_([this](Analysis::Moment moment, const Finding& finding) { keep(moment, finding); }) {}
@@ -20,7 +34,15 @@ void Gate::on_event(const Event& event) {
   analysis_.on_event({event.time, event.thread, stricter});
 }
 
+/// A batch job or a test suite saturates its loop on purpose. The limits on stalls still hold within it.
+bool Gate::overload_breaks_limit(const LoadEvidence& load) const {
+  return limits_.kinds.contains(FindingKind::loop_saturation) ||
+         (limits_.kinds.contains(FindingKind::callback_flood) && load.longest_stall >= stall_threshold_) ||
+         (limits_.max_stall && load.longest_stall_with_cpu >= *limits_.max_stall);
+}
+
 bool Gate::breaks_limit(const Finding& finding) const {
+  if (finding.load) return overload_breaks_limit(*finding.load);
   const Duration length = finding.pool ? finding.pool->max_wait
                                        : finding.duration + finding.held_before.value_or(Duration::zero());
   const bool is_finding = length >= stall_threshold_ || finding.kind == FindingKind::busy_spin;
@@ -51,7 +73,8 @@ void Gate::keep(Analysis::Moment moment, const Finding& finding) {
 std::vector<Finding> Gate::excused() const {
   std::vector<Finding> findings = analysis_.report().findings;
   std::erase_if(findings, [&](const Finding& finding) {
-    return breaks_limit(finding) || !(is_slow_start(finding) || finding.kind == FindingKind::cpu_starved);
+    return breaks_limit(finding) ||
+           !(is_slow_start(finding) || finding.kind == FindingKind::cpu_starved || finding.load);
   });
   return findings;
 }

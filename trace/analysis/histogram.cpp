@@ -55,6 +55,22 @@ Duration Histogram::max_since(const Histogram& earlier) const {
   return {};
 }
 
+Duration Histogram::level_exceeded_by(Duration excess) const {
+  using Nanoseconds = std::chrono::duration<double, std::nano>;
+  Nanoseconds sum{}, level{};
+  double count = 0;
+  for (std::size_t row = rows_.size(); row-- > 0;) {
+    for (std::size_t column = rows_[row].size(); column-- > 0;) {
+      const Duration value = std::min(middle_of(row, column), max_);
+      if (rows_[row][column] == 0 || value <= level) continue;
+      count += static_cast<double>(rows_[row][column]);
+      sum += Nanoseconds(value) * rows_[row][column];
+      level = std::max((sum - excess) / count, Nanoseconds::zero());
+    }
+  }
+  return std::chrono::duration_cast<Duration>(level);
+}
+
 Duration Histogram::percentile(std::uint64_t percent) const {
   const std::uint64_t rank = (count_ * percent + 99) / 100;
   std::uint64_t seen = 0;

@@ -17,6 +17,8 @@ class Histogram {
   std::uint64_t count_up_to(Duration limit) const;
   /// The largest value that has been added since this was `earlier`, or zero.
   Duration max_since(const Histogram& earlier) const;
+  /// The level at which the parts of the values that lie above it add up to `excess`, or zero.
+  Duration level_exceeded_by(Duration excess) const;
 
  private:
   Duration percentile(std::uint64_t percent) const;

@@ -30,6 +30,7 @@ void LoopState::on(Time now, const LoopFound& event) {
   last_event_ = now;
   stalls_.found(now, event);
   if (context_.sampled()) return;
+  overload_.enter(now, event.phase);
   if (event.phase) {
     phases_.be_in(now, *event.phase);
   } else if (event.held_for > Duration::zero()) {
@@ -37,11 +38,16 @@ void LoopState::on(Time now, const LoopFound& event) {
   }
 }
 
-void LoopState::on(Time now, const PhaseBegan& event) {
+void LoopState::enter(Time now, Phase phase) {
   end_spans(now);
-  phase_ = event.phase;
+  phase_ = phase;
+  overload_.enter(now, phase);
+  stalls_.enter(now, phase);
+}
+
+void LoopState::on(Time now, const PhaseBegan& event) {
   phases_.begin_visit(now, event.phase);
-  stalls_.enter(now, event.phase);
+  enter(now, event.phase);
 }
 
 void LoopState::on(Time now, const IterationBegan& /*event*/) {
@@ -50,10 +56,8 @@ void LoopState::on(Time now, const IterationBegan& /*event*/) {
 }
 
 void LoopState::on(Time now, const Polled& /*event*/) {
-  end_spans(now);
-  phase_ = Phase::poll;
   phases_.be_in(now, Phase::poll);
-  stalls_.enter(now, Phase::poll);
+  enter(now, Phase::poll);
 }
 
 void LoopState::on(Time /*now*/, const TimerFired& event) { timer_delay_.add(bounded(event.late)); }
@@ -68,6 +72,7 @@ void LoopState::on(Time now, const LoopSampled& event) {
   end_spans(now);
   phase_ = event.phase;
   phases_.add(now, event);
+  overload_.add(now, event);
   stalls_.add(now, event);
 }
 
@@ -94,35 +99,46 @@ void LoopState::on(Time now, const StallSample& event) {
 }
 
 void LoopState::on(Time now, const StackSample& event) {
+  if (context_.keeps_profile) profile_.add(event);
+  overload_.add(now, event);
   stalls_.add(now, event);
   spins_.add(now, event);
+  wakeups_.add(event);
 }
 
 void LoopState::advance(Time now) {
   stalls_.advance(now);
   spins_.advance(now);
+  const std::optional<Time> spin = spins_.since();
+  overload_.advance(now, std::max(stalls_.held_for(now), now - spin.value_or(now)),
+                    stalls_.is_own_finding() || spins_.is_announced());
 }
 
 void LoopState::cut_off(Time now) {
   stalls_.cut_off(now);
   spins_.cut_off(now);
+  overload_.cut_off(now);
+  wakeups_.cut_off();
 }
 
 void LoopState::add_unfinished(std::vector<Finding>& findings, Time now) const {
   if (auto stall = stalls_.unfinished(now)) findings.push_back(std::move(*stall));
   if (auto spin = spins_.unfinished(now)) findings.push_back(std::move(*spin));
+  overload_.add_unfinished(findings);
 }
 
 void LoopState::change_detail(Time now) {
   if (context_.detail != Detail::callbacks) end_spans(now);
   if (!context_.sampled()) return;
   phases_.stop(now);
+  overload_.enter(now, std::nullopt);
   stalls_.stop_timing(now);
 }
 
 void LoopState::lose_events() {
   end_spans(last_event_);
   phases_.stop(last_event_);
+  overload_.enter(last_event_, std::nullopt);
   stalls_.lose_events();
 }
 
@@ -132,6 +148,8 @@ void LoopState::restart_figures(Time now) {
   callbacks_.restart(now);
   drains_.restart(now);
   timer_delay_ = {};
+  stalls_.forget_delays();
+  profile_ = {};
   for (std::size_t index = 0; index < queues_.size(); ++index) {
     if (queues_[index]) queues_[index] = QueueReport{.max = depths_[index].value_or(0), .max_at = now};
   }
@@ -143,7 +161,7 @@ void LoopState::end_spans(Time now) {
   callbacks_.end(now);
 }
 
-LoopReport LoopState::report(Time now) const {
+LoopReport LoopState::totals(Time now) const {
   LoopReport report{.thread = thread_,
                     .name = name_,
                     .runtime = context_.runtime,
@@ -154,11 +172,18 @@ LoopReport LoopState::report(Time now) const {
   PhaseStatistics closed = phases_;
   closed.stop(now);
   closed.add_to(report);
+  if (report.utilization) report.delay_p99 = stalls_.delay_exceeded_for(report.running() / 100, now);
+  return report;
+}
+
+LoopReport LoopState::report(Time now) const {
+  LoopReport report = totals(now);
+  if (context_.keeps_profile) report.profile = profile_.report();
   return report;
 }
 
 LoopStatus LoopState::status(Time now) const {
-  return {report(now), phase_, stalls_.held_for(now), depths_, stalls_.delays(), timer_delay_};
+  return {totals(now), phase_, stalls_.held_for(now), depths_, stalls_.delays(), timer_delay_};
 }
 
 }  // namespace loopscope::trace

@@ -4,9 +4,11 @@
 #include <optional>
 #include <string>
 
+#include "trace/analysis/busy_profile.hpp"
 #include "trace/analysis/phase_statistics.hpp"
 #include "trace/analysis/spin_detector.hpp"
 #include "trace/analysis/stall_detector.hpp"
+#include "trace/analysis/wakeup_notes.hpp"
 
 namespace loopscope::trace {
 
@@ -18,8 +20,12 @@ class LoopState {
         thread_(thread),
         last_event_(found),
         phases_(found),
-        stalls_(context, thread),
-        spins_(context, thread) {}
+        overload_(context, thread),
+        stalls_(context, thread, overload_),
+        spins_(context, thread),
+        wakeups_(context, thread) {}
+  LoopState(const LoopState&) = delete;
+  LoopState& operator=(const LoopState&) = delete;
 
   void on(Time now, const LoopFound& event);
   void on(Time now, const PhaseBegan& event);
@@ -37,6 +43,7 @@ class LoopState {
   void on(Time /*now*/, const Blocked& event) { stalls_.add(event); }
   void on(Time /*now*/, const Throttled& event) { stalls_.add(event); }
   void on(Time now, const LoopAwake& event) { spins_.add(now, event); }
+  void on(Time now, const LoopWoken& event) { wakeups_.add(now, event); }
 
   void advance(Time now);
   void change_detail(Time now);
@@ -62,15 +69,21 @@ class LoopState {
     Histogram lengths_;
   };
 
+  void enter(Time now, Phase phase);
   void end_spans(Time now);
+  /// The report, without the profile.
+  LoopReport totals(Time now) const;
 
   const Context& context_;
   ThreadId thread_;
   std::string name_;
   Time last_event_;  ///< of those that show where the loop is
   PhaseStatistics phases_;
+  BusyProfile profile_;
+  OverloadDetector overload_;
   StallDetector stalls_;
   SpinDetector spins_;
+  WakeupNotes wakeups_;
   std::array<std::optional<QueueReport>, queue_names.size()> queues_;
   std::array<std::optional<std::uint64_t>, queue_names.size()> depths_;
   std::optional<Phase> phase_;

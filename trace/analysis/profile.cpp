@@ -6,15 +6,6 @@
 
 namespace loopscope::trace {
 
-Frame function_of(const Frame& frame) {
-  return {.function = frame.function,
-          .file = frame.file,
-          .line = frame.start_line,
-          .owner = frame.owner,
-          .native = frame.native,
-          .start_line = frame.start_line};
-}
-
 std::vector<std::uint32_t> Profile::path_to(std::uint32_t node) const {
   std::vector<std::uint32_t> path;
   for (; node != 0; node = nodes[node].parent) path.push_back(node);
@@ -32,15 +23,16 @@ std::uint32_t ProfileBuilder::node_for(const Stack& stack) {
   std::uint32_t node = 0;
   for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame) {
     Frame key = function_of(*frame);
+    if (limits_.keeps_lines) key.line = frame->line;
     auto function = functions_.find(key);
     if (function == functions_.end()) {
-      if (functions_.size() == max_functions) break;
+      if (functions_.size() == limits_.functions) break;
       profile_.functions.push_back(key);
       function = functions_.emplace(std::move(key), functions_.size()).first;
     }
     auto child = children_.find({node, function->second});
     if (child == children_.end()) {
-      if (profile_.nodes.size() == max_nodes) break;
+      if (profile_.nodes.size() == limits_.nodes) break;
       child = children_.emplace(std::pair(node, function->second), profile_.nodes.size()).first;
       profile_.nodes.push_back({node, function->second});
     }
@@ -60,9 +52,14 @@ void ProfileBuilder::halve_moments() {
   samples_per_moment_ *= 2;
 }
 
-void ProfileBuilder::add(Time time, Duration weight, const Stack& stack) {
+std::uint32_t ProfileBuilder::add_call(Duration weight, const Stack& stack) {
   const std::uint32_t node = node_for(stack);
   accumulate(profile_.nodes[node].own, weight);
+  return node;
+}
+
+void ProfileBuilder::add(Time time, Duration weight, const Stack& stack) {
+  const std::uint32_t node = add_call(weight, stack);
   if (samples_++ % samples_per_moment_ != 0) return accumulate(profile_.moments.back().length, weight);
   if (profile_.moments.size() == max_moments) halve_moments();
   profile_.moments.push_back({time, bounded(weight), node});

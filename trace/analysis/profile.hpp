@@ -5,12 +5,11 @@
 #include <utility>
 #include <vector>
 
-#include "trace/event.hpp"
+#include "trace/stack.hpp"
 
 namespace loopscope::trace {
 
-/// The stacks of one finding, as a tree of calls and in order of time. Each function stands for all its
-/// lines.
+/// Stacks as a tree of calls, and in order of time.
 struct Profile {
   struct Node {
     std::uint32_t parent = 0;  ///< precedes the node
@@ -23,7 +22,7 @@ struct Profile {
     std::uint32_t node = 0;
   };
 
-  std::vector<Frame> functions;  ///< `line` is where each begins
+  std::vector<Frame> functions;  ///< `line` is where each begins, unless lines are kept
   std::vector<Node> nodes{1};    ///< the first is the root, which has no function
   std::vector<Moment> moments;
 
@@ -35,25 +34,33 @@ struct Profile {
 /// Past its limits, a sample counts toward the innermost caller that has room, and moments grow longer.
 class ProfileBuilder {
  public:
-  static constexpr std::size_t max_functions = 1024;
-  static constexpr std::size_t max_nodes = 8192;
   static constexpr std::size_t max_moments = 2048;
 
+  /// The defaults are for one finding.
+  struct Limits {
+    std::size_t functions = 1024;
+    std::size_t nodes = 8192;
+    bool keeps_lines = false;  ///< otherwise each function stands for all its lines
+  };
+
+  ProfileBuilder() = default;
+  explicit ProfileBuilder(Limits limits) : limits_(limits) {}
+
   void add(Time time, Duration weight, const Stack& stack);
+  /// Adds to the tree alone, and returns the stack's node.
+  std::uint32_t add_call(Duration weight, const Stack& stack);
   const Profile& profile() const { return profile_; }
 
  private:
   std::uint32_t node_for(const Stack& stack);
   void halve_moments();
 
+  Limits limits_;
   Profile profile_;
   std::map<Frame, std::uint32_t> functions_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> children_;
   std::uint64_t samples_ = 0;
   std::uint64_t samples_per_moment_ = 1;
 };
-
-/// The same for every frame of one function.
-Frame function_of(const Frame& frame);
 
 }  // namespace loopscope::trace

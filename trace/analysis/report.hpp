@@ -1,6 +1,7 @@
 // What the analysis knows about a recording. An empty optional is a figure that was not measured.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
@@ -34,6 +35,38 @@ struct QueueReport {
   Time max_at{};
 };
 
+struct FunctionTime {
+  Frame function;
+  Duration self{};  ///< in it, and in the runtime's native code that it calls
+  /// In it, and in whatever it calls that is further from the user's own code: for one of the user's
+  /// functions that is packages and the runtime, and for a package's function the runtime.
+  Duration own{};
+  Duration total{};            ///< with it anywhere on the stack
+  std::uint32_t hot_line = 0;  ///< the line with most of `own`; 0 when unknown
+};
+
+/// The user's own code is one package, and so are the samples that are wholly within the runtime.
+struct PackageTime {
+  std::string name;  ///< empty for those two
+  Frame::Owner owner = Frame::Owner::user;
+  Duration self{};  ///< in it, and in the runtime's code that it calls
+  Duration total{};
+};
+
+/// Where a loop's busy time went, by its samples.
+struct ProfileReport {
+  std::uint64_t samples = 0;
+  Duration sampled{};  ///< the time that they stand for
+  std::array<Duration, activity_names.size()> activities{};
+  std::array<Duration, phase_names.size()> phases{};
+  std::vector<FunctionTime> functions;  ///< the heaviest, by `total`
+  std::vector<PackageTime> packages;    ///< by `self`
+
+  double share_of(Duration part) const {
+    return std::chrono::duration<double>(part) / std::max(sampled, Duration(1));
+  }
+};
+
 struct LoopReport {
   ThreadId thread;
   std::string name;
@@ -49,6 +82,17 @@ struct LoopReport {
   std::optional<Distribution> timer_delay;
   std::optional<Distribution> callbacks;
   std::optional<Distribution> drains;
+  /// Of events that arrive at random moments, one in a hundred waits longer than this for the next poll.
+  std::optional<Duration> delay_p99;
+  std::optional<ProfileReport> profile;  ///< empty if the recording was made without one
+
+  /// The observed time, less that before the loop first ran and after it had returned.
+  Duration running() const {
+    const auto total = [&](Phase phase) {
+      return phases.at(static_cast<std::size_t>(phase)).total.value_or(Duration::zero());
+    };
+    return std::max(observed - total(Phase::startup) - total(Phase::outside), waiting);
+  }
 };
 
 struct WorkReport {
@@ -86,23 +130,20 @@ enum class FindingKind : std::uint8_t {
   callback_flood,
   gc_pause,
   cpu_starved,
-  busy_spin
+  busy_spin,
+  loop_saturation
 };
-inline constexpr std::array<std::string_view, 9> finding_names{"nexttick_starvation",
-                                                               "microtask_starvation",
-                                                               "long_callback",
-                                                               "pool_saturation",
-                                                               "blocking_call",
-                                                               "callback_flood",
-                                                               "gc_pause",
-                                                               "cpu_starved",
-                                                               "busy_spin"};
+inline constexpr std::array<std::string_view, 10> finding_names{
+    "nexttick_starvation", "microtask_starvation", "long_callback", "pool_saturation",
+    "blocking_call",       "callback_flood",       "gc_pause",      "cpu_starved",
+    "busy_spin",           "loop_saturation"};
 constexpr std::string_view name_of(FindingKind kind) {
   return finding_names.at(static_cast<std::size_t>(kind));
 }
 
 constexpr bool is_stall(FindingKind kind) {
-  return kind != FindingKind::pool_saturation && kind != FindingKind::busy_spin;
+  return kind != FindingKind::pool_saturation && kind != FindingKind::busy_spin &&
+         kind != FindingKind::loop_saturation;
 }
 /// Whether the fault is that a job keeps being run, rather than that one takes long.
 constexpr bool is_many_jobs(FindingKind kind) {
@@ -131,6 +172,14 @@ struct SpinEvidence {
   std::string cause;  ///< empty when unknown
 };
 
+struct LoadEvidence {
+  double utilization = 0;
+  /// Those that were made of many short callbacks, and so have no finding of their own.
+  std::uint64_t stalls = 0;
+  Duration longest_stall{};
+  Duration longest_stall_with_cpu{};  ///< the same, less the wait in those that mostly waited for a CPU
+};
+
 struct PoolEvidence {
   std::optional<std::uint32_t> size;
   std::uint64_t max_queue_depth = 0;
@@ -145,7 +194,7 @@ struct Finding {
   std::uint64_t id = 0;  ///< the same in every announcement of this finding
   FindingKind kind = FindingKind::long_callback;
   ThreadId thread;  ///< for the pool, the thread that submitted the waiting work, else the main one
-  std::optional<Phase> phase;  ///< where most of a stall went
+  std::optional<Phase> phase;  ///< where most of its time went
   Time start{};
   Duration duration{};
   bool ongoing = false;    ///< it had not ended when the recording, the thread or the process did
@@ -155,6 +204,7 @@ struct Finding {
   std::optional<std::uint64_t> microtasks_run;
   std::optional<PoolEvidence> pool;
   std::optional<SpinEvidence> spin;
+  std::optional<LoadEvidence> load;
   std::optional<TimeSplit> time;
   std::optional<Blocked> blocked;  ///< for a blocking call; empty if it slept in no syscall
   std::string quota;               ///< the CPU quota that held the thread back, if one did
@@ -179,6 +229,7 @@ struct Report {
   std::optional<Excerpt> excerpt;
   Duration stall_threshold{};
   std::string source;
+  std::uint32_t sample_rate = 0;
   bool complete = false;  ///< the stream reached RecordingEnded
   std::array<std::uint64_t, loss_names.size()> losses{};
   std::vector<std::string> notes;

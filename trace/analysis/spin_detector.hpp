@@ -18,6 +18,9 @@ class SpinDetector {
   void advance(Time now);
   void cut_off(Time now);
   std::optional<Finding> unfinished(Time now) const;
+  /// Empty unless the loop seems to be spinning, for however short a time.
+  std::optional<Time> since() const { return spin_ ? std::optional(spin_->start) : std::nullopt; }
+  bool is_announced() const { return spin_ && spin_->id != 0; }
 
  private:
   struct Spin {

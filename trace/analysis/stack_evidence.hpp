@@ -7,7 +7,7 @@
 
 namespace loopscope::trace {
 
-/// What the stacks of one stall or spin add up to. Every vote is kept, since the verdict picks one last.
+/// What the stacks of one finding add up to. Every vote is kept, since the verdict picks one last.
 class StackEvidence {
  public:
   void add(Time now, const StackSample& sample);
@@ -16,6 +16,7 @@ class StackEvidence {
 
  private:
   CulpritVote jobs_{CulpritVote::Rule::outermost};
+  CulpritVote all_;
   CulpritVote running_;
   CulpritVote asleep_;
   ProfileBuilder profile_;

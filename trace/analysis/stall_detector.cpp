@@ -140,6 +140,7 @@ void StallDetector::advance(Time now) {
   Stretch& stretch = *stretch_;
   const Time end = stretch.end(now);
   if (!is_stall(stretch, end)) return;
+  if (stretch.id == 0 && overload_.expects_floods() && is_flood(stretch, end)) return;
   if (stretch.held_before > 0ns && stretch.samples().evidence.samples < samples_for_verdict &&
       end - stretch.start < patience_for_samples) {
     return;
@@ -178,7 +179,20 @@ void StallDetector::cut_off(Time now) {
 
 std::optional<Finding> StallDetector::unfinished(Time now) const {
   if (!stretch_ || !is_stall(*stretch_, stretch_->end(now))) return std::nullopt;
+  if (stretch_->id == 0 && overload_.is_announced() && is_flood(*stretch_, stretch_->end(now)))
+    return std::nullopt;
   return describe(*stretch_, stretch_->end(now), stretch_->reaches(now));
+}
+
+bool StallDetector::is_own_finding() const {
+  return stretch_ && stretch_->id != 0 && !is_flood(*stretch_, stretch_->known_until);
+}
+
+Duration StallDetector::delay_exceeded_for(Duration time, Time now) const {
+  Histogram all = delays_;
+  if (stretch_ && stretch_->is_delay() && stretch_->stage == Stage::running)
+    all.add(stretch_->end(now) - stretch_->start);
+  return all.level_exceeded_by(time);
 }
 
 Duration StallDetector::held_for(Time now) const {
@@ -198,11 +212,8 @@ StallDetector::Stretch& StallDetector::open(Time start, std::optional<Phase> pha
 void StallDetector::close(Time end, bool ongoing) {
   if (stretch_ && stretch_->is_delay() && stretch_->stage == Stage::running)
     delays_.add(end - stretch_->start);
-  if (stretch_ && is_stall(*stretch_, end)) {
-    Finding finding = describe(*stretch_, end, ongoing);
-    if (finding.id == 0) finding.id = context_.findings.begin(finding);
-    context_.findings.end(std::move(finding));
-  }
+  if (stretch_ && is_stall(*stretch_, end))
+    overload_.end_stall(describe(*stretch_, end, ongoing), is_flood(*stretch_, end));
   stretch_.reset();
   last_end_ = end;
 }
@@ -214,6 +225,15 @@ bool StallDetector::is_stall(const Stretch& stretch, Time end) const {
   if (end - stretch.start + before < context_.stall_threshold) return false;
   if (stretch.basis == Basis::guessed) return false;
   return stretch.stage != Stage::outside || stretch.mostly_covered(end);
+}
+
+/// Whether it is one iteration that had too many callbacks to run, none of which would be a stall by itself.
+bool StallDetector::is_flood(const Stretch& stretch, Time end) const {
+  // Samples start a little into a stall, so a callback may be this much longer than they show.
+  const Duration unsampled = std::min<Duration>(context_.stall_threshold * 3 / 10, 30ms);
+  const Turnovers& callbacks = stretch.samples().evidence.callbacks;
+  return stretch.stage == Stage::running && end - stretch.start < OverloadDetector::shortest &&
+         callbacks.count > 0 && callbacks.longest_hold() + unsampled < context_.stall_threshold;
 }
 
 Finding StallDetector::describe(Stretch stretch, Time end, bool ongoing) const {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "trace/analysis/context.hpp"
+#include "trace/analysis/overload_detector.hpp"
 #include "trace/analysis/stack_evidence.hpp"
 #include "trace/analysis/stall_evidence.hpp"
 
@@ -13,7 +13,9 @@ namespace loopscope::trace {
 /// Follows one loop from poll to poll, and makes a finding of each stretch between them that is too long.
 class StallDetector {
  public:
-  StallDetector(const Context& context, ThreadId thread) : context_(context), thread_(thread) {}
+  /// Stalls that have ended go to `overload`, which makes findings of them.
+  StallDetector(const Context& context, ThreadId thread, OverloadDetector& overload)
+      : context_(context), thread_(thread), overload_(overload) {}
 
   void found(Time now, const LoopFound& loop);
   /// A timed move to `phase`. One to poll or poll_wait is a poll.
@@ -33,6 +35,11 @@ class StallDetector {
   Duration held_for(Time now) const;
   /// The lengths of the stretches that are over, stalls or not.
   const Histogram& delays() const { return delays_; }
+  void forget_delays() { delays_ = {}; }
+  /// For `time` in all, the next poll was further off than this.
+  Duration delay_exceeded_for(Duration time, Time now) const;
+  /// Whether the loop is in a stall that can be no part of an overload.
+  bool is_own_finding() const;
 
  private:
   /// A stretch never runs from one of these into another.
@@ -80,10 +87,12 @@ class StallDetector {
   Stretch& open(Time start, std::optional<Phase> phase, Basis basis);
   void close(Time end, bool ongoing = false);
   bool is_stall(const Stretch& stretch, Time end) const;
+  bool is_flood(const Stretch& stretch, Time end) const;
   Finding describe(Stretch stretch, Time end, bool ongoing) const;
 
   const Context& context_;
   ThreadId thread_;
+  OverloadDetector& overload_;
   std::optional<Stretch> stretch_;
   Histogram delays_;
   bool found_before_ = false;

@@ -16,6 +16,7 @@ class Turnovers {
   void add(Time now, bool turned_over);
   /// The time in the three longest runs of samples without a turnover, each `at_least` long.
   Duration longest_holds(Duration at_least) const;
+  Duration longest_hold() const { return std::max(hold_, holds_.front()); }
 
   std::uint64_t count = 0;
   Duration watched{};

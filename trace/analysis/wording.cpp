@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "trace/analysis/advice.hpp"
 
@@ -136,6 +137,40 @@ void word_saturation(Finding& finding, const PoolEvidence& evidence, std::string
       evidence.waiting.empty() ? "" : fmt::format(" ({})", listed(evidence.waiting)),
       spoken(evidence.max_wait), saturation_cause(evidence));
   finding.advice = advice_for(finding, runtime);
+}
+
+void word_overload(Finding& finding, const LoadEvidence& evidence, std::string_view runtime) {
+  std::string& text = finding.summary;
+  text = fmt::format("The loop was {:.0f}% busy for {}, so new work had to wait its turn.",
+                     100 * evidence.utilization, spoken(finding.duration));
+  if (evidence.stalls > 0) {
+    text += fmt::format(" Short callbacks piled up and kept it from polling {}, for up to {}.",
+                        evidence.stalls == 1 ? "once" : counted(evidence.stalls, "time"),
+                        spoken(evidence.longest_stall));
+  }
+  if (!finding.quota.empty()) text += fmt::format(" A CPU quota held it back: {}.", finding.quota);
+  if (const auto& culprit = finding.culprit) {
+    text +=
+        fmt::format(" The largest part, {:.0f}%, went to {}.", 100 * culprit->share, name_of(culprit->frame));
+  }
+  finding.advice = advice_for(finding, runtime);
+}
+
+std::string word_wakeups(ThreadId thread, Waker waker, double rate, const std::optional<Frame>& callback) {
+  // Two digits, since the rate varies more than that.
+  const double step = std::pow(10, std::max(std::floor(std::log10(std::max(rate, 1.0))) - 1, 0.0));
+  std::string text = fmt::format(
+      "The {} of pid {} is woken about {:.0f} times a second by {}",
+      thread.tid == thread.pid ? "main loop" : fmt::format("worker loop {}", thread.tid), thread.pid,
+      std::round(rate / step) * step, waker == Waker::timer ? "one timer" : "pool jobs that move no data");
+  if (callback) {
+    text += fmt::format(", for {}", name_of(*callback));
+    if (callback->start_line != 0) text += fmt::format(" at {}:{}", callback->file, callback->start_line);
+  }
+  return text + (waker == Waker::timer ? ". If that is not meant, check its delay: one that is zero, "
+                                         "negative or too large runs at once."
+                                       : ". If that is not meant, check that the callback stops, or waits, "
+                                         "when a job gets nothing done.");
 }
 
 }  // namespace loopscope::trace

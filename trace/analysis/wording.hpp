@@ -11,5 +11,8 @@ namespace loopscope::trace {
 void word_stall(Finding& finding, const StallEvidence& evidence, std::string_view runtime);
 void word_spin(Finding& finding, const SpinEvidence& evidence, Duration cpu_time, std::string_view runtime);
 void word_saturation(Finding& finding, const PoolEvidence& evidence, std::string_view runtime);
+void word_overload(Finding& finding, const LoadEvidence& evidence, std::string_view runtime);
+/// The note on a loop that is woken `rate` times a second.
+std::string word_wakeups(ThreadId thread, Waker waker, double rate, const std::optional<Frame>& callback);
 
 }  // namespace loopscope::trace

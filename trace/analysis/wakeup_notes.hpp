@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "trace/analysis/context.hpp"
+#include "trace/analysis/culprit_vote.hpp"
+
+namespace loopscope::trace {
+
+/// Makes a note of a loop that one timer, or empty pool jobs, keep waking. That costs CPU and power, but
+/// holds nothing up, so it is no finding.
+class WakeupNotes {
+ public:
+  WakeupNotes(const Context& context, ThreadId thread) : context_(context), thread_(thread) {}
+
+  void add(Time now, const LoopWoken& woken);
+  void add(const StackSample& sample);
+  /// Makes do without a callback's name, if none has been found yet.
+  void cut_off();
+
+ private:
+  struct Storm {
+    Waker waker = Waker::timer;
+    Time end{};
+    Duration length{};
+    std::uint64_t wakeups = 0;
+    CulpritVote jobs{CulpritVote::Rule::outermost};
+  };
+  void note(const Storm& storm, const std::optional<Frame>& callback);
+
+  const Context& context_;
+  ThreadId thread_;
+  std::optional<Storm> storm_;
+  std::set<std::pair<Waker, Frame>> noted_;
+};
+
+}  // namespace loopscope::trace

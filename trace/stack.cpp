@@ -1,0 +1,60 @@
+#include "trace/stack.hpp"
+
+#include <algorithm>
+
+namespace loopscope::trace {
+namespace {
+
+constexpr std::size_t longest_cycle = 16;
+constexpr std::size_t fewest_rounds = 3;
+
+bool is_same_function(const Frame& one, const Frame& other) {
+  return one.start_line == other.start_line && one.function == other.function && one.file == other.file;
+}
+
+struct Recursion {
+  std::size_t cycle = 1;  ///< in frames
+  std::size_t rounds = 1;
+};
+
+Recursion recursion_at_start_of(std::span<const Frame> frames) {
+  for (std::size_t cycle = 1; cycle <= longest_cycle && cycle * fewest_rounds <= frames.size(); ++cycle) {
+    const auto end = std::ranges::mismatch(frames.subspan(cycle), frames, is_same_function).in1;
+    const std::size_t rounds = static_cast<std::size_t>(end - frames.begin()) / cycle;
+    if (rounds >= fewest_rounds) return {cycle, rounds};
+  }
+  return {};
+}
+
+}  // namespace
+
+Frame function_of(const Frame& frame) {
+  return {.function = frame.function,
+          .file = frame.file,
+          .line = frame.start_line,
+          .owner = frame.owner,
+          .native = frame.native,
+          .start_line = frame.start_line};
+}
+
+Stack fold_recursion(Stack stack) {
+  Stack folded;
+  for (std::span<Frame> rest(stack); !rest.empty();) {
+    const auto [cycle, rounds] = recursion_at_start_of(rest);
+    for (Frame& frame : rest.first(cycle)) folded.emplace_back(std::move(frame)).recursive = rounds > 1;
+    rest = rest.subspan(cycle * rounds);
+  }
+  return folded;
+}
+
+Stack both_ends(std::span<const Frame> stack, std::size_t most) {
+  if (stack.size() <= most) return {stack.begin(), stack.end()};
+  const auto inner = stack.first(most / 2);
+  const auto outer = stack.last(most - inner.size() - 1);
+  Stack kept(inner.begin(), inner.end());
+  kept.push_back(cut_marker());
+  kept.insert(kept.end(), outer.begin(), outer.end());
+  return kept;
+}
+
+}  // namespace loopscope::trace
