@@ -121,6 +121,33 @@ std::uint64_t parse_size(std::string_view text) {
       std::min(std::ldexp(*number, static_cast<int>(10 * (power + 1))), largest));
 }
 
+double parse_share(std::string_view text) {
+  const std::string clean = normalised(text);
+  std::string_view unit = clean;
+  const auto number = number_in(take(unit, unit.find_first_not_of(digits)));
+  if (!number || (!unit.empty() && unit != "%") || *number > 100)
+    throw UsageError(
+        fmt::format("'{}' is not a share of the time. Give a percentage up to 100, such as 80%.", text));
+  if (unit.empty() && *number == 1) throw UsageError("'1' could mean 1% or 100%. Give one of those.");
+  return unit.empty() && *number < 1 ? *number : *number / 100;
+}
+
+std::uint32_t parse_rate(std::string_view text) {
+  // Each sample costs the loop some tens of microseconds.
+  constexpr double fastest = 1000;
+  const std::string clean = normalised(text);
+  if (clean == "off") return 0;
+  std::string_view unit = clean;
+  const auto number = number_in(take(unit, unit.find_first_not_of(digits)));
+  const double rate = number.value_or(0) * (unit == "k" || unit == "khz" ? 1000 : 1);
+  const bool has_unit = unit.empty() || unit == "hz" || unit == "/s" || unit == "k" || unit == "khz";
+  if (!number || !has_unit || rate > fastest || (rate > 0 && rate < 1)) {
+    throw UsageError(fmt::format(
+        "'{}' is not a rate. Give from 1 to {} samples a second, or 0 for no profile.", text, fastest));
+  }
+  return static_cast<std::uint32_t>(std::lround(rate));
+}
+
 pid_t parse_process_id(std::string_view text) {
   const std::string clean = normalised(text);
   pid_t pid = 0;

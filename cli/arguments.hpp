@@ -24,6 +24,12 @@ trace::Duration parse_duration(std::string_view text, const DurationRules& rules
 /// Takes the likes of "500MB", "1.5 GiB" and "64m". Units count in 1024s.
 std::uint64_t parse_size(std::string_view text);
 
+/// Takes the likes of "80%", "80" and "0.8", and gives a share from 0 to 1.
+double parse_share(std::string_view text);
+
+/// Takes the likes of "100", "99 Hz" and "1kHz", and "0" or "off" for none.
+std::uint32_t parse_rate(std::string_view text);
+
 pid_t parse_process_id(std::string_view text);
 /// One or more, between commas or white space.
 std::vector<pid_t> parse_process_ids(std::string text);

@@ -14,6 +14,7 @@
 #include "trace/error.hpp"
 #include "trace/recording/reader.hpp"
 #include "trace/recording/writer.hpp"
+#include "trace/tee.hpp"
 
 namespace loopscope::cli {
 namespace {
@@ -50,19 +51,6 @@ void add_kinds(trace::Limits& limits, std::string text) {
   } while (words >> word);
 }
 
-class Both final : public trace::EventSink {
- public:
-  Both(trace::EventSink& first, trace::EventSink* second) : first_(first), second_(second) {}
-  void on_event(const trace::Event& event) override {
-    first_.on_event(event);
-    if (second_ != nullptr) second_->on_event(event);
-  }
-
- private:
-  trace::EventSink& first_;
-  trace::EventSink* second_;
-};
-
 /// Gives the command's exit status, which is 0 for one that runs on after -d.
 int run_command(CheckSettings& settings, trace::Gate& gate) {
   Targets& targets = settings.targets;
@@ -73,7 +61,7 @@ int run_command(CheckSettings& settings, trace::Gate& gate) {
   std::optional<OutputFile> file;
   std::optional<trace::RecordingWriter> writer;
   if (settings.output) writer.emplace(file.emplace(*settings.output, OutputFile::Kind::recording));
-  Both sinks(gate, writer ? &*writer : nullptr);
+  trace::Tee sinks(gate, writer ? &*writer : nullptr);
   probes::Tracer tracer(targets.trace, sinks);
   targets.start(tracer);
   while (targets.should_go_on(tracer, signals)) tracer.step();
@@ -117,11 +105,15 @@ int check(CheckSettings& settings) {
   };
   const trace::Report report = gate.report();
   const std::uint64_t broken = report.findings.size() + report.findings_dropped;
+  const std::vector<trace::LoopBreach> breaches = trace::loops_over(settings.limits, report);
+  say(exporters::text_breaches(breaches, settings.limits, style));
   say(exporters::text_faults(report, gate.excused(), style));
   const std::string failed = style.paint(Tone::bad, "FAILED: ");
   if (status != 0) say(fmt::format("{}the command exited with status {}\n", failed, status));
   if (broken > 0) say(fmt::format("{}{} over the limits\n", failed, exporters::counted(broken, "finding")));
-  if (broken > 0) return exit_check_failed;
+  if (!breaches.empty())
+    say(fmt::format("{}{} over the limits\n", failed, exporters::counted(breaches.size(), "loop")));
+  if (broken > 0 || !breaches.empty()) return exit_check_failed;
   if (status != 0) return status;
   require_evidence(report);
   say(fmt::format("{}nothing over the limits in {} of {}\n", style.paint(Tone::good, "PASSED: "),
@@ -140,9 +132,13 @@ Verb check_verb() {
       {"--max-pool-wait", "TIME",
        "Fail when a job waits this long for a pool thread, and allow shorter waits",
        [=](const std::string& time) { settings->limits.max_pool_wait = parse_duration(time); }},
+      {"--max-busy", "PERCENT", "Fail when a loop is busy for more than this share of its time",
+       [=](const std::string& share) { settings->limits.max_busy = parse_share(share); }},
+      {"--max-delay", "TIME", "Fail when a loop's delay, the wait for its next poll, is over this at the p99",
+       [=](const std::string& time) { settings->limits.max_delay = parse_duration(time); }},
       {.flags = "--fail-on",
        .value_name = "KIND[,KIND...]",
-       .help = "Fail on these findings (default: all but slow_start and cpu_starved)",
+       .help = "Fail on these findings (default: all but slow_start, cpu_starved and loop_saturation)",
        .handle = [=](const std::string& kinds) { add_kinds(settings->limits, kinds); },
        .repeats = true,
        .choices = failure_names()},
@@ -159,6 +155,7 @@ Verb check_verb() {
       .command = [=](std::vector<std::string> words) { settings->targets.command = std::move(words); },
       .examples =
           "  loopscope check --max-stall 50ms -- npm test\n"
+          "  loopscope check load-test.loop --max-busy 80% --max-delay 50ms\n"
           "  loopscope check run.loop --fail-on blocking_call,pool_saturation",
       .run = [=] { return check(*settings); },
   };

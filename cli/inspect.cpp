@@ -8,6 +8,7 @@
 #include "exporters/json.hpp"
 #include "exporters/text/live.hpp"
 #include "trace/error.hpp"
+#include "trace/tee.hpp"
 
 namespace loopscope::cli {
 namespace {
@@ -31,9 +32,12 @@ trace::Inspection look_at(Targets& targets) {
   targets.duration = std::chrono::milliseconds(300);
   targets.trace.detail = trace::Detail::sample;
   targets.trace.adapts = false;
+  targets.trace.sample_rate = 200;
   const StopSignals signals;
   trace::Analysis analysis;
-  probes::Tracer tracer(targets.trace, analysis);
+  trace::RecentSamples samples;
+  trace::Tee sinks(analysis, &samples);
+  probes::Tracer tracer(targets.trace, sinks);
   targets.start(tracer);
   do tracer.step();
   while (targets.should_go_on(tracer, signals));
@@ -42,6 +46,7 @@ trace::Inspection look_at(Targets& targets) {
     const pid_t pid = process.runtime().pid();
     if (probes::is_stopped(pid)) inspection.stopped.insert(pid);
     for (auto& [tid, loop] : process.loops()) {
+      inspection.busy_stacks[{pid, tid}] = samples.typical_stack_of({pid, tid});
       if (auto keepers = keepers_of(loop.reader())) inspection.keepers[{pid, tid}] = std::move(*keepers);
     }
   });

@@ -49,7 +49,7 @@ Verb record_verb() {
                     std::back_inserter(options));
   return {
       .name = "record",
-      .summary = "Trace a process, and say what holds its event loop",
+      .summary = "Trace a process, and say what holds its event loop and where its time goes",
       .options = std::move(options),
       .command = [=](std::vector<std::string> words) { settings->targets.set_command(std::move(words)); },
       .examples =

@@ -71,6 +71,8 @@ std::vector<Option> Targets::trace_options() {
            .choices = names},
           {"--stall", "TIME", "The shortest hold-up that is a finding (default 100ms)",
            [this](const std::string& time) { trace.stall_threshold = parse_duration(time); }},
+          {"--rate", "HZ", "The profile's samples in each busy second (default 100; 0 for no profile)",
+           [this](const std::string& rate) { trace.sample_rate = parse_rate(rate); }},
           backend_option()};
 }
 

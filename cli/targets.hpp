@@ -15,7 +15,7 @@ class Targets {
   Option pid_option();
   Option duration_option();
   Option backend_option();
-  /// --detail, --stall and --backend.
+  /// --detail, --stall, --rate and --backend.
   std::vector<Option> trace_options();
   /// For Verb::command.
   void set_command(std::vector<std::string> words);

@@ -13,6 +13,7 @@
 #include "exporters/text/live.hpp"
 #include "exporters/text/report.hpp"
 #include "trace/error.hpp"
+#include "trace/tee.hpp"
 
 namespace loopscope::cli {
 namespace {
@@ -27,6 +28,8 @@ struct TopSettings {
 /// What is on the screen, and what the keys do to it.
 class Display {
  public:
+  explicit Display(const trace::RecentSamples& samples) : samples_(samples) {}
+
   void note(const trace::Finding& finding) {
     if (opened_ && opened_->id == finding.id) opened_ = finding;
     if (const auto known = std::ranges::find(findings_, finding.id, &trace::Finding::id);
@@ -72,7 +75,7 @@ class Display {
              std::min(view_.loop + 1, std::max<std::size_t>(meter.loops().size(), 1)) - 1,
              std::min(view_.finding + 1, std::max<std::size_t>(findings_.size(), 1)) - 1};
     if (!opened_)
-      return screen.draw(exporters::overview_screen(meter, findings_, view_),
+      return screen.draw(exporters::overview_screen(meter, samples_, findings_, view_),
                          "q quit   Up/Down pick a finding   Enter its stack   Tab next loop");
     const std::string page = exporters::finding_screen(*opened_);
     const auto lines = static_cast<std::size_t>(std::ranges::count(page, '\n'));
@@ -82,6 +85,7 @@ class Display {
     screen.draw(std::string_view(page).substr(from), "q quit   Up/Down scroll   Esc back");
   }
 
+  const trace::RecentSamples& samples_;
   std::vector<trace::Finding> findings_;  ///< the newest first
   std::optional<trace::Finding> opened_;
   exporters::View view_;
@@ -125,9 +129,11 @@ class CommandLog {
 int top(Targets& targets, trace::Duration interval) {
   targets.require_one("top");
   const StopSignals signals;
-  Display display;
+  trace::RecentSamples samples;
+  Display display(samples);
   trace::Analysis analysis([&](auto /*moment*/, const trace::Finding& finding) { display.note(finding); });
-  probes::Tracer tracer(targets.trace, analysis);
+  trace::Tee sinks(analysis, &samples);
+  probes::Tracer tracer(targets.trace, sinks);
   std::optional<CommandLog> log;
   if (Screen::is_available() && !targets.command.empty()) log.emplace();
   targets.start(tracer, [&] { return !log || log->redirect(); });
@@ -145,7 +151,7 @@ int top(Targets& targets, trace::Duration interval) {
       next = std::max(next + interval, probes::Clock::now());
       meter.update(analysis.status());
       for (const trace::Finding& finding : meter.status().ongoing) display.note(finding);
-      if (!screen) output.write(exporters::interval_line(meter));
+      if (!screen) output.write(exporters::interval_line(meter, samples));
     }
     if (screen) is_wanted = display.refresh(*screen, meter, is_due);
   }

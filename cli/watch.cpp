@@ -31,6 +31,7 @@ class Watch final : public trace::EventSink {
   explicit Watch(const WatchSettings& settings)
       : analysis_([this](auto moment, const auto& finding) { on_finding(moment, finding); }) {
     analysis_.forget_the_past();
+    analysis_.listen_for_notes(tell_note);
     if (!settings.save.folder.empty()) saved_.emplace(settings.save);
     if (!settings.listen) return;
     const ListenAddress address = resolve_for_binding(*settings.listen);
@@ -54,9 +55,10 @@ class Watch final : public trace::EventSink {
   }
 
  private:
+  static void tell_note(const std::string& text) { print_status(exporters::printable(text) + "\n"); }
+
   static void tell_of(const trace::Event& event) {
-    if (const auto* note = std::get_if<trace::Note>(&event.payload))
-      print_status(exporters::printable(note->text) + "\n");
+    if (const auto* note = std::get_if<trace::Note>(&event.payload)) tell_note(note->text);
     if (const auto* found = std::get_if<trace::ProcessFound>(&event.payload))
       print_status(
           fmt::format("Tracing process {}: {}\n", event.thread.pid, exporters::printable(found->command)));

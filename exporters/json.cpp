@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "trace/analysis/busy_profile.hpp"
+
 namespace loopscope::exporters {
 namespace {
 
@@ -64,6 +66,58 @@ Json queues(const LoopReport& loop) {
   return json;
 }
 
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json known(std::uint32_t number) { return number == 0 ? Json() : Json(number); }
+
+std::string_view owner_name(Frame::Owner owner) {
+  constexpr std::array<std::string_view, 3> owners{"user", "dependency", "runtime"};
+  return owners.at(static_cast<std::size_t>(owner));
+}
+
+Json frame_json(const Frame& frame) {
+  return {{"function", name_of(frame)},    {"file", text_or_null(frame.file)}, {"line", known(frame.line)},
+          {"column", known(frame.column)}, {"owner", owner_name(frame.owner)}, {"native", frame.native},
+          {"inlined", frame.inlined},      {"recursive", frame.recursive}};
+}
+
+Json function_json(const FunctionTime& time) {
+  const Frame& function = time.function;
+  return {{"function", name_of(function)},
+          {"file", text_or_null(function.file)},
+          {"line", known(function.line)},
+          {"owner", owner_name(function.owner)},
+          {"package", text_or_null(std::string(package_of(function)))},
+          {"native", function.native},
+          {"self_ms", ms(time.self)},
+          {"own_ms", ms(time.own)},
+          {"total_ms", ms(time.total)},
+          {"hot_line", known(time.hot_line)}};
+}
+
+Json package_json(const PackageTime& package) {
+  return {{"package", text_or_null(package.name)},
+          {"owner", owner_name(package.owner)},
+          {"self_ms", ms(package.self)},
+          {"total_ms", ms(package.total)}};
+}
+
+Json times_by_name(std::span<const std::string_view> names, std::span<const Duration> times) {
+  Json json = Json::object();
+  for (std::size_t index = 0; index < names.size(); ++index)
+    json[std::string(names[index])] = ms(times[index]);
+  return json;
+}
+
+Json profile_json(const ProfileReport& profile) {
+  return {{"samples", profile.samples},
+          {"sampled_ms", ms(profile.sampled)},
+          {"activities_ms", times_by_name(activity_names, profile.activities)},
+          {"phases_ms", times_by_name(phase_names, profile.phases)},
+          {"functions", array_of(profile.functions, function_json)},
+          {"packages", array_of(profile.packages, package_json)}};
+}
+
 Json loop_json(const LoopReport& loop) {
   return {{"pid", loop.thread.pid},
           {"tid", loop.thread.tid},
@@ -80,7 +134,9 @@ Json loop_json(const LoopReport& loop) {
           {"iteration_busy", or_null(loop.iteration_busy, distribution)},
           {"timer_delay", or_null(loop.timer_delay, distribution)},
           {"callbacks", or_null(loop.callbacks, distribution)},
-          {"drains", or_null(loop.drains, distribution)}};
+          {"drains", or_null(loop.drains, distribution)},
+          {"delay_p99_ms", or_null(loop.delay_p99, ms)},
+          {"profile", or_null(loop.profile, profile_json)}};
 }
 
 Json pool_json(const PoolReport& pool) {
@@ -99,20 +155,6 @@ Json pool_json(const PoolReport& pool) {
           {"saturated_ms", ms(pool.saturated)},
           {"estimated", pool.estimated},
           {"work", std::move(work)}};
-}
-
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-Json frame_json(const Frame& frame) {
-  constexpr std::array<std::string_view, 3> owners{"user", "dependency", "runtime"};
-  const auto known = [](std::uint32_t number) { return number == 0 ? Json() : Json(number); };
-  return {{"function", name_of(frame)},
-          {"file", text_or_null(frame.file)},
-          {"line", known(frame.line)},
-          {"column", known(frame.column)},
-          {"owner", owners.at(static_cast<std::size_t>(frame.owner))},
-          {"native", frame.native},
-          {"inlined", frame.inlined}};
 }
 
 Json culprit_json(const Culprit& culprit) {
@@ -134,6 +176,12 @@ Json blocked_json(const Blocked& blocked) {
 
 Json spin_json(const SpinEvidence& spin) {
   return {{"polls", spin.polls}, {"cause", text_or_null(spin.cause)}};
+}
+
+Json load_json(const LoadEvidence& load) {
+  return {{"utilization", load.utilization},
+          {"stalls", load.stalls},
+          {"longest_stall_ms", load.stalls > 0 ? ms(load.longest_stall) : Json()}};
 }
 
 Json pool_evidence(const PoolEvidence& pool) {
@@ -166,6 +214,7 @@ Json finding_json(const Finding& finding) {
           {"microtasks_run", or_null(finding.microtasks_run)},
           {"pool", or_null(finding.pool, pool_evidence)},
           {"spin", or_null(finding.spin, spin_json)},
+          {"load", or_null(finding.load, load_json)},
           {"blocked", or_null(finding.blocked, blocked_json)},
           {"cpu_quota", text_or_null(finding.quota)},
           {"time", or_null(finding.time, time_json)},
@@ -223,6 +272,7 @@ Json inspected_loop(const Inspection& inspection, const LoopStatus& loop) {
           {"stopped", inspection.stopped.contains(thread.pid)},
           {"held_for_ms", ms(loop.held_for)},
           {"finding", stall != nullptr ? finding_json(*stall) : Json()},
+          {"stack", array_of(inspection.stack_of(thread), frame_json)},
           {"queues", std::move(depths)},
           {"kept_alive_by",
            keepers == inspection.keepers.end() ? Json() : array_of(keepers->second, keeper_json)}};
@@ -268,6 +318,7 @@ std::string json_report(const Report& report) {
       {"excerpt", or_null(report.excerpt, excerpt_json)},
       {"stall_threshold_ms", ms(report.stall_threshold)},
       {"source", report.source},
+      {"sample_rate", report.sample_rate},
       {"complete", report.complete},
       {"lost_events", report.losses[static_cast<std::size_t>(Loss::events)]},
       {"losses", losses(report)},

@@ -20,7 +20,7 @@ groups:
           description: "Run loopscope inspect on the id in loopscope_process_id, process {{ $labels.process }}."
 
       - alert: EventLoopStallsOften
-        expr: sum without (kind) (increase(loopscope_findings_total{kind!~"pool_saturation|busy_spin"}[10m])) > 10
+        expr: sum without (kind) (increase(loopscope_findings_total{kind!~"pool_saturation|busy_spin|loop_saturation"}[10m])) > 10
         labels:
           severity: warning
         annotations:

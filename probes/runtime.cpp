@@ -15,8 +15,14 @@ std::string Runtime::callback_name(Address function) {
   return entry->second;
 }
 
+std::vector<std::string> Runtime::take_notes() {
+  const std::scoped_lock lock(notes_mutex_);
+  return std::exchange(notes_, {});
+}
+
 void Runtime::note_once(const std::string& text) {
   constexpr std::size_t max_notes = 64;
+  const std::scoped_lock lock(notes_mutex_);
   if (noted_.size() < max_notes && noted_.insert(text).second) notes_.push_back(text);
 }
 

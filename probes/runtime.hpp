@@ -4,6 +4,7 @@
 #include <array>
 #include <chrono>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -11,8 +12,8 @@
 
 #include "probes/libuv/job_facts.h"
 #include "probes/site.h"
-#include "probes/snapshot.h"
 #include "probes/stacks/native_frames.hpp"
+#include "probes/stacks/stack_reading.hpp"
 #include "probes/target/modules.hpp"
 #include "trace/inspection.hpp"
 
@@ -56,9 +57,15 @@ struct LoopPlace {
   Address run_frame;
 };
 
+struct NextTimer {
+  Address callback;  ///< for LoopReader::read_callback
+  trace::Duration delay{};
+};
+
 using QueueDepths = std::array<std::optional<std::uint64_t>, trace::queue_names.size()>;
 
-/// Reads one loop from outside, without stopping its thread.
+/// Reads one loop from outside, without stopping its thread. read_stack and read_callback may run on a second
+/// thread, beside any of the others but keepers.
 class LoopReader {
  public:
   virtual ~LoopReader() = default;
@@ -71,10 +78,14 @@ class LoopReader {
   virtual QueueDepths depths() = 0;
   /// Fills in the marks that show which jobs are turning over.
   virtual void read_marks(trace::StallSample& sample, bool is_new_stall) = 0;
-  /// Names the frames of a snapshot of the loop's thread. The sample's weight is left for the caller.
-  virtual trace::StackSample read_stack(const snapshot& taken) = 0;
-  /// Drops what it remembers of code that may since have been freed.
-  virtual void forget_code() {}
+  /// Names the frames of a snapshot of the loop's thread.
+  virtual StackReading read_stack(const Snapshot& taken) = 0;
+  /// By the snapshot's `phase_word`. Empty while the loop is not running.
+  virtual std::optional<trace::Phase> phase_in(const Snapshot& /*taken*/) { return std::nullopt; }
+  /// The timer that is due first, where the runtime reveals it.
+  virtual std::optional<NextTimer> next_timer() { return std::nullopt; }
+  /// One frame, or none if the function cannot be named.
+  virtual StackReading read_callback(Address /*callback*/) { return {}; }
   /// What, other than a ready descriptor, keeps the poll from sleeping. Empty when there is nothing.
   virtual std::string wakeful_handle() = 0;
   /// Empty where the runtime does not reveal them.
@@ -125,14 +136,15 @@ class Runtime {
   virtual std::string job_kind(const job_facts& facts) { return modules().literal_at({facts.literal_kind}); }
   /// The name of a function, or of another object with a symbol.
   std::string callback_name(Address function);
-  /// What the user should know about things that cannot be seen, each given once.
-  std::vector<std::string> take_notes() { return std::exchange(notes_, {}); }
+  /// What the user should know about things that cannot be seen, each given once. Any thread may call these.
+  std::vector<std::string> take_notes();
   void note_once(const std::string& text);
 
  private:
   ProcessView process_;
   NativeFrames native_frames_;
   std::map<Address, std::string> names_;
+  std::mutex notes_mutex_;
   std::vector<std::string> notes_;
   std::set<std::string> noted_;
 };

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <functional>
 #include <set>
 
+#include "exporters/text/function_changes.hpp"
 #include "exporters/text/report.hpp"
 #include "exporters/text/sections.hpp"
 #include "trace/analysis/context.hpp"
@@ -105,6 +105,24 @@ class Comparison {
       time(fmt::format("{} p50", label), std::mem_fn(values), &Distribution::p50);
       time(fmt::format("{} p99", label), std::mem_fn(values), &Distribution::p99);
     }
+    time(
+        "loop delay p99",
+        [](const LoopReport& loop) {
+          return Distribution{.count = loop.delay_p99 ? 1U : 0U, .p99 = loop.delay_p99.value_or(Duration())};
+        },
+        &Distribution::p99);
+  }
+
+  void write_functions(const std::vector<FunctionChange>& changes) {
+    constexpr std::size_t most_rows = 8;
+    constexpr double least_share = 0.01;
+    std::size_t rows = 0;
+    for (const FunctionChange& change : changes) {
+      if (std::max(change.before, change.after) < least_share || rows == most_rows) continue;
+      if (rows++ == 0) heading("functions, by own time");
+      row(shortened(function_text(change.function), label_columns - 2), Unit::share, change.before,
+          change.after, change.is_significant);
+    }
   }
 
   void write_work(const std::string& kind) {
@@ -133,8 +151,8 @@ class Comparison {
   }
 
  private:
-  static constexpr std::size_t label_columns = 34;
-  static constexpr std::string_view columns = "{:<34} {:>10} {:>10}  {}";
+  static constexpr std::size_t label_columns = 44;
+  static constexpr std::string_view columns = "{:<44} {:>10} {:>10}  {}";
 
   /// Start-up happens once, so its share says only how long the run was.
   bool is_worth_showing(std::string_view name, std::size_t phase) const {
@@ -153,9 +171,12 @@ class Comparison {
   }
 
   void row(std::string_view label, Unit unit, const std::function<Figure(const Report&)>& figure) {
-    const Figure before = figure(before_), after = figure(after_);
+    row(label, unit, figure(before_), figure(after_), true);
+  }
+
+  void row(std::string_view label, Unit unit, Figure before, Figure after, bool may_be_marked) {
     if (!before && !after) return;
-    const std::string change = change_text(before, after, unit);
+    const std::string change = may_be_marked ? change_text(before, after, unit) : "";
     std::string text = fmt::format(columns, fmt::format("  {}", label), figure_text(before, unit),
                                    figure_text(after, unit), change);
     text.erase(text.find_last_not_of(' ') + 1);
@@ -175,54 +196,103 @@ struct Tally {
   std::uint64_t count = 0;
   double share = 0;  ///< of the run's time
   std::string title;
+  bool is_overload = false;
 };
 
-/// Lines and folders change from one build to the next, so a fault is known by its function and file name.
+/// One of the opening lines.
+struct Headline {
+  double size = 0;  ///< of the change, as a share of the run's time
+  std::string_view label;
+  Tone tone = Tone::warning;
+  std::string text;
+};
+
 std::map<std::string, Tally> tally_faults(const Report& report) {
   std::map<std::string, Tally> tallies;
   for (const Fault& fault : faults_in(report.findings)) {
     const Finding& finding = *fault.worst;
     std::string key = is_slow_start(finding) ? "slow start" : std::string(title_of(finding.kind));
     std::string title = key;
-    if (finding.culprit && finding.kind != FindingKind::cpu_starved &&
-        finding.kind != FindingKind::gc_pause) {
-      key += '\0' + finding.culprit->frame.function + '\0' +
-             std::filesystem::path(finding.culprit->frame.file).filename().string();
+    if (finding.culprit && is_known_by_culprit(finding.kind)) {
+      key += '\0' + identity_between_builds(finding.culprit->frame);
       title += ", " + short_frame_text(finding.culprit->frame);
     }
     Tally& tally = tallies[key];
     tally = {tally.count + fault.count,
-             tally.share + seconds(fault.total) / seconds(std::max(report.duration, fault.total)), title};
+             tally.share + seconds(fault.total) / seconds(std::max(report.duration, fault.total)), title,
+             finding.load.has_value()};
   }
   return tallies;
 }
 
-void write_faults(Page& page, const Report& before, const Report& after) {
+void add_fault_headlines(std::vector<Headline>& lines, const Report& before, const Report& after) {
   auto old = tally_faults(before);
-  const auto now = tally_faults(after);
   const auto extent = [](const Tally& tally) {
     return fmt::format("{} of the time ({})", share_text(tally.share), counted(tally.count, "finding"));
   };
-  if (old.empty() && now.empty()) page.paragraph("SAME:   ", Tone::good, "neither run has a finding");
-  for (const auto& [key, tally] : now) {
+  // An overload comes and goes with the functions that make it, and those say more.
+  const auto size = [](const Tally& tally, double was) {
+    return tally.is_overload ? 0 : std::abs(tally.share - was);
+  };
+  for (const auto& [key, tally] : tally_faults(after)) {
     const auto earlier = old.extract(key);
     if (!earlier) {
-      page.paragraph("NEW:    ", Tone::bad, fmt::format("{}: {}", tally.title, extent(tally)));
+      lines.push_back(
+          {size(tally, 0), "NEW:    ", Tone::bad, fmt::format("{}: {}", tally.title, extent(tally))});
       continue;
     }
     const double was = earlier.mapped().share;
     const bool is_worse = tally.share > was * noise_ratio, is_better = was > tally.share * noise_ratio;
-    page.paragraph(is_worse    ? "WORSE:  "
-                   : is_better ? "BETTER: "
-                               : "STILL:  ",
-                   is_worse ? Tone::bad : Tone::warning,
-                   fmt::format("{}: {}; was {}", tally.title, extent(tally), extent(earlier.mapped())));
+    lines.push_back({size(tally, was),
+                     is_worse    ? "WORSE:  "
+                     : is_better ? "BETTER: "
+                                 : "STILL:  ",
+                     is_worse ? Tone::bad : Tone::warning,
+                     fmt::format("{}: {}; was {}", tally.title, extent(tally), extent(earlier.mapped()))});
   }
   // A fault may lie in what was not recorded.
   const bool is_whole = after.complete && !after.loops.empty();
-  for (const auto& [key, tally] : old)
-    page.paragraph(is_whole ? "GONE:   " : "UNSEEN: ", is_whole ? Tone::good : Tone::warning,
-                   fmt::format("{}: was {}", tally.title, extent(tally)));
+  for (const auto& [key, tally] : old) {
+    lines.push_back({size(tally, 0),
+                     is_whole ? "GONE:   " : "UNSEEN: ", is_whole ? Tone::good : Tone::warning,
+                     fmt::format("{}: was {}", tally.title, extent(tally))});
+  }
+}
+
+/// The largest change, and those that come near it in the same direction. Changes in the other direction may
+/// be no more than its effect.
+void add_function_headlines(std::vector<Headline>& lines, const std::vector<FunctionChange>& changes) {
+  constexpr std::size_t most_lines = 3;
+  const auto is_rise = [](const FunctionChange& change) { return change.after > change.before; };
+  for (const FunctionChange& change : std::span(changes).first(std::min(changes.size(), most_lines))) {
+    const FunctionChange& largest = changes.front();
+    const bool is_its_library = change.function.owner > largest.function.owner;
+    if (!change.is_significant || is_rise(change) != is_rise(largest) || is_its_library ||
+        2 * change.size() < largest.size())
+      continue;
+    lines.push_back({change.size(),
+                     is_rise(change) ? "MORE:   " : "LESS:   ", is_rise(change) ? Tone::bad : Tone::good,
+                     fmt::format("{}: {} of the time; was {}", function_text(change.function),
+                                 share_text(change.after), share_text(change.before))});
+  }
+}
+
+void write_headlines(Page& page, const Report& before, const Report& after,
+                     const std::vector<FunctionChange>& changes) {
+  std::vector<Headline> lines;
+  add_fault_headlines(lines, before, after);
+  add_function_headlines(lines, changes);
+  std::ranges::stable_sort(lines, std::greater{}, &Headline::size);
+  for (const Headline& line : lines) page.paragraph(line.label, line.tone, line.text);
+  if (lines.empty()) {
+    page.paragraph("SAME:   ", Tone::good,
+                   changes.empty() ? "neither run has a finding"
+                                   : "neither run has a finding, and no function's time has changed much");
+  }
+}
+
+bool is_saturated(const Report& report) {
+  return std::ranges::count(report.findings, FindingKind::loop_saturation, &Finding::kind) != 0;
 }
 
 void write_caveats(Page& page, std::string_view which, const Report& report) {
@@ -231,6 +301,7 @@ void write_caveats(Page& page, std::string_view which, const Report& report) {
   };
   if (!report.complete) note("is cut short");
   if (report.loops.empty()) note("has no loop");
+  if (report.sample_rate == 0) note("has no profile, so functions are not compared");
   if (report.losses[static_cast<std::size_t>(Loss::events)] > 0) note("lost events");
   if (std::ranges::any_of(report.loops, &LoopReport::estimated))
     note("was sampled, in whole or in part, so its shares are estimates");
@@ -240,12 +311,19 @@ void write_caveats(Page& page, std::string_view which, const Report& report) {
 
 std::string text_diff(const Report& before, const Report& after, Style style) {
   Page page{style};
-  write_faults(page, before, after);
+  const std::vector<FunctionChange> changes = function_changes(before, after);
+  write_headlines(page, before, after, changes);
   page.paragraph(
       "Length: ", Tone::faint,
       fmt::format("{} before, {} after", duration_text(before.duration), duration_text(after.duration)));
   write_caveats(page, "before", before);
   write_caveats(page, "after", after);
+  if (!changes.empty() && changes.front().is_significant && is_saturated(before) && is_saturated(after)) {
+    page.paragraph(
+        "Note: ", Tone::warning,
+        "Both runs are saturated, so the time that one function gives up goes to the others, for more "
+        "work done. A larger share need not mean slower code.");
+  }
   if (before.stall_threshold != after.stall_threshold) {
     page.paragraph("Note: ", Tone::warning,
                    fmt::format("Findings start at {} before, and at {} after.",
@@ -259,6 +337,7 @@ std::string text_diff(const Report& before, const Report& after, Style style) {
     }
   }
   Comparison comparison(page, before, after);
+  comparison.write_functions(changes);
   for (const std::string& name : names) comparison.write_loops(name);
   for (const std::string& kind : kinds) comparison.write_work(kind);
   return page.text;

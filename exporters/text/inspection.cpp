@@ -71,9 +71,9 @@ void write_loop(Page& page, const Inspection& inspection, const LoopStatus& loop
   page.paragraph(loop_title(thread, names) + ": ", Tone::strong,
                  inspection.stopped.contains(thread.pid) ? "stopped" : state_of(loop, stall != nullptr),
                  stall != nullptr ? Tone::bad : Tone::good);
-  if (stall != nullptr && !stall->stack().empty()) {
-    page.line(Tone::faint, "  Stack");
-    write_stack(page, stall->stack(), most_stack_lines);
+  if (const Stack stack = inspection.stack_of(thread); !stack.empty()) {
+    page.line(Tone::faint, stall != nullptr ? "  Stack" : "  Stack where it was most often busy");
+    write_stack(page, stack, most_stack_lines);
   }
   if (const std::string depths = depths_text(loop); !depths.empty())
     page.paragraph("  Queues  ", Tone::faint, depths);

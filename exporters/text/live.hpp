@@ -4,6 +4,7 @@
 #include "exporters/text/style.hpp"
 #include "trace/analysis/faults.hpp"
 #include "trace/analysis/meter.hpp"
+#include "trace/analysis/recent_samples.hpp"
 #include "trace/inspection.hpp"
 
 namespace loopscope::exporters {
@@ -18,12 +19,12 @@ struct View {
 };
 
 /// A screen of at most `view.rows` lines. `findings` has the newest first.
-std::string overview_screen(const trace::Meter& meter, const std::vector<trace::Finding>& findings,
-                            const View& view);
+std::string overview_screen(const trace::Meter& meter, const trace::RecentSamples& samples,
+                            const std::vector<trace::Finding>& findings, const View& view);
 /// A finding and its whole stack, in any number of lines.
 std::string finding_screen(const trace::Finding& finding);
 /// The interval in one line, with its newline: the loop that is worst off, and what is going on.
-std::string interval_line(const trace::Meter& meter);
+std::string interval_line(const trace::Meter& meter, const trace::RecentSamples& samples);
 
 /// Such as "next_tick 1, timers 3". Empty when none was measured.
 std::string depths_text(const trace::LoopStatus& loop);

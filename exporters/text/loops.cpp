@@ -55,6 +55,9 @@ std::vector<Row> phase_rows(const LoopReport& loop) {
 void write_table(Page& page, const LoopReport& loop) {
   std::vector<Row> rows = phase_rows(loop);
   for (const auto& [name, values] : latencies_of(loop)) rows.push_back(row_of(name, values));
+  if (loop.delay_p99 > Duration::zero())
+    rows.push_back(
+        {.name = "loop delay", .p99 = (loop.estimated ? "~" : "") + duration_text(*loop.delay_p99)});
   if (rows.empty()) return;
   page.line(Tone::faint, Row{"phase", "count", "total", "share", "", "p50", "p99", "max"}.text());
   for (const Row& row : rows) page.line(row.text());
@@ -148,6 +151,7 @@ void write_loops(Page& page, const Report& report, const Ranking& faults) {
   write_heading(page, *loops.front(), report);
   write_table(page, *loops.front());
   write_queues(page, *loops.front());
+  write_profile(page, *loops.front());
 
   const std::size_t shown = std::min(loops.size(), 1 + most_other_loops);
   if (shown > 1) page.line();

@@ -86,6 +86,21 @@ void write_loop_part(Page& page, const Meter& meter, const LoopGauge& loop, std:
   labelled("  pool    ", pool == pools.end() ? "not in use" : pool_text(*pool));
 }
 
+/// Returns how many of `rows` it has used.
+std::size_t write_recent_profile(Page& page, const ProfileReport& profile, std::size_t rows,
+                                 std::size_t columns) {
+  constexpr std::size_t heading_rows = 2, most_functions = 10;
+  if (rows <= heading_rows || !is_worth_showing(profile)) return 0;
+  const auto lines = [&] { return static_cast<std::size_t>(std::ranges::count(page.text, '\n')); };
+  const std::size_t before = lines();
+  const std::string label = fmt::format("  last {} s  ", RecentSamples::span / std::chrono::seconds(1));
+  page.line(page.style.paint(Tone::faint, label) +
+            shortened(packages_text(profile) + "; " + activities_text(profile),
+                      columns - std::min(columns - 1, label.size())));
+  write_functions(page, profile, std::min(rows - heading_rows, most_functions), columns);
+  return lines() - before;
+}
+
 void write_findings(Page& page, const std::vector<Finding>& findings, const View& view, std::size_t rows) {
   page.line(Tone::faint, findings.empty() ? "  No findings so far" : "       AT      FOR FINDING");
   const std::size_t first = first_shown(view.finding, rows);
@@ -104,7 +119,8 @@ void write_findings(Page& page, const std::vector<Finding>& findings, const View
 
 }  // namespace
 
-std::string overview_screen(const Meter& meter, const std::vector<Finding>& findings, const View& view) {
+std::string overview_screen(const Meter& meter, const RecentSamples& samples,
+                            const std::vector<Finding>& findings, const View& view) {
   Page page{{.colour = true}};
   const Status& status = meter.status();
   const auto& loops = meter.loops();
@@ -116,18 +132,21 @@ std::string overview_screen(const Meter& meter, const std::vector<Finding>& find
                         lost > 0 ? fmt::format("; {} lost", counted(lost, "event")) : ""));
   const std::size_t spare = std::max(view.rows, fixed_rows + 2) - fixed_rows;
   const std::size_t loop_rows = std::clamp<std::size_t>(loops.size(), 1, spare / 2);
+  std::size_t free_rows = spare - loop_rows;
   if (loops.empty()) {
     page.line("Waiting for an event loop to start");
   } else {
     write_loop_rows(page, meter, view, loop_rows);
     page.line();
-    write_loop_part(
-        page, meter,
-        std::next(loops.begin(), static_cast<long>(std::min(view.loop, loops.size() - 1)))->second,
-        view.columns);
+    const auto& [thread, loop] =
+        *std::next(loops.begin(), static_cast<long>(std::min(view.loop, loops.size() - 1)));
+    write_loop_part(page, meter, loop, view.columns);
+    const std::size_t finding_rows = std::clamp<std::size_t>(findings.size(), 1, (free_rows + 2) / 3);
+    free_rows -=
+        write_recent_profile(page, samples.profile_of(thread), free_rows - finding_rows, view.columns);
   }
   page.line();
-  write_findings(page, findings, view, spare - loop_rows);
+  write_findings(page, findings, view, free_rows);
   return page.text;
 }
 
@@ -140,7 +159,7 @@ std::string finding_screen(const Finding& finding) {
   return page.text;
 }
 
-std::string interval_line(const Meter& meter) {
+std::string interval_line(const Meter& meter, const RecentSamples& samples) {
   const Status& status = meter.status();
   std::string text = fmt::format("[{:>7}] ", duration_text(status.now));
   const auto worst = std::ranges::max_element(meter.loops(), {}, [](const auto& entry) {
@@ -155,6 +174,13 @@ std::string interval_line(const Meter& meter) {
   if (const auto pool = std::ranges::find(status.pools, thread.pid, &PoolStatus::pid);
       pool != status.pools.end())
     text += "; pool " + pool_text(*pool);
+  if (const ProfileReport profile = samples.profile_of(thread); is_worth_showing(profile)) {
+    const FunctionTime& most = *std::ranges::max_element(profile.functions, {}, [](const FunctionTime& each) {
+      return std::pair(each.own, each.function.owner == Frame::Owner::user);
+    });
+    text += fmt::format("; {} in {}", share_text(profile.share_of(most.own)),
+                        function_text(most.function, most.hot_line));
+  }
   for (const Fault& fault : faults_in(status.ongoing)) text += "; NOW " + brief_text(fault);
   return printable(text) + "\n";
 }

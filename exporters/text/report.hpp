@@ -3,8 +3,7 @@
 #include <string>
 
 #include "exporters/text/style.hpp"
-#include "trace/analysis/analysis.hpp"
-#include "trace/analysis/report.hpp"
+#include "trace/analysis/gate.hpp"
 
 namespace loopscope::exporters {
 
@@ -14,6 +13,10 @@ std::string text_report(const trace::Report& report, Style style = {});
 /// For a check: each of the report's faults, then in brief what was excused, and the notes.
 std::string text_faults(const trace::Report& report, const std::vector<trace::Finding>& excused,
                         Style style = {});
+
+/// For a check: the loops that are over a limit, and where the first one's time goes.
+std::string text_breaches(const std::vector<trace::LoopBreach>& breaches, const trace::Limits& limits,
+                          Style style = {});
 
 /// Such as "nextTick starvation".
 std::string_view title_of(trace::FindingKind kind);

@@ -15,6 +15,10 @@ void write_verdict(Page& page, const trace::Report& report, const Ranking& fault
 void write_fault(Page& page, const trace::Fault& fault, const trace::Report& report);
 void write_caveats(Page& page, const trace::Report& report);
 void write_loops(Page& page, const trace::Report& report, const Ranking& faults);
+/// Writes nothing for a loop that has too few samples.
+void write_profile(Page& page, const trace::LoopReport& loop);
+/// A heading, and up to `rows` functions.
+void write_functions(Page& page, const trace::ProfileReport& profile, std::size_t rows, std::size_t columns);
 void write_pools(Page& page, const trace::Report& report);
 
 /// Loops with the most pressing stalls, then those that were busy for longest.
@@ -36,6 +40,14 @@ std::string load_of(const trace::PoolReport& pool);
 void write_stack(Page& page, const trace::Stack& stack, std::size_t most);
 /// Such as "long callback in timers, pid 41, 3 times, 1.2 s in all; rebuild at index.js:7".
 std::string brief_text(const trace::Fault& fault);
+/// Such as "parse at index.js:36 (secure-json-parse)", with `line` in place of its first if that is not 0. It
+/// is not yet printable.
+std::string function_text(const trace::Frame& function, std::uint32_t line = 0);
+/// Such as "92% JavaScript, 8% garbage collection".
+std::string activities_text(const trace::ProfileReport& profile);
+/// Such as "61% your code, 12% fastify". It is not yet printable.
+std::string packages_text(const trace::ProfileReport& profile);
+bool is_worth_showing(const std::optional<trace::ProfileReport>& profile);
 /// A share from 0 to 1, in up to this many columns.
 std::string bar(double share, long columns);
 

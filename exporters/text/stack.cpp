@@ -10,7 +10,7 @@ void write_stack(Page& page, const trace::Stack& stack, std::size_t most) {
   constexpr std::size_t innermost_kept = 3;
   constexpr std::size_t longest_name = 70;
   const auto is_runtime = [](const trace::Frame& frame) {
-    return frame.owner == trace::Frame::Owner::runtime;
+    return frame.owner == trace::Frame::Owner::runtime && frame != trace::cut_marker();
   };
   std::size_t shown = 0;
   auto frame = stack.begin();
@@ -23,10 +23,11 @@ void write_stack(Page& page, const trace::Stack& stack, std::size_t most) {
     }
     trace::Frame brief = *frame++;
     if (brief.native) brief.function = shortened(brief.function, longest_name);
-    if (is_runtime(brief)) {
-      page.line(Tone::faint, "    " + shortened(short_frame_text(brief), Page::columns - 4));
+    const char* remark = brief.recursive ? ", recursively" : "";
+    if (brief.owner == trace::Frame::Owner::runtime) {
+      page.line(Tone::faint, "    " + shortened(short_frame_text(brief) + remark, Page::columns - 4));
     } else {
-      page.paragraph("    ", Tone::faint, frame_text(brief), Tone::strong);
+      page.paragraph("    ", Tone::faint, frame_text(brief) + remark, Tone::strong);
     }
   }
   if (frame != stack.end()) page.line(Tone::faint, fmt::format("    ({} more)", stack.end() - frame));

@@ -15,12 +15,12 @@ using namespace trace;
 constexpr std::size_t most_explained = 3;
 constexpr std::size_t most_listed = 4;
 constexpr std::size_t most_frames = 3;
-constexpr double least_share = 0.03;
 constexpr std::size_t longest_prose = 6 * Page::columns;
 
 std::string_view label_of(const Finding& finding) {
   if (finding.kind == FindingKind::pool_saturation) return "BACKLOG";
   if (finding.kind == FindingKind::busy_spin) return "SPIN";
+  if (finding.kind == FindingKind::loop_saturation) return "SATURATED";
   return finding.ongoing ? "STUCK" : "STALLED";
 }
 
@@ -29,7 +29,7 @@ std::string length_of(const Finding& finding) {
 }
 
 std::string phase_clause(const Finding& finding) {
-  if (!finding.phase) return "";
+  if (!finding.phase || finding.load) return "";
   if (*finding.phase == Phase::startup) return " during startup";
   if (*finding.phase == Phase::outside) return " outside the loop";
   return fmt::format(" in the {} phase", name_of(*finding.phase));
@@ -50,6 +50,13 @@ std::string culprit_text(const Culprit& culprit, std::string (*text_of)(const Fr
   return text_of(culprit.frame) + (culprit.caller ? ", called from " + text_of(*culprit.caller) : "");
 }
 
+/// A saturated loop's time may be spread so thin that its culprit means little without this.
+std::string share_clause(const Finding& finding) {
+  return finding.load && finding.culprit
+             ? fmt::format(" ({} of the time)", share_text(finding.culprit->share))
+             : "";
+}
+
 /// Such as "92% JavaScript, 8% garbage collection".
 std::string split_text(const TimeSplit& time, Duration whole) {
   std::vector<std::pair<Duration, std::string_view>> parts{{time.asleep, "asleep"},
@@ -60,13 +67,7 @@ std::string split_text(const TimeSplit& time, Duration whole) {
                                    {time.gc, "garbage collection"}}) {
     if (part) parts.emplace_back(*part, name);
   }
-  std::ranges::sort(parts, std::greater{});
-  std::vector<std::string> texts;
-  for (const auto& [part, name] : parts) {
-    const double share = std::chrono::duration<double>(part) / std::max(whole, Duration(1));
-    if (share >= least_share) texts.push_back(fmt::format("{} {}", share_text(share), name));
-  }
-  return fmt::to_string(fmt::join(texts, ", "));
+  return shares_text(std::move(parts), whole);
 }
 
 /// The frames next to the culprit that say most: what it called, and the program's own way to it.
@@ -107,7 +108,8 @@ void write_places(Page& page, const Finding& finding) {
     }
     return;
   }
-  if (finding.culprit) row("  Where ", culprit_text(*finding.culprit, frame_text), Tone::strong);
+  if (finding.culprit)
+    row("  Where ", culprit_text(*finding.culprit, frame_text) + share_clause(finding), Tone::strong);
   if (const std::string frames = neighbours_text(finding); !frames.empty())
     row(finding.culprit ? "  From  " : "  Stack ", frames);
 }
@@ -119,7 +121,8 @@ std::string extent_of(const Fault& fault) {
 }
 
 std::string one_line(const Finding& finding) {
-  const std::string phase = finding.phase ? fmt::format(" in {}", name_of(*finding.phase)) : "";
+  const std::string phase =
+      finding.phase && !finding.load ? fmt::format(" in {}", name_of(*finding.phase)) : "";
   const std::string place = !finding.pool && finding.thread.tid != finding.thread.pid
                                 ? fmt::format("tid {}", finding.thread.tid)
                                 : fmt::format("pid {}", finding.thread.pid);
@@ -128,7 +131,8 @@ std::string one_line(const Finding& finding) {
 
 std::string blame_clause(const Finding& finding) {
   if (!finding.culprit) return "";
-  return "; " + shortened(culprit_text(*finding.culprit, short_frame_text), 2 * Page::columns);
+  return "; " + shortened(culprit_text(*finding.culprit, short_frame_text), 2 * Page::columns) +
+         share_clause(finding);
 }
 
 void list_briefly(Page& page, std::span<const Fault> faults, std::uint64_t dropped) {
@@ -226,6 +230,28 @@ std::string text_faults(const Report& report, const std::vector<Finding>& excuse
                                is_slow_start(*fault.worst) ? "slow_start" : name_of(fault.worst->kind)));
   }
   for (const std::string& note : report.notes) page.paragraph("Note: ", Tone::warning, note);
+  return page.text;
+}
+
+std::string text_breaches(const std::vector<LoopBreach>& breaches, const Limits& limits, Style style) {
+  Page page{style};
+  for (const auto& [loop, busy, delay] : breaches) {
+    const std::string title = loop_title(loop->thread, {.loops = {{loop->thread, loop->name}}});
+    if (busy && limits.max_busy) {
+      page.paragraph("TOO BUSY: ", Tone::bad,
+                     fmt::format("the {} was {:.1f}% busy, and the limit is {:g}%", title, 100 * *busy,
+                                 100 * *limits.max_busy),
+                     Tone::strong);
+    }
+    if (delay && limits.max_delay) {
+      page.paragraph(
+          "DELAYED: ", Tone::bad,
+          fmt::format("the {} had a p99 delay of {}{}, and the limit is {}", title,
+                      loop->estimated ? "~" : "", duration_text(*delay), duration_text(*limits.max_delay)),
+          Tone::strong);
+    }
+    if (loop == breaches.front().loop) write_profile(page, *loop);
+  }
   return page.text;
 }
 

@@ -120,4 +120,16 @@ std::string share_text(double share) {
   return fmt::format("{:.0f}%", share * 100);
 }
 
+std::string shares_text(std::vector<std::pair<trace::Duration, std::string_view>> parts,
+                        trace::Duration whole) {
+  constexpr double least_share = 0.03;
+  std::ranges::sort(parts, std::greater{});
+  std::vector<std::string> texts;
+  for (const auto& [part, name] : parts) {
+    const double share = std::chrono::duration<double>(part) / std::max(whole, trace::Duration(1));
+    if (share >= least_share) texts.push_back(fmt::format("{} {}", share_text(share), name));
+  }
+  return fmt::to_string(fmt::join(texts, ", "));
+}
+
 }  // namespace loopscope::exporters

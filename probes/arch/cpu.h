@@ -63,6 +63,12 @@ static inline bool cpu_is_epoll_wait(long syscall) {
   return syscall == __NR_epoll_wait || syscall == __NR_epoll_pwait || syscall == __NR_epoll_pwait2;
 }
 
+/// Whether the thread is in a poll that may sleep, by its own registers.
+static inline bool cpu_is_waiting_poll(const struct cpu_registers* registers, long syscall) {
+  return syscall == __NR_epoll_pwait2 ||
+         (cpu_is_epoll_wait(syscall) && (__s32)registers->value[CPU_SYSCALL_ARGUMENT_4] != 0);
+}
+
 /// Whether the syscall makes an event loop or a thread, or polls a loop.
 static inline bool cpu_is_loop_setup(long syscall) {
   return syscall == __NR_epoll_create || syscall == __NR_epoll_create1 || syscall == __NR_clone ||

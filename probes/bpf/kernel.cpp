@@ -46,6 +46,17 @@ loopscope_bpf* load(bool batches) {
   return object.release();
 }
 
+TakenSnapshot copy_out(const snapshot_record& sent) {
+  const auto* frames = reinterpret_cast<const linked_frame*>(&sent + 1);
+  const auto* stack = reinterpret_cast<const std::uint8_t*>(frames + sent.frame_room);
+  return {.head = sent.head,
+          .job = sent.job,
+          .clock = trace::Duration(sent.head.value),
+          .snapshot = {sent.snapshot,
+                       {frames, frames + sent.snapshot.frame_count},
+                       {stack, stack + sent.snapshot.stack_size}}};
+}
+
 }  // namespace
 
 Kernel::Kernel(bool allow_batches)
@@ -81,10 +92,12 @@ bool Kernel::read_records(const Reader& reader, std::size_t limit) {
   return read_ring(events_, reader, limit);
 }
 
-void Kernel::read_snapshots(const Reader& reader) {
-  // Few enough that a slow reader cannot keep the tracer from its other work.
-  constexpr std::size_t at_once = 16;
-  read_ring(snapshots_, reader, at_once);
+void Kernel::read_snapshots(const SnapshotReader& reader) {
+  // More than the ring holds, so that only a writer that keeps up with us is cut short.
+  constexpr std::size_t at_once = 1024;
+  read_ring(
+      snapshots_, [&](const record& hit) { reader(copy_out(reinterpret_cast<const snapshot_record&>(hit))); },
+      at_once);
 }
 
 int Kernel::snapshot_descriptor() const { return bpf_map__fd(object_->maps.snapshots); }
@@ -133,12 +146,15 @@ std::optional<loop_state> Kernel::state_of(pid_t tid) const {
 }
 
 void Kernel::set_addresses(pid_t tid, const loop_addresses& addresses) const {
+  const snapshot_drafts blank{};
+  bpf_map_update_elem(bpf_map__fd(object_->maps.drafts), &tid, &blank, BPF_NOEXIST);
   bpf_map_update_elem(bpf_map__fd(object_->maps.addresses), &tid, &addresses, BPF_ANY);
 }
 
 void Kernel::remove_loop(pid_t tid) const {
   bpf_map_delete_elem(bpf_map__fd(object_->maps.loops), &tid);
   bpf_map_delete_elem(bpf_map__fd(object_->maps.addresses), &tid);
+  bpf_map_delete_elem(bpf_map__fd(object_->maps.drafts), &tid);
 }
 
 }  // namespace loopscope::probes::bpf

@@ -4,16 +4,10 @@
 #include <memory>
 
 #include "probes/bpf/links.hpp"
-#include "probes/bpf/records.h"
+#include "probes/taken_snapshot.hpp"
 
 struct loopscope_bpf;
 struct ring_buffer;
-
-namespace loopscope::probes {
-
-inline Instant time_of(const record& hit) { return Instant(trace::Duration(hit.time_ns)); }
-
-}  // namespace loopscope::probes
 
 namespace loopscope::probes::bpf {
 
@@ -42,7 +36,7 @@ class Kernel {
 
   /// False if it stopped at `limit` records, with more to come.
   bool read_records(const Reader& reader, std::size_t limit);
-  void read_snapshots(const Reader& reader);
+  void read_snapshots(const SnapshotReader& reader);
   /// Becomes readable when a snapshot has arrived.
   int snapshot_descriptor() const;
   std::uint64_t lost_records() const;

@@ -139,4 +139,9 @@ Descriptor attach_to_cpu_clock(int program, pid_t tid, trace::Duration period) {
   return event;
 }
 
+void change_period(const Descriptor& clock, trace::Duration period) {
+  const std::uint64_t nanoseconds = period.count();
+  ::ioctl(clock.get(), PERF_EVENT_IOC_PERIOD, &nanoseconds);
+}
+
 }  // namespace loopscope::probes::bpf

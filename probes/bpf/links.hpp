@@ -42,5 +42,7 @@ Links attach_one_by_one(int program, pid_t pid, std::span<const Probe> probes);
 
 /// Runs the program each time that the thread has had `period` of CPU. Empty if the thread is gone.
 Descriptor attach_to_cpu_clock(int program, pid_t tid, trace::Duration period);
+/// The next run comes a whole `period` from now.
+void change_period(const Descriptor& clock, trace::Duration period);
 
 }  // namespace loopscope::probes::bpf

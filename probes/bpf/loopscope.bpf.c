@@ -121,10 +121,8 @@ static __always_inline struct loop_state* polling_loop(const struct cpu_register
 // These two run on every syscall of the host, so they test its number before anything else.
 SEC("tp_btf/sys_enter")
 int on_syscall_enter(const struct syscall_context* context) {
-  if (!cpu_is_epoll_wait(context->value)) return 0;
-  const bool may_sleep =
-      context->value == __NR_epoll_pwait2 || (__s32)context->registers->value[CPU_SYSCALL_ARGUMENT_4] != 0;
-  struct loop_state* state = may_sleep ? polling_loop(context->registers) : NULL;
+  if (!cpu_is_waiting_poll(context->registers, context->value)) return 0;
+  struct loop_state* state = polling_loop(context->registers);
   if (!state) return 0;
   const struct hit hit = this_hit();
   state->waiting_since_ns = hit.time_ns;
@@ -151,12 +149,13 @@ int on_syscall_exit(const struct syscall_context* context) {
   return 0;
 }
 
-/// Runs on a thread's CPU clock, and only while its loop is held.
+/// Runs on a loop's CPU clock.
 SEC("perf_event")
 int on_clock(void* context) {
-  (void)context;
+  struct bpf_perf_event_value clock;
+  bpf_perf_prog_read_value(context, &clock, sizeof clock);
   const struct hit hit = this_hit();
-  const struct record head = head_of(&hit, RECORD_SNAPSHOT, 0, 0);
+  const struct record head = head_of(&hit, RECORD_SNAPSHOT, 0, clock.counter);
   const struct job_facts no_job = {};
   send_snapshot(&head, &no_job);
   return 0;

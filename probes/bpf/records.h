@@ -48,10 +48,18 @@ struct marker_record {
   __u64 third;
 };
 
+/// It is followed by room for `frame_room` linked frames, and then by the copy of the stack.
 struct snapshot_record {
-  struct record head;
+  struct record head;    ///< value: the thread's CPU clock, for RECORD_SNAPSHOT
   struct job_facts job;  ///< that is being submitted, for RECORD_JOB_ORIGIN
-  struct snapshot snapshot;
+  struct snapshot_head snapshot;
+  __u64 frame_room;
+};
+
+/// Where a thread's snapshots are begun, since one is too large for an eBPF program's stack.
+struct snapshot_drafts {
+  struct snapshot_record on_clock;
+  struct snapshot_record on_probe;
 };
 
 /// One for each thread that runs a loop.

@@ -1,4 +1,4 @@
-// Takes snapshots: on a held loop's CPU clock, and where a job is submitted to a pool that is backed up.
+// Takes snapshots: on a loop's CPU clock, and where a job is submitted to a pool that is backed up.
 #pragma once
 
 #include "probes/bpf/common.bpf.h"
@@ -8,30 +8,60 @@ struct {
   __uint(max_entries, SNAPSHOT_RING_BYTES);
 } snapshots SEC(".maps");
 
+/// By thread, and not by CPU, since a probe can be preempted. The tracer adds and removes them.
+struct {
+  __uint(type, BPF_MAP_TYPE_HASH);
+  __uint(max_entries, MAX_LOOPS);
+  __type(key, __u32);
+  __type(value, struct snapshot_drafts);
+} drafts SEC(".maps");
+
 enum { ORIGIN_SLOT_BITS = 12, NS_BETWEEN_ORIGINS = 50000000 };
 
 /// When an origin was last sent, by a hash of the thread and the job's kind.
 __u64 last_origin_ns[1 << ORIGIN_SLOT_BITS] = {};
 
-/// Wakes the tracer, since the objects that a snapshot points to will soon move. Global, so that it is
-/// verified once.
+/// False if the snapshot needs more room than this. The ring takes only sizes that are constants.
+static __always_inline bool send_if_it_fits(const struct snapshot_record* start,
+                                            const struct function_route* route, __u32 frame_room,
+                                            __u32 stack_room) {
+  if (start->snapshot.frame_count > frame_room || start->snapshot.stack_size > stack_room) return false;
+  struct snapshot_record* record = bpf_ringbuf_reserve(
+      &snapshots, sizeof *record + frame_room * sizeof(struct linked_frame) + stack_room, 0);
+  if (!record) {
+    __sync_fetch_and_add(&lost_snapshots, 1);
+    return true;
+  }
+  bpf_probe_read_kernel(record, sizeof *record, start);
+  record->frame_room = frame_room;
+  struct linked_frame* frames = (struct linked_frame*)(record + 1);
+  copy_stack(THIS_PROCESS, &record->snapshot, (__u8*)(frames + frame_room), stack_room);
+  copy_frames(THIS_PROCESS, route, &record->snapshot, frames, frame_room);
+  // This wakes the tracer, since the objects that a snapshot points to will soon move.
+  bpf_ringbuf_submit(record, 0);
+  return true;
+}
+
+/// Global, so that it is verified once.
 __noinline int send_snapshot(const struct record* head, const struct job_facts* job) {
   if (!head || !job) return 0;
   const __u32 tid = head->tid;
   const struct loop_addresses* known = bpf_map_lookup_elem(&addresses, &tid);
-  if (!known) return 0;
-  struct snapshot_record* record = bpf_ringbuf_reserve(&snapshots, sizeof *record, 0);
-  if (!record) {
-    __sync_fetch_and_add(&lost_snapshots, 1);
-    return 0;
-  }
-  record->head = *head;
-  record->job = *job;
+  // The clock can interrupt a probe, so each has a draft of its own.
+  struct snapshot_drafts* own = bpf_map_lookup_elem(&drafts, &tid);
+  if (!known || !own) return 0;
+  struct snapshot_record* draft = head->kind == RECORD_SNAPSHOT ? &own->on_clock : &own->on_probe;
+  draft->head = *head;
+  draft->job = *job;
+  __builtin_memset(&draft->snapshot, 0, sizeof draft->snapshot);
   // The thread's own registers, even if the clock interrupted it inside the kernel.
-  bpf_probe_read_kernel(&record->snapshot.registers, sizeof record->snapshot.registers,
+  bpf_probe_read_kernel(&draft->snapshot.registers, sizeof draft->snapshot.registers,
                         (const void*)bpf_task_pt_regs(bpf_get_current_task_btf()));
-  take_snapshot(THIS_PROCESS, known, &record->snapshot);
-  bpf_ringbuf_submit(record, 0);
+  begin_snapshot(THIS_PROCESS, known, &draft->snapshot);
+  // 7, 21 and 73 KB. Only what is copied is written to.
+  if (!send_if_it_fits(draft, &known->functions, 48, SNAPSHOT_STACK_UNDER_JAVASCRIPT) &&
+      !send_if_it_fits(draft, &known->functions, SNAPSHOT_INNER_FRAMES, SNAPSHOT_STACK_UNDER_RUNTIME))
+    send_if_it_fits(draft, &known->functions, SNAPSHOT_FRAMES, SNAPSHOT_STACK);
   return 0;
 }
 

@@ -11,6 +11,8 @@ void EventQueue::cut_off(pid_t pid, Instant time) {
 }
 
 void EventQueue::release(Instant time) {
+  // Events pile up while a slow stack holds them back, and sorting them at each step would be costly.
+  if (std::exchange(last_limit_, time) == time) return;
   std::ranges::stable_sort(waiting_, {}, &trace::Event::time);
   const auto end = std::ranges::upper_bound(waiting_, time - origin_, {}, &trace::Event::time);
   for (auto event = waiting_.begin(); event != end; ++event) {

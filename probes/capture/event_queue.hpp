@@ -21,11 +21,13 @@ class EventQueue {
   void cut_off(pid_t pid, Instant time);
   /// Passes on the events up to `time`. One that comes later still, with an earlier time, is moved up to it.
   void release(Instant time);
+  Instant released_until() const { return origin_ + released_; }
 
  private:
   trace::EventSink& sink_;
   Instant origin_ = Clock::now();
   trace::Time released_{};
+  std::optional<Instant> last_limit_;
   std::vector<trace::Event> waiting_;
 };
 

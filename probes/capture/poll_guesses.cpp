@@ -29,9 +29,13 @@ std::uint64_t estimate_polls(LoopReader& reader, trace::Duration span) {
 
 }  // namespace
 
+bool is_sleep_in_poll(const Sleep& sleep, int epoll_fd) {
+  return cpu_is_epoll_wait(sleep.syscall) && static_cast<int>(sleep.arguments[0]) == epoll_fd;
+}
+
 bool is_in_poll(trace::ThreadId thread, int epoll_fd) {
   const auto sleep = sleep_of(thread);
-  return sleep && cpu_is_epoll_wait(sleep->syscall) && static_cast<int>(sleep->arguments[0]) == epoll_fd;
+  return sleep && is_sleep_in_poll(*sleep, epoll_fd);
 }
 
 PollCounters PollGuesses::update(trace::ThreadId thread, LoopReader& reader, const LoopReading& reading,

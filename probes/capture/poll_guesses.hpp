@@ -5,6 +5,7 @@
 
 namespace loopscope::probes {
 
+bool is_sleep_in_poll(const Sleep& sleep, int epoll_fd);
 /// Whether the thread is asleep on this epoll descriptor now.
 bool is_in_poll(trace::ThreadId thread, int epoll_fd);
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "probes/bpf/kernel.hpp"
-#include "probes/capture/event_queue.hpp"
+#include "probes/capture/stack_namer.hpp"
 #include "probes/capture/suspension_watch.hpp"
 #include "probes/ptrace/sampler.hpp"
 
@@ -16,6 +16,7 @@ struct TraceOptions {
   trace::Detail detail = trace::Detail::phases;
   bool adapts = true;  ///< it steps down to sampling while probes would cost too much
   trace::Duration stall_threshold = std::chrono::milliseconds(100);
+  std::uint32_t sample_rate = 100;  ///< of the profile, for each second that a loop is busy; 0 for no profile
 };
 
 /// What everything that one Tracer follows has in common.
@@ -26,6 +27,7 @@ struct Session {
   EventQueue events;
   std::set<std::string> noted;
   SuspensionWatch suspensions;
+  StackNamer namer;
 
   /// For the few sentences that name no process.
   void note_once(const std::string& text) {
@@ -36,6 +38,12 @@ struct Session {
   trace::Duration interval() const {
     using namespace std::chrono_literals;
     return std::clamp<trace::Duration>(options.stall_threshold / 10, 1ms, 10ms);
+  }
+
+  /// The mean time between two of the profile's samples. Empty when there is no profile.
+  std::optional<trace::Duration> profile_period() const {
+    if (options.sample_rate == 0) return std::nullopt;
+    return trace::Duration(std::chrono::seconds(1)) / options.sample_rate;
   }
 };
 

@@ -5,7 +5,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto span = 100ms;
+constexpr auto spin_span = 100ms;
 constexpr auto max_cpu_per_poll = 100us;
 constexpr std::uint64_t min_polls_per_span = 100;
 
@@ -20,7 +20,7 @@ bool is_nearly_all(T part, T whole) {
 void SpinWatch::look(LoopReader& reader, const PollCounters& counters, Instant now) {
   // A handle can be out of sight while its phase runs, so every reading is a chance to see it.
   if (mark_.cpu && handle_.empty()) handle_ = reader.wakeful_handle();
-  if (now - mark_.at < span) return;
+  if (now - mark_.at < spin_span) return;
   const Mark before = std::exchange(mark_, {now, counters.polls, counters.ready});
   const std::string handle = std::exchange(handle_, {});
   const auto seen_ready = std::exchange(seen_ready_, {});
@@ -28,7 +28,7 @@ void SpinWatch::look(LoopReader& reader, const PollCounters& counters, Instant n
   is_suspicious_ = false;
   if (counters.polls < before.polls + min_polls_per_span) return;
   mark_.cpu = cpu_times_of(thread_);
-  mark_.io_bytes = io_bytes_of(thread_);
+  if (const auto io = io_counts_of(thread_)) mark_.io_bytes = io->bytes;
   if (!before.cpu || !mark_.cpu) return;
 
   trace::LoopAwake awake{now - before.at, mark_.cpu->running - before.cpu->running,

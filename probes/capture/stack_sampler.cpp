@@ -1,5 +1,7 @@
 #include "probes/capture/stack_sampler.hpp"
 
+#include "probes/random_period.hpp"
+
 namespace loopscope::probes {
 namespace {
 
@@ -16,37 +18,81 @@ std::optional<trace::Duration> cpu_time_of(trace::ThreadId thread) {
   return times ? std::optional(times->running) : std::nullopt;
 }
 
+std::optional<std::uint64_t> depth_of(const tick_queue_reading& ticks) {
+  return ticks.has_depth ? std::optional(ticks.depth) : std::nullopt;
+}
+
+/// Where the snapshot does not show the phase, only these two last long enough to go by an earlier reading.
+std::optional<trace::Phase> phase_of(const Snapshot& taken, LoopReader& reader,
+                                     std::optional<trace::Phase> last_seen) {
+  if (const auto phase = reader.phase_in(taken)) return phase;
+  return last_seen == trace::Phase::startup || last_seen == trace::Phase::outside ? last_seen : std::nullopt;
+}
+
 }  // namespace
 
-void StackSampler::keep_running(LoopReader& reader, Instant now, bool is_spinning) {
-  since_last_call_ = started_ ? now - last_call_ : session_.interval();
-  last_call_ = now;
-  if (!started_) started_ = now;
-  trace::Duration period = period_after(now - *started_, session_.interval());
-  if (!session_.kernel) period = std::max<trace::Duration>(period, ptrace::Sampler::least_period);
-  // The first stop is not put off, since a short stall may have no other.
-  if (stops_) period = std::max(period, session_.sampler.least_time_between_stops());
-  const bool is_new = std::exchange(period_, period) != period || (!clock_ && !stops_);
-  if (is_new) reader.forget_code();
-  if (session_.kernel) {
-    if (is_new) clock_ = session_.kernel->start_snapshots(thread_.tid, period);
-    if (!clock_ && !session_.kernel->start_snapshots(::gettid(), 1h)) {
-      session_.note_once(
-          "Running threads have no stacks, because perf events are refused. Add CAP_SYS_ADMIN, or use "
-          "--backend ptrace.");
-    }
-    return;
+trace::Duration StackSampler::choose_period(Instant now) const {
+  const bool is_profile = purpose_ == Purpose::profile;
+  trace::Duration period = session_.profile_period().value_or(trace::Duration::max());
+  if (!is_profile) {
+    const trace::Duration least = session_.kernel ? 0ns : ptrace::Sampler::least_period;
+    period = std::min(period, std::max(period_after(now - purpose_since_, session_.interval()), least));
   }
-  const ptrace::Sampler::Order order{period, reader.addresses(), is_spinning};
-  if (stops_) return stops_->change(order);
-  stops_ = session_.sampler.start(thread_, order);
+  // A deep stack takes about 40 ns a frame to walk, and a stop lasts long on a busy machine. The thread is to
+  // lose 2% of its time to either at most, or 5% while there is a verdict to reach, which needs its samples.
+  const trace::Duration cost = stops_ ? stops_->usual_stop() : 40ns * std::int64_t(frames_passed_over_);
+  return std::max(period, is_profile ? std::min<trace::Duration>(50 * cost, 250ms)
+                                     : std::min<trace::Duration>(20 * cost, 25ms));
 }
 
-void StackSampler::stop() {
-  clock_ = {};
-  stops_.reset();
-  started_.reset();
+void StackSampler::update(Purpose purpose, Instant now) {
+  const bool has_new_purpose = std::exchange(purpose_, purpose) != purpose;
+  if (has_new_purpose) purpose_since_ = now;
+  sleep_weight_ = {};
+  if (purpose == Purpose::none) {
+    clock_ = {};
+    stops_.reset();
+    last_look_for_sleep_.reset();
+    return;
+  }
+  period_ = choose_period(now);
+  if (session_.kernel) {
+    run_clock(has_new_purpose && purpose != Purpose::profile, now);
+  } else {
+    const ptrace::Sampler::Order order{period_, loop_.reader->addresses(), purpose == Purpose::profile,
+                                       purpose == Purpose::spin};
+    if (stops_) {
+      stops_->change(order);
+    } else {
+      clock_reading_ = {};
+      stops_ = session_.sampler.start(thread_, order);
+    }
+  }
+
+  // Readings come about once an interval, at random, which is as often as a sleep can be looked for.
+  const trace::Duration since = now - last_look_for_sleep_.value_or(now - session_.interval());
+  if (last_look_for_sleep_ && purpose == Purpose::profile && since + session_.interval() < period_) return;
+  last_look_for_sleep_ = now;
+  sleep_weight_ = std::min(since, longest_weight());
 }
+
+void StackSampler::run_clock(bool has_new_period, Instant now) {
+  // Otherwise a new period waits for the next snapshot: restarting the clock at each reading would starve it.
+  if (clock_ && has_new_period) bpf::change_period(clock_, random_period(period_));
+  if (clock_ || !clock_attempts_.is_due(now)) return;
+  clock_reading_ = {};
+  clock_ = session_.kernel->start_snapshots(thread_.tid, random_period(period_));
+  if (clock_) {
+    clock_attempts_ = {};
+  } else if (!session_.kernel->start_snapshots(::gettid(), 1h)) {
+    session_.note_once(
+        "Running threads have no stacks, because perf events are refused. Add CAP_SYS_ADMIN, or use "
+        "--backend ptrace.");
+  }
+}
+
+/// A sample that follows lost ones, or a pause of the tracer's, must not stand for all of that time.
+trace::Duration StackSampler::longest_weight() const { return std::max<trace::Duration>(50ms, 2 * period_); }
 
 std::optional<Sleep> StackSampler::own_sleep() const {
   const std::uint64_t mark = stops_ ? stops_->stop_mark() : 0;
@@ -54,36 +100,64 @@ std::optional<Sleep> StackSampler::own_sleep() const {
   return !stops_ || (mark % 2 == 0 && mark == stops_->stop_mark()) ? sleep : std::nullopt;
 }
 
-std::optional<std::uint64_t> StackSampler::on_snapshot(LoopReader& reader, const snapshot_record& hit) {
-  trace::StackSample sample = reader.read_stack(hit.snapshot);
-  sample.weight = period_;
-  session_.events.add(time_of(hit.head), thread_, std::move(sample));
-  return hit.snapshot.ticks.has_depth ? std::optional(hit.snapshot.ticks.depth) : std::nullopt;
+void StackSampler::send(Instant time, std::shared_ptr<const Snapshot> taken, trace::StackSample sample) {
+  const std::size_t bytes = taken->bytes();
+  session_.namer.add({loop_, time, thread_, bytes,
+                      [taken = std::move(taken)](LoopReader& reader) { return reader.read_stack(*taken); },
+                      [sample = std::move(sample)](const StackReading& reading) {
+                        trace::StackSample named = sample;
+                        // Waiting for the collector's other threads is garbage collection too.
+                        if (sample.activity != trace::Activity::asleep ||
+                            reading.activity == trace::Activity::gc)
+                          named.activity = reading.activity;
+                        named.stack = reading.stack();
+                        return named;
+                      }});
 }
 
-std::optional<std::uint64_t> StackSampler::sample_asleep(LoopReader& reader, const Sleep& sleep,
-                                                         Instant now) {
+std::optional<std::uint64_t> StackSampler::on_snapshot(TakenSnapshot taken,
+                                                       std::optional<trace::Phase> phase) {
+  if (clock_) bpf::change_period(clock_, random_period(period_));
+  const snapshot_head head = taken.snapshot.head;
+  frames_passed_over_ = head.outer.depth;
+  const trace::Duration elapsed = taken.clock - std::exchange(clock_reading_, taken.clock);
+  // Going to sleep in the poll and waking from it take CPU time, but count as waiting.
+  const auto syscall = static_cast<long>(head.registers.value[CPU_SYSCALL_NUMBER]);
+  phase = phase_of(taken.snapshot, *loop_.reader, phase);
+  const bool is_waiting = cpu_is_waiting_poll(&head.registers, syscall) &&
+                          phase.value_or(trace::Phase::poll) == trace::Phase::poll;
+  if (is_waiting && purpose_ == Purpose::profile) return std::nullopt;
+  send(time_of(taken.head), std::make_shared<Snapshot>(std::move(taken.snapshot)),
+       {.weight = elapsed > 0ns ? std::min(elapsed, longest_weight()) : period_, .phase = phase});
+  return depth_of(head.ticks);
+}
+
+std::optional<std::uint64_t> StackSampler::sample_asleep(const Sleep& sleep,
+                                                         std::optional<trace::Phase> phase, Instant now) {
   tick_queue_reading ticks{};
-  const auto cpu_time = cpu_time_of(thread_);
-  if (cpu_time != asleep_at_) {
-    const ProcessMemory memory(thread_.pid);
-    const loop_addresses addresses = reader.addresses();
-    const auto taken = std::make_unique_for_overwrite<snapshot>();
-    taken->registers = {};
-    taken->registers.value[CPU_STACK_POINTER] = sleep.stack_pointer.value;
-    taken->registers.value[CPU_PROGRAM_COUNTER] = sleep.program_counter.value;
-    take_snapshot(&memory, &addresses, taken.get());
-    read_tick_queue(&memory, &addresses.node.ticks, TICK_MAX_BUFFERS, &ticks);
-    // It has woken meanwhile, so what was read need not fit together.
-    if (sleep_of(thread_) != sleep || cpu_time_of(thread_) != cpu_time) return std::nullopt;
-    asleep_ = reader.read_stack(*taken);
-    if (asleep_.activity != trace::Activity::gc) asleep_.activity = trace::Activity::asleep;
+  if (const auto cpu_time = cpu_time_of(thread_); !asleep_ || cpu_time != asleep_at_) {
+    const Memory& live = loop_.runtime->memory();
+    const CachedMemory memory(live);
+    const loop_addresses addresses = loop_.reader->addresses();
+    cpu_registers registers{};
+    registers.value[CPU_STACK_POINTER] = sleep.stack_pointer.value;
+    registers.value[CPU_PROGRAM_COUNTER] = sleep.program_counter.value;
+    Snapshot taken = take_snapshot(memory, addresses, registers);
+    if (taken.head.state != V8_STATE_COLLECTING)
+      read_tick_queue(&live, &addresses.node.ticks, TICK_MAX_BUFFERS, &ticks);
+    // It has woken meanwhile, so what was read need not fit together. The time was sleep all the same.
+    if (sleep_of(thread_) != sleep || cpu_time_of(thread_) != cpu_time) {
+      taken = {{.state = taken.head.state, .phase_word = taken.head.phase_word}};
+      ticks = {};
+    }
+    asleep_ = std::make_shared<Snapshot>(std::move(taken));
     asleep_at_ = cpu_time;
   }
-  asleep_.weight = since_last_call_;
-  session_.events.add(now, thread_, asleep_);
-  const bool is_collecting = asleep_.activity == trace::Activity::gc;
-  return ticks.has_depth && !is_collecting ? std::optional(ticks.depth) : std::nullopt;
+  send(now, asleep_,
+       {.activity = trace::Activity::asleep,
+        .weight = sleep_weight_,
+        .phase = phase_of(*asleep_, *loop_.reader, phase)});
+  return depth_of(ticks);
 }
 
 }  // namespace loopscope::probes

@@ -1,38 +1,57 @@
 #pragma once
 
+#include "probes/backoff.hpp"
 #include "probes/capture/session.hpp"
 #include "probes/target/procfs.hpp"
 
 namespace loopscope::probes {
 
-/// Takes a thread's stacks for as long as they are wanted, and costs the thread nothing otherwise.
+/// Takes one loop's stack samples: at the profile's rate while it is busy, and faster while it is held or
+/// spins. Each weighs the time since the one before, so the change of rate favours nothing.
 class StackSampler {
  public:
-  StackSampler(Session& session, trace::ThreadId thread) : session_(session), thread_(thread) {}
+  enum class Purpose : std::uint8_t { none, profile, stall, spin };
 
-  /// Call it at each reading while stacks are wanted. They then come while the thread is on a CPU.
-  void keep_running(LoopReader& reader, Instant now, bool is_spinning = false);
-  void stop();
+  StackSampler(Session& session, trace::ThreadId thread, const SharedLoop& loop)
+      : session_(session), thread_(thread), loop_(loop) {}
+
+  /// Call it at each reading. Snapshots then come while the thread is on a CPU.
+  void update(Purpose purpose, Instant now);
+  /// Whether this reading should look for a sleep outside the poll, which those snapshots cannot see.
+  bool wants_sleep() const { return sleep_weight_ > trace::Duration::zero(); }
   /// Where the thread sleeps, unless that is only because it has been stopped for a stack.
   std::optional<Sleep> own_sleep() const;
-  /// Gives the depth of the tick queue, if the snapshot has it.
-  std::optional<std::uint64_t> on_snapshot(LoopReader& reader, const snapshot_record& hit);
-  /// A sleeping thread stands still already, so it is read from outside. Gives the same.
-  std::optional<std::uint64_t> sample_asleep(LoopReader& reader, const Sleep& sleep, Instant now);
+
+  /// `phase` is where the loop was last seen. Both return the depth of the tick queue, if they have read it.
+  std::optional<std::uint64_t> on_snapshot(TakenSnapshot taken, std::optional<trace::Phase> phase);
+  /// A sleeping thread stands still already, so it is read from outside.
+  std::optional<std::uint64_t> sample_asleep(const Sleep& sleep, std::optional<trace::Phase> phase,
+                                             Instant now);
 
  private:
+  trace::Duration choose_period(Instant now) const;
+  void run_clock(bool has_new_period, Instant now);
+  trace::Duration longest_weight() const;
+  void send(Instant time, std::shared_ptr<const Snapshot> taken, trace::StackSample sample);
+
   Session& session_;
   trace::ThreadId thread_;
-  Descriptor clock_;
-  std::unique_ptr<ptrace::Sampler::Task> stops_;  ///< in its place, without eBPF
+  const SharedLoop& loop_;
+  Purpose purpose_ = Purpose::none;
+  Instant purpose_since_;
   trace::Duration period_{};
-  std::optional<Instant> started_;
-  Instant last_call_;
-  trace::Duration since_last_call_{};
+  std::uint64_t frames_passed_over_ = 0;  ///< by the last snapshot
 
-  /// The last stack taken asleep holds for as long as the thread's CPU time stays at this.
+  Descriptor clock_;
+  Backoff clock_attempts_;
+  std::unique_ptr<ptrace::Sampler::Task> stops_;  ///< in its place, without eBPF
+  trace::Duration clock_reading_{};
+
+  std::optional<Instant> last_look_for_sleep_;
+  trace::Duration sleep_weight_{};
+  /// The last snapshot taken asleep holds for as long as the thread's CPU time stays at this.
   std::optional<trace::Duration> asleep_at_;
-  trace::StackSample asleep_;
+  std::shared_ptr<const Snapshot> asleep_;
 };
 
 }  // namespace loopscope::probes

@@ -14,17 +14,18 @@ constexpr int intervals_before_sampling = 2;
 
 }  // namespace
 
-TracedLoop::TracedLoop(Session& session, trace::ThreadId thread, std::unique_ptr<LoopReader> reader,
-                       Timing timing, Instant watched_since, std::optional<Instant> found_by_probe)
+TracedLoop::TracedLoop(Session& session, trace::ThreadId thread, SharedLoop loop, Timing timing,
+                       Instant watched_since, std::optional<Instant> found_by_probe)
     : session_(session),
       thread_(thread),
-      reader_(std::move(reader)),
+      loop_(std::move(loop)),
       timing_(timing),
       watched_since_(watched_since),
       found_at_(found_by_probe.value_or(Clock::now())),
       stall_watch_(session, thread),
       spin_watch_(session, thread),
-      stacks_(session, thread) {
+      wakeup_watch_(session, thread, loop_),
+      stacks_(session, thread, loop_) {
   if (found_by_probe) {
     announce(found_at_, {});
   } else {
@@ -54,8 +55,8 @@ void TracedLoop::tell_kernel(const LoopReading& reading, const LoopPlace& place)
 void TracedLoop::locate() {
   // Whatever the loop does from here on is in its records, which then correct what is read below.
   const Instant now = Clock::now();
-  const LoopReading reading = reader_->read().value_or(LoopReading{});
-  const LoopPlace place = reader_->place();
+  const LoopReading reading = reader().read().value_or(LoopReading{});
+  const LoopPlace place = reader().place();
   if (session_.kernel) {
     tell_kernel(reading, place);
   } else if (!reading.iterations) {
@@ -89,7 +90,7 @@ void TracedLoop::change_timing(Timing timing) {
   spin_watch_.restart_count(counters_);
 }
 
-void TracedLoop::replace_reader(std::unique_ptr<LoopReader> reader) { reader_ = std::move(reader); }
+void TracedLoop::replace_reader(std::unique_ptr<LoopReader> reader) { loop_.reader = std::move(reader); }
 
 void TracedLoop::enter(Phase phase, Instant time) {
   phase_ = phase;
@@ -98,7 +99,7 @@ void TracedLoop::enter(Phase phase, Instant time) {
 }
 
 void TracedLoop::begin_phase(Phase phase, Instant time) {
-  if (reader_->are_phases_inferred() && order_.is_refuted_by(phase, time - found_at_))
+  if (reader().are_phases_inferred() && order_.is_refuted_by(phase, time - found_at_))
     is_out_of_order_ = true;
   // libuv's inlined phases pass no probe when they have nothing to do. A loop with markers of its own skips
   // them.
@@ -143,10 +144,21 @@ void TracedLoop::on_record(const record& hit) {
   }
 }
 
-void TracedLoop::on_snapshot(const snapshot_record& hit) {
-  if (hit.head.value != 0) spin_watch_.saw_ready(static_cast<int>(hit.head.value - 1));
-  if (const auto depth = stacks_.on_snapshot(*reader_, hit))
-    report_depth(time_of(hit.head), trace::Queue::next_tick, *depth);
+void TracedLoop::on_snapshot(TakenSnapshot taken) {
+  const Instant time = time_of(taken.head);
+  if (taken.ready_fd) spin_watch_.saw_ready(*taken.ready_fd);
+  if (const auto depth = stacks_.on_snapshot(std::move(taken), phase_))
+    report_depth(time, trace::Queue::next_tick, *depth);
+}
+
+void TracedLoop::on_job_origin(TakenSnapshot taken) {
+  const std::size_t bytes = taken.snapshot.bytes();
+  session_.namer.add(
+      {loop_, time_of(taken.head), thread_, bytes,
+       [snapshot = std::move(taken.snapshot)](LoopReader& reader) { return reader.read_stack(snapshot); },
+       [kind = loop_.runtime->job_kind(taken.job)](const StackReading& reading) {
+         return trace::JobOrigin{kind, reading.stack()};
+       }});
 }
 
 void TracedLoop::report_depth(Instant time, trace::Queue queue, std::uint64_t depth) {
@@ -156,7 +168,7 @@ void TracedLoop::report_depth(Instant time, trace::Queue queue, std::uint64_t de
 }
 
 void TracedLoop::publish_addresses() {
-  const loop_addresses addresses = reader_->addresses();
+  const loop_addresses addresses = reader().addresses();
   if (published_ && std::memcmp(&*published_, &addresses, sizeof addresses) == 0) return;
   if (session_.kernel) session_.kernel->set_addresses(thread_.tid, addresses);
   published_ = addresses;
@@ -165,7 +177,7 @@ void TracedLoop::publish_addresses() {
 
 TracedLoop::Progress TracedLoop::measure_progress(const LoopReading& reading, Instant now) {
   PollCounters counters = reading.counters.value_or(PollCounters{});
-  if (!reading.counters && !session_.kernel) counters = guesses_.update(thread_, *reader_, reading, now);
+  if (!reading.counters && !session_.kernel) counters = guesses_.update(thread_, reader(), reading, now);
   if (const auto state = poll_watch_ ? session_.kernel->state_of(thread_.tid) : std::nullopt) {
     counters = {state->polls, state->ready, trace::Duration(state->waiting_total_ns)};
     if (state->waiting_since_ns != 0)
@@ -178,7 +190,7 @@ TracedLoop::Progress TracedLoop::measure_progress(const LoopReading& reading, In
     counters.waited += unseen_wait_;
   }
   counters_ = counters;
-  phase_ = counters.waiting_since ? Phase::poll_wait : reader_->place().phase;
+  phase_ = counters.waiting_since ? Phase::poll_wait : reader().place().phase;
   const trace::Duration this_wait = now - std::min(now, counters.waiting_since.value_or(now));
   return {now, counters.polls, counters.waited + this_wait, reading.iterations};
 }
@@ -201,17 +213,30 @@ void TracedLoop::report_progress(const LoopReading& reading, Instant now) {
   emit(now, sampled);
 }
 
-void TracedLoop::sample_stall(Instant now) {
-  stacks_.keep_running(*reader_, now);
-  const auto sleep = stacks_.own_sleep();
-  stall_watch_.look(*reader_, sleep, now, std::exchange(sampled_stall_, last_polled_) != last_polled_);
-  if (const auto depth = sleep ? stacks_.sample_asleep(*reader_, *sleep, now) : std::nullopt) {
+StackSampler::Purpose TracedLoop::purpose_of_stacks(Instant now) const {
+  using Purpose = StackSampler::Purpose;
+  if (is_held_) return Purpose::stall;
+  if (spin_watch_.is_suspicious()) return Purpose::spin;
+  // A CPU clock stands still by itself while the loop is idle. A thread that takes stops has to be ended.
+  const bool is_at_rest = !session_.kernel && now - last_busy_ > std::chrono::seconds(2);
+  return session_.profile_period() && !is_at_rest ? Purpose::profile : Purpose::none;
+}
+
+void TracedLoop::sample(const LoopReading& reading, Instant now) {
+  const bool is_busy = phase_ != Phase::poll_wait && (phase_ != Phase::outside || reading.has_work);
+  is_held_ = is_busy && now - last_polled_ >= session_.interval() * intervals_before_sampling;
+  stacks_.update(purpose_of_stacks(now), now);
+  const auto sleep = is_busy && stacks_.wants_sleep() ? stacks_.own_sleep() : std::nullopt;
+  if (is_held_)
+    stall_watch_.look(reader(), sleep, now, std::exchange(sampled_stall_, last_polled_) != last_polled_);
+  // The phase is as old as the last reading or record, and the loop may have begun to wait since.
+  if (!sleep || is_sleep_in_poll(*sleep, reading.epoll_fd)) return;
+  if (const auto depth = stacks_.sample_asleep(*sleep, phase_, now))
     report_depth(now, trace::Queue::next_tick, *depth);
-  }
 }
 
 bool TracedLoop::poll() {
-  const auto reading = reader_->read();
+  const auto reading = reader().read();
   if (!reading) return false;
   const Instant now = Clock::now();
   // This reading would span the suspension.
@@ -220,26 +245,19 @@ bool TracedLoop::poll() {
   if (timing_ == Timing::sampled) report_progress(*reading, now);
 
   if (reading->counters) counters_.last_ready_fd = reading->counters->last_ready_fd;
-  spin_watch_.look(*reader_, counters_, now);
+  spin_watch_.look(reader(), counters_, now);
 
-  const bool is_waiting = phase_ == Phase::poll_wait;
-  if (std::exchange(has_moved_, false) || !is_waiting) {
-    const QueueDepths depths = reader_->depths();
+  if (std::exchange(has_moved_, false) || phase_ != Phase::poll_wait) {
+    last_busy_ = now;
+    const QueueDepths depths = reader().depths();
     for (std::size_t queue = 0; queue < depths.size(); ++queue) {
       if (depths[queue]) report_depth(now, static_cast<trace::Queue>(queue), *depths[queue]);
     }
   }
 
-  const bool is_needed = phase_ != Phase::outside || reading->has_work;
-  is_held_ =
-      !is_waiting && is_needed && now - last_polled_ >= session_.interval() * intervals_before_sampling;
-  if (is_held_) {
-    sample_stall(now);
-  } else if (spin_watch_.is_suspicious()) {
-    stacks_.keep_running(*reader_, now, /*is_spinning=*/true);
-  } else {
-    stacks_.stop();
-  }
+  wakeup_watch_.look({reading->iterations.value_or(counters_.polls), counters_.ready},
+                     depths_[QUEUE_ACTIVE_REQUESTS] > 0U, now);
+  sample(*reading, now);
   return true;
 }
 

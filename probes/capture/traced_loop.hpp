@@ -4,6 +4,7 @@
 #include "probes/capture/spin_watch.hpp"
 #include "probes/capture/stack_sampler.hpp"
 #include "probes/capture/stall_watch.hpp"
+#include "probes/capture/wakeup_watch.hpp"
 #include "probes/libuv/phase_order.hpp"
 
 namespace loopscope::probes {
@@ -15,8 +16,8 @@ class TracedLoop {
   enum class Timing : std::uint8_t { sampled, probes_and_tracepoints, probes };
 
   /// A loop that a probe has found needs no looking at: its own records follow from `found_by_probe` on.
-  TracedLoop(Session& session, trace::ThreadId thread, std::unique_ptr<LoopReader> reader, Timing timing,
-             Instant watched_since, std::optional<Instant> found_by_probe = std::nullopt);
+  TracedLoop(Session& session, trace::ThreadId thread, SharedLoop loop, Timing timing, Instant watched_since,
+             std::optional<Instant> found_by_probe = std::nullopt);
   ~TracedLoop();
   TracedLoop(const TracedLoop&) = delete;
   TracedLoop& operator=(const TracedLoop&) = delete;
@@ -32,11 +33,11 @@ class TracedLoop {
   void on_callback(const record& hit, std::string name) {
     emit(time_of(hit), trace::CallbackBegan{std::move(name)});
   }
-  void on_snapshot(const snapshot_record& hit);
-  trace::Stack stack_of(const snapshot& taken) { return reader_->read_stack(taken).stack; }
-  Address address() const { return reader_->address(); }
+  void on_snapshot(TakenSnapshot taken);
+  void on_job_origin(TakenSnapshot taken);
+  Address address() const { return reader().address(); }
   Instant found_at() const { return found_at_; }
-  LoopReader& reader() const { return *reader_; }
+  LoopReader& reader() const { return *loop_.reader; }
   /// Whether the last reading found that it had not polled for a while.
   bool is_held() const { return is_held_; }
   /// True once, when the probes have proved to be on the wrong instructions.
@@ -62,11 +63,12 @@ class TracedLoop {
   void publish_addresses();
   Progress measure_progress(const LoopReading& reading, Instant now);
   void report_progress(const LoopReading& reading, Instant now);
-  void sample_stall(Instant now);
+  StackSampler::Purpose purpose_of_stacks(Instant now) const;
+  void sample(const LoopReading& reading, Instant now);
 
   Session& session_;
   trace::ThreadId thread_;
-  std::unique_ptr<LoopReader> reader_;
+  SharedLoop loop_;
   Timing timing_;
   Instant watched_since_;
   Instant found_at_;
@@ -76,6 +78,7 @@ class TracedLoop {
   std::optional<trace::Phase> phase_;
   Instant last_polled_;
   bool has_moved_ = true;  ///< since its queues were last read
+  Instant last_busy_;
   bool is_held_ = false;
   libuv::PhaseOrder order_;
   bool is_out_of_order_ = false;
@@ -87,6 +90,7 @@ class TracedLoop {
   QueueDepths depths_;
   StallWatch stall_watch_;
   SpinWatch spin_watch_;
+  WakeupWatch wakeup_watch_;
   StackSampler stacks_;
   Instant sampled_stall_;  ///< when the loop had last polled, as of the last StallSample
 };

@@ -109,8 +109,8 @@ void TracedProcess::find_loops(Instant now) {
     if (reader && waits_for_markers && !was_sighted) {
       sighted_.push_back(tid);
     } else if (reader) {
-      loops_.try_emplace(tid, session_, trace::ThreadId{pid_, tid}, std::move(reader), timing(),
-                         watched_since_);
+      loops_.try_emplace(tid, session_, trace::ThreadId{pid_, tid}, SharedLoop{runtime_, std::move(reader)},
+                         timing(), watched_since_);
     }
   }
 }
@@ -169,8 +169,9 @@ TracedLoop* TracedProcess::loop_for(const record& hit) {
     const Address loop{hit.value};
     if (found == loops_.end()) {
       found = loops_
-                  .try_emplace(tid, session_, trace::ThreadId{pid_, tid}, runtime_->open_loop(tid, loop),
-                               timing(), watched_since_, time)
+                  .try_emplace(tid, session_, trace::ThreadId{pid_, tid},
+                               SharedLoop{runtime_, runtime_->open_loop(tid, loop)}, timing(), watched_since_,
+                               time)
                   .first;
     } else if (found->second.address() != loop) {
       found->second.replace_reader(runtime_->open_loop(tid, loop));
@@ -203,14 +204,14 @@ void TracedProcess::on_record(const record& hit) {
   }
 }
 
-void TracedProcess::on_snapshot(const snapshot_record& hit) {
-  TracedLoop* loop = loop_for(hit.head);
+void TracedProcess::on_snapshot(TakenSnapshot taken) {
+  seen_alive(time_of(taken.head));
+  TracedLoop* loop = loop_for(taken.head);
   if (loop == nullptr) return;
-  if (hit.head.kind == RECORD_JOB_ORIGIN) {
-    emit(time_of(hit.head), static_cast<pid_t>(hit.head.tid),
-         trace::JobOrigin{runtime_->job_kind(hit.job), loop->stack_of(hit.snapshot)});
+  if (taken.head.kind == RECORD_JOB_ORIGIN) {
+    loop->on_job_origin(std::move(taken));
   } else {
-    loop->on_snapshot(hit);
+    loop->on_snapshot(std::move(taken));
   }
 }
 

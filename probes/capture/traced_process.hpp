@@ -18,7 +18,7 @@ class TracedProcess {
   std::map<pid_t, TracedLoop>& loops() { return loops_; }
   void poll();
   void on_record(const record& hit);
-  void on_snapshot(const snapshot_record& hit);
+  void on_snapshot(TakenSnapshot taken);
   void on_records_lost();
   /// Takes the probes away for good. `reason` follows "because".
   void fall_back_to_sampling(std::string_view reason);
@@ -43,7 +43,7 @@ class TracedProcess {
   pid_t pid_;
   Instant watched_since_;
   Instant last_alive_ = Clock::now();
-  std::unique_ptr<Runtime> runtime_;
+  std::shared_ptr<Runtime> runtime_;
   std::shared_ptr<bpf::Links> poll_watch_;
   bpf::Links probes_;
   std::optional<ProbeBudget> budget_;  ///< set while the detail adapts

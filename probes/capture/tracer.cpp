@@ -5,6 +5,7 @@
 
 #include "probes/capture/launch.hpp"
 #include "probes/ptrace/stop.hpp"
+#include "probes/random_period.hpp"
 #include "probes/target/access.hpp"
 #include "trace/error.hpp"
 
@@ -29,9 +30,10 @@ Tracer::Tracer(const TraceOptions& options, trace::EventSink& sink)
       last_record_(session_.events.origin()) {
   check_procfs();
   if (!session_.kernel) session_.options.detail = trace::Detail::sample;
-  session_.events.add(session_.events.origin(), {},
-                      trace::RecordingBegan{std::chrono::system_clock::now().time_since_epoch(),
-                                            options.stall_threshold, session_.kernel ? "bpf" : "ptrace"});
+  session_.events.add(
+      session_.events.origin(), {},
+      trace::RecordingBegan{std::chrono::system_clock::now().time_since_epoch(), options.stall_threshold,
+                            session_.kernel ? "bpf" : "ptrace", options.sample_rate});
 }
 
 Target& Tracer::add_target(pid_t pid) { return targets_.try_emplace(pid, session_, pid).first->second; }
@@ -87,6 +89,7 @@ bool Tracer::has_targets() const {
 }
 
 void Tracer::for_each_process(const std::function<void(TracedProcess&)>& visit) {
+  session_.namer.finish(session_.events, Clock::now());
   for (auto& [pid, target] : targets_) {
     if (target.process() != nullptr) visit(*target.process());
   }
@@ -97,30 +100,30 @@ TracedProcess* Tracer::process_of(const record& hit) {
   return found == targets_.end() ? nullptr : found->second.process();
 }
 
-trace::Duration Tracer::next_wait(Instant now) {
+trace::Duration Tracer::next_wait(Instant now) const {
   // A young process sets up its queues, and starts to use them, within milliseconds.
   const bool has_young = std::ranges::any_of(
       targets_, [&](const auto& entry) { return entry.second.is_root && entry.second.is_young(now); });
-  const trace::Duration interval =
-      has_young ? std::min<trace::Duration>(session_.interval(), 2ms) : session_.interval();
-  // At a fixed rate, readings could keep step with a timer of the target's, and always miss it or always hit.
-  return interval / 2 +
-         trace::Duration(std::uniform_int_distribution<std::int64_t>(0, interval.count())(random_));
+  return random_period(has_young ? std::min<trace::Duration>(session_.interval(), 2ms) : session_.interval());
+}
+
+void Tracer::read_snapshots() {
+  const SnapshotReader on_snapshot = [&](TakenSnapshot taken) {
+    if (TracedProcess* process = process_of(taken.head)) process->on_snapshot(std::move(taken));
+  };
+  session_.kernel ? session_.kernel->read_snapshots(on_snapshot)
+                  : session_.sampler.read_snapshots(on_snapshot);
 }
 
 void Tracer::wait_until(Instant deadline) {
-  // Snapshots hold pointers to objects that move, so each is read as soon as it arrives.
-  const bpf::Kernel::Reader on_snapshot = [&](const record& hit) {
-    if (TracedProcess* process = process_of(hit))
-      process->on_snapshot(reinterpret_cast<const snapshot_record&>(hit));
-  };
+  // Snapshots hold pointers to objects that move, so each goes to be named as soon as it arrives.
   for (Instant now = Clock::now(); now < deadline; now = Clock::now()) {
     const auto& kernel = session_.kernel;
     pollfd request{.fd = kernel ? kernel->snapshot_descriptor() : session_.sampler.snapshot_descriptor(),
                    .events = POLLIN};
     const timespec wait{.tv_nsec = trace::Duration(deadline - now).count()};
     if (::ppoll(&request, 1, &wait, nullptr) <= 0) break;
-    kernel ? kernel->read_snapshots(on_snapshot) : session_.sampler.read_snapshots(on_snapshot);
+    read_snapshots();
   }
 }
 
@@ -165,7 +168,8 @@ void Tracer::read_records(Instant settled) {
   constexpr std::size_t batch = 16384;
   const Instant began = Clock::now();
   while (!session_.kernel->read_records(on_record, batch) && last_record_ < began) {
-    session_.events.release(std::min(last_record_, settled));
+    read_snapshots();
+    release(std::min(last_record_, settled));
   }
   if (last_record_ < began) note_lost_records(static_cast<std::uint32_t>(session_.kernel->lost_records()));
   note_lost_snapshots(session_.kernel->lost_snapshots());
@@ -185,6 +189,7 @@ Instant Tracer::catch_up() {
   }
   // Its end has to go before the later events of the others, and only its last record says when that was.
   read_records(gone.empty() ? now : session_.events.origin());
+  read_snapshots();
   for (const pid_t pid : gone) targets_.at(pid).end_image(now);
   return now;
 }
@@ -198,17 +203,23 @@ void Tracer::step() {
     return entry.second.process() == nullptr && entry.second.has_exited();
   });
 
-  if (std::exchange(must_relocate_, false)) for_each_process(&TracedProcess::on_records_lost);
-  for (auto& [pid, target] : targets_) target.poll(now);
+  const bool must_relocate = std::exchange(must_relocate_, false);
+  for (auto& [pid, target] : targets_) {
+    if (must_relocate && target.process() != nullptr) target.process()->on_records_lost();
+    target.poll(now);
+  }
   if (now >= next_heartbeat_) {
     session_.events.add(now, {}, trace::Heartbeat{});
     next_heartbeat_ = now + session_.interval() * 5;
   }
-  session_.events.release(now);
+  release(now);
 }
+
+void Tracer::release(Instant time) { session_.events.release(session_.namer.deliver(session_.events, time)); }
 
 void Tracer::finish() {
   const Instant end = catch_up();
+  session_.namer.finish(session_.events, end);
   session_.events.add(end, {}, trace::RecordingEnded{});
   session_.events.release(end);
   targets_.clear();

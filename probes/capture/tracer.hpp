@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <map>
-#include <random>
 
 #include "probes/capture/target.hpp"
 #include "probes/target/new_processes.hpp"
@@ -29,6 +28,7 @@ class Tracer {
   void step();
   /// Whether any process that was asked for still runs.
   bool has_targets() const;
+  /// It first waits for the stacks that are being named, so that `visit` may use any reader in any way.
   void for_each_process(const std::function<void(TracedProcess&)>& visit);
   /// Sends the remaining events, and ends the stream.
   void finish();
@@ -39,6 +39,7 @@ class Tracer {
   /// True if it or a descendant has a known runtime.
   bool add_tree(pid_t pid, Instant watched_since);
   TracedProcess* process_of(const record& hit);
+  void read_snapshots();
   void wait_until(Instant deadline);
   /// Reads the records and ends the processes that have gone. Gives the time up to which both are known.
   Instant catch_up();
@@ -49,12 +50,13 @@ class Tracer {
   void note_suspension();
   void note_lost_snapshots(std::uint64_t total);
   void note_lost_records(std::uint32_t total);
-  trace::Duration next_wait(Instant now);
+  trace::Duration next_wait(Instant now) const;
+  /// Passes on the events up to `time`, or up to the oldest stack that has no names yet.
+  void release(Instant time);
 
   Session session_;
   std::map<pid_t, Target> targets_;
   NewProcesses new_processes_;
-  std::minstd_rand random_;
   Instant last_record_;
   std::uint32_t lost_records_ = 0;
   std::uint64_t lost_snapshots_ = 0;

@@ -52,6 +52,8 @@ bool is_same_name(std::string_view candidate, std::string_view name) {
 
 std::shared_ptr<const ElfFile> ElfFile::open(Descriptor file) {
   static std::map<std::tuple<dev_t, ino_t>, std::weak_ptr<const ElfFile>> opened;
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
   struct stat status {};
   if (::fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return nullptr;
   std::erase_if(opened, [](const auto& entry) { return entry.second.expired(); });
@@ -73,9 +75,7 @@ std::shared_ptr<const ElfFile> ElfFile::open(Descriptor file) {
 ElfFile::~ElfFile() { ::munmap(const_cast<std::uint8_t*>(image_.data()), image_.size()); }
 
 ElfFile::ElfFile(Descriptor file, std::span<const std::uint8_t> image)
-    : file_(std::move(file)), elf_(nullptr, elf_end), image_(image) {
-  elf_version(EV_CURRENT);
-  elf_.reset(elf_begin(file_.get(), ELF_C_READ_MMAP, nullptr));
+    : file_(std::move(file)), image_(image), elf_(open_handle()) {
   Elf* elf = elf_.get();
   const std::size_t size = image.size();
   GElf_Phdr header;
@@ -87,12 +87,19 @@ ElfFile::ElfFile(Descriptor file, std::span<const std::uint8_t> image)
   }
 }
 
+ElfHandle ElfFile::open_handle() const {
+  elf_version(EV_CURRENT);
+  return {elf_begin(file_.get(), ELF_C_READ_MMAP, nullptr), elf_end};
+}
+
 const std::vector<Symbol>& ElfFile::symbols() const {
+  const std::scoped_lock lock(mutex_);
   if (!symbols_) symbols_ = read_symbols(elf_.get());
   return *symbols_;
 }
 
 std::optional<Symbol> ElfFile::symbol(std::string_view name) const {
+  const std::scoped_lock lock(mutex_);
   if (const auto known = looked_up_.find(name); known != looked_up_.end()) return known->second;
   const auto& all = symbols();
   const auto found =
@@ -119,6 +126,7 @@ std::optional<Symbol> ElfFile::symbol_containing(LinkAddress address) const {
 }
 
 std::optional<ElfFile::Section> ElfFile::section(std::string_view name) const {
+  const std::scoped_lock lock(mutex_);
   std::size_t names = 0;
   elf_getshdrstrndx(elf_.get(), &names);
   GElf_Shdr header;

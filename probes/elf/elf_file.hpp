@@ -4,6 +4,7 @@
 #include <cstring>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -25,7 +26,9 @@ struct Symbol {
   std::uint64_t size = 0;
 };
 
-/// A program or a shared library.
+using ElfHandle = std::unique_ptr<Elf, int (*)(Elf*)>;
+
+/// A program or a shared library. Any thread may use it.
 class ElfFile {
  public:
   /// Null unless the file is ELF for this CPU. Processes that run the same file share one object.
@@ -65,8 +68,8 @@ class ElfFile {
   std::optional<LinkAddress> address_of(std::uint64_t file_offset) const;
   /// How far the loader moved the file, given a mapping of its code.
   std::optional<std::uint64_t> load_bias(std::uint64_t mapped_at, std::uint64_t file_offset) const;
-  /// For libdw.
-  Elf* handle() const { return elf_.get(); }
+  /// For libdw. libelf is not thread-safe, so each user has a handle of its own.
+  ElfHandle open_handle() const;
   /// Names this very file to the kernel, even if it was deleted or lies in another mount namespace.
   std::string own_path() const;
 
@@ -80,10 +83,11 @@ class ElfFile {
   const std::vector<Symbol>& symbols() const;
 
   Descriptor file_;
-  std::unique_ptr<Elf, int (*)(Elf*)> elf_;
   std::span<const std::uint8_t> image_;
   std::vector<Segment> segments_;
   std::optional<LinkAddress> unwind_index_;
+  mutable std::recursive_mutex mutex_;  ///< for what follows
+  ElfHandle elf_;
   mutable std::optional<std::map<LinkAddress, std::string_view>> symbols_by_slot_;
   mutable std::optional<std::vector<Symbol>> symbols_;  ///< by address
   mutable std::map<std::string, std::optional<Symbol>, std::less<>> looked_up_;

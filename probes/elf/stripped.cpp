@@ -80,6 +80,7 @@ std::optional<Symbol> ElfFile::function_containing(LinkAddress address) const {
 }
 
 std::string_view ElfFile::symbol_loaded_into(LinkAddress slot) const {
+  const std::scoped_lock lock(mutex_);
   if (!symbols_by_slot_) {
     symbols_by_slot_.emplace();
     GElf_Shdr header;

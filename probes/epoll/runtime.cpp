@@ -28,7 +28,7 @@ class Loop : public LoopReader {
   LoopPlace place() override { return {}; }
   QueueDepths depths() override { return {}; }
   void read_marks(trace::StallSample& /*sample*/, bool /*is_new_stall*/) override {}
-  trace::StackSample read_stack(const snapshot& taken) override {
+  StackReading read_stack(const Snapshot& taken) override {
     note_interpreter(runtime_);
     return probes::read_stack(taken, runtime_.native_frames(), nullptr);
   }

@@ -101,16 +101,43 @@ void Loop::read_marks(trace::StallSample& sample, bool /*is_new_stall*/) {
   sample.callback_mark = std::hash<std::string>{}(frames) + timers;
 }
 
-trace::StackSample Loop::read_stack(const snapshot& taken) {
+StackReading Loop::read_stack(const Snapshot& taken) {
   note_interpreter(library_.runtime());
   return probes::read_stack(taken, library_.runtime().native_frames(), nullptr);
 }
 
+std::optional<trace::Phase> Loop::phase_in(const Snapshot& taken) {
+  const bool is_within_run = taken.head.registers.value[CPU_STACK_POINTER] <= phase_slot_.value + word_size;
+  const auto phase = library_.run().phase_returning_to(taken.head.phase_word - library_.module().bias);
+  // The loop may be running again, from another depth of the stack.
+  if (!phase && phase_slot_) place();
+  return is_within_run ? phase : std::nullopt;
+}
+
+std::optional<NextTimer> Loop::next_timer() {
+  const auto node = field<Address>(LOOP_EARLIEST_TIMER);
+  const Address timer = node - TIMER_HEAP_NODE;
+  const Memory& memory = library_.memory();
+  if (!node || memory.pointer(timer + HANDLE_LOOP) != loop_) return std::nullopt;
+  // A timer that is started anew each time keeps no delay, but the loop's clock has hardly moved since then.
+  const std::uint64_t due = memory.pointer(timer + TIMER_DUE_MS).value;
+  const std::uint64_t delay = std::max(memory.pointer(timer + TIMER_REPEAT_MS).value,
+                                       due - std::min(due, field<std::uint64_t>(LOOP_TIME_MS)));
+  return NextTimer{memory.pointer(timer + HANDLE_CALLBACK), untrusted_time(delay * ns_per_ms)};
+}
+
+StackReading Loop::read_callback(Address callback) {
+  const trace::Stack& frames = library_.runtime().native_frames().frames_at(callback);
+  return frames.empty() ? StackReading{} : StackReading{.frames = {{frames.back()}}};
+}
+
 loop_addresses Loop::addresses() {
   const Internals& internals = library_.internals();
+  if (!phase_slot_) place();
   return {.pool_idle_threads = library_.locate(internals.idle_threads).value,
           .pool_queue = library_.locate(internals.queue).value,
-          .pool_slow_io = library_.locate(internals.slow_io_running).value};
+          .pool_slow_io = library_.locate(internals.slow_io_running).value,
+          .phase_word = phase_slot_.value};
 }
 
 std::string Loop::wakeful_handle() {

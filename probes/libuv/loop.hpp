@@ -16,7 +16,10 @@ class Loop : public LoopReader {
   bool are_phases_inferred() const override { return library_.internals().is_recovered; }
   QueueDepths depths() override;
   void read_marks(trace::StallSample& sample, bool is_new_stall) override;
-  trace::StackSample read_stack(const snapshot& taken) override;
+  StackReading read_stack(const Snapshot& taken) override;
+  std::optional<trace::Phase> phase_in(const Snapshot& taken) override;
+  std::optional<NextTimer> next_timer() override;
+  StackReading read_callback(Address callback) override;
   std::string wakeful_handle() override;
   std::optional<std::vector<trace::Keeper>> keepers() override;
   loop_addresses addresses() override;

@@ -40,6 +40,11 @@ std::vector<Address> registered_loops(const Memory& memory, Address registry) {
   return memory.words(registry + offsetof(abi::Registry, loops), std::min(slots, abi::max_loops));
 }
 
+std::optional<trace::Phase> checked(trace::Phase phase) {
+  if (static_cast<std::size_t>(phase) >= trace::phase_names.size()) return std::nullopt;
+  return phase == trace::Phase::poll_wait ? trace::Phase::poll : phase;
+}
+
 class Loop final : public LoopReader {
  public:
   Loop(Runtime& runtime, Address registry, Address status)
@@ -58,9 +63,10 @@ class Loop final : public LoopReader {
                        Instant(untrusted_time(status_.last_poll_ns)), status_.iterations, counters};
   }
 
-  LoopPlace place() override {
-    if (static_cast<std::size_t>(status_.phase) >= trace::phase_names.size()) return {};
-    return {status_.phase == trace::Phase::poll_wait ? trace::Phase::poll : status_.phase};
+  LoopPlace place() override { return {checked(status_.phase)}; }
+
+  std::optional<trace::Phase> phase_in(const Snapshot& taken) override {
+    return checked(static_cast<trace::Phase>(static_cast<std::uint8_t>(taken.head.phase_word)));
   }
 
   QueueDepths depths() override {
@@ -81,7 +87,7 @@ class Loop final : public LoopReader {
     return status_.depths[QUEUE_IMMEDIATE] != 0 ? "a pending immediate" : "";
   }
 
-  trace::StackSample read_stack(const snapshot& taken) override {
+  StackReading read_stack(const Snapshot& taken) override {
     return probes::read_stack(taken, runtime_.native_frames(), nullptr);
   }
 
@@ -91,8 +97,9 @@ class Loop final : public LoopReader {
   }
 
   loop_addresses addresses() override {
-    return {.pool_waiting =
-                (registry_ + offsetof(abi::Registry, pool) + offsetof(abi::PoolStatus, queued)).value};
+    return {
+        .pool_waiting = (registry_ + offsetof(abi::Registry, pool) + offsetof(abi::PoolStatus, queued)).value,
+        .phase_word = (address_ + offsetof(abi::LoopStatus, phase)).value};
   }
 
  private:

@@ -11,18 +11,22 @@
 namespace loopscope::probes::node {
 namespace {
 
+std::optional<SourceMap> load_or_note(Runtime& runtime, const std::string& file, const std::string& url) {
+  try {
+    return load_source_map(runtime.pid(), file, url);
+  } catch (const Error& error) {
+    // Packages often name maps that they do not ship.
+    if (file.find("/node_modules/") != std::string::npos) return std::nullopt;
+    runtime.note_once(
+        fmt::format("Lines in {} are those of the generated code, since its source map cannot be used ({}).",
+                    file, error.what()));
+    return std::nullopt;
+  }
+}
+
 v8::MapLoader map_loader(Runtime& runtime) {
-  return [&runtime](const std::string& file, const std::string& url) -> std::optional<SourceMap> {
-    try {
-      return load_source_map(runtime.pid(), file, url);
-    } catch (const Error& error) {
-      // Packages often name maps that they do not ship.
-      if (file.find("/node_modules/") != std::string::npos) return std::nullopt;
-      runtime.note_once(fmt::format(
-          "Lines in {} are those of the generated code, since its source map cannot be used ({}).", file,
-          error.what()));
-      return std::nullopt;
-    }
+  return [&runtime](const std::string& file, const std::string& url) {
+    return std::async(load_or_note, std::ref(runtime), file, url).share();
   };
 }
 
@@ -126,10 +130,9 @@ void Loop::read_marks(trace::StallSample& sample, bool is_new_stall) {
   sample.callback_mark = sample.callback_mark.value_or(0) + callbacks_->count(reading);
 }
 
-trace::StackSample Loop::read_stack(const snapshot& taken) {
+StackReading Loop::read_stack(const Snapshot& taken) {
   Runtime& runtime = library().runtime();
-  trace::StackSample sample =
-      probes::read_stack(taken, runtime.native_frames(), frames_ ? &*frames_ : nullptr);
+  StackReading reading = probes::read_stack(taken, runtime.native_frames(), frames_ ? &*frames_ : nullptr);
   if (frames_ && frames_->take_missing_table()) {
     runtime.note_once(
         "This Node keeps no positions for code from V8's Maglev compiler. Such a frame shows the line on "
@@ -137,11 +140,18 @@ trace::StackSample Loop::read_stack(const snapshot& taken) {
         "function starts, and hides the calls inlined into it. For exact frames, update Node or run it with "
         "--no-maglev.");
   }
-  return sample;
+  return reading;
 }
 
-void Loop::forget_code() {
-  if (frames_) frames_->forget_code();
+std::optional<NextTimer> Loop::next_timer() {
+  if (!environment_) return std::nullopt;
+  return read_next_timer(library().memory(), build_->layout, environment_->timer_callback);
+}
+
+StackReading Loop::read_callback(Address callback) {
+  if (!frames_) return {};
+  const auto frame = frames_->function_at({callback.value});
+  return frame ? StackReading{.frames = {*frame}} : StackReading{};
 }
 
 std::vector<trace::Keeper> Loop::timers() {

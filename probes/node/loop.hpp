@@ -20,8 +20,9 @@ class Loop final : public libuv::Loop {
   std::optional<LoopReading> read() override;
   QueueDepths depths() override;
   void read_marks(trace::StallSample& sample, bool is_new_stall) override;
-  trace::StackSample read_stack(const snapshot& taken) override;
-  void forget_code() override;
+  StackReading read_stack(const Snapshot& taken) override;
+  std::optional<NextTimer> next_timer() override;
+  StackReading read_callback(Address callback) override;
   std::string wakeful_handle() override;
   std::optional<std::vector<trace::Keeper>> keepers() override;
   loop_addresses addresses() override;

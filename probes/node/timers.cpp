@@ -49,6 +49,16 @@ class TimerWalk {
     return found;
   }
 
+  std::optional<NextTimer> next() {
+    // The queue is a binary heap that starts at 1.
+    const Value list = heap_.element(queued_lists(), 1);
+    const Value timer = get(list, "_idlePrev");
+    const Value shared = v8::shared_info_of(heap_, get(timer, "_onTimeout"));
+    const auto delay = from_ms(heap_.number(get(timer, "_idleTimeout")));
+    if (!shared.is_object() || !delay) return std::nullopt;
+    return NextTimer{{shared.bits}, *delay};
+  }
+
  private:
   /// The queue's fields are private, but only one of them is an array.
   Value queued_lists() const {
@@ -78,9 +88,9 @@ class TimerWalk {
     if (heap_.number(get(timer, "_repeat")) > 0) keeper.repeat = delay;
     if (functions_ == nullptr) return keeper;
     const Value callback = get(timer, "_onTimeout");
-    const auto [known, is_new] = callbacks_.try_emplace(
-        heap_.is_function(callback) ? heap_.field(callback, heap_.layout().function_shared) : callback);
-    if (is_new) known->second = functions_->definition_of(heap_, live_, callback);
+    const auto [known, is_new] = callbacks_.try_emplace(v8::shared_info_of(heap_, callback));
+    if (const auto definition = is_new ? functions_->definition_of(heap_, live_, callback) : std::nullopt)
+      known->second = definition->original();
     keeper.callback = known->second;
     return keeper;
   }
@@ -111,6 +121,10 @@ std::vector<trace::Keeper> read_timers(const Memory& memory, const v8::Layout& l
                        : std::nullopt;
   }
   return timers;
+}
+
+std::optional<NextTimer> read_next_timer(const Memory& memory, const v8::Layout& layout, Address callback) {
+  return TimerWalk(memory, layout, nullptr, callback).next();
 }
 
 }  // namespace loopscope::probes::node

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "probes/runtime.hpp"
 #include "probes/v8/functions.hpp"
-#include "trace/inspection.hpp"
 
 namespace loopscope::probes::node {
 
@@ -13,5 +13,8 @@ inline constexpr std::size_t max_timers = 100'000;
 std::vector<trace::Keeper> read_timers(const Memory& memory, const v8::Layout& layout,
                                        v8::Functions* functions, Address callback,
                                        std::optional<trace::Duration> next_due);
+
+/// The timer that is due first, referenced or not. Its callback is a SharedFunctionInfo.
+std::optional<NextTimer> read_next_timer(const Memory& memory, const v8::Layout& layout, Address callback);
 
 }  // namespace loopscope::probes::node

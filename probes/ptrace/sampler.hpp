@@ -1,10 +1,8 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 
-#include "probes/bpf/records.h"
-#include "probes/runtime.hpp"
+#include "probes/taken_snapshot.hpp"
 
 namespace loopscope::probes::ptrace {
 
@@ -12,8 +10,9 @@ namespace loopscope::probes::ptrace {
 class Sampler {
  public:
   struct Order {
-    trace::Duration period{};
+    trace::Duration period{};  ///< on average
     loop_addresses addresses{};
+    bool is_profile = false;   ///< the loop is neither held nor spinning
     bool is_spinning = false;  ///< so that its time in the kernel is known to go on polls
   };
   struct Inbox;
@@ -29,6 +28,8 @@ class Sampler {
     void change(const Order& order);
     /// Odd while the thread is being stopped, and never the same again afterwards.
     std::uint64_t stop_mark() const;
+    /// How long its recent stops have lasted, on average.
+    trace::Duration usual_stop() const;
 
     struct Shared;
 
@@ -36,19 +37,16 @@ class Sampler {
     std::shared_ptr<Shared> shared_;
   };
 
-  /// The shortest period that is worth its stops.
+  /// The shortest period that is worth its stops in a stall.
   static constexpr std::chrono::milliseconds least_period{5};
 
   Sampler();
   std::unique_ptr<Task> start(trace::ThreadId thread, const Order& order) {
     return std::make_unique<Task>(inbox_, thread, order);
   }
-  /// Grows with how busy a virtual machine's host was when a task last looked.
-  trace::Duration least_time_between_stops() const;
   /// Becomes readable when a snapshot has arrived.
   int snapshot_descriptor() const;
-  /// A record's value is the last descriptor that the thread's poll returned, plus one, or zero.
-  void read_snapshots(const std::function<void(const record&)>& reader);
+  void read_snapshots(const SnapshotReader& reader);
   std::uint64_t lost_snapshots() const;
   /// A process whose thread could not be stopped, once for each time.
   std::optional<trace::ThreadId> take_refusal();

@@ -59,8 +59,11 @@ bool TransferWatch::has_suspicious_sleeps() {
 
 bool TransferWatch::may_be_under_way(bool is_spinning) {
   const bool is_in_kernel = !is_spinning && is_mostly_in_kernel();
-  return has_suspicious_sleeps() || is_in_kernel ||
-         (last_transfer_ && Clock::now() - *last_transfer_ < lately);
+  return has_suspicious_sleeps() || is_in_kernel || has_slept_in_one_lately();
+}
+
+bool TransferWatch::has_slept_in_one_lately() const {
+  return last_transfer_ && Clock::now() - *last_transfer_ < lately;
 }
 
 }  // namespace loopscope::probes::ptrace

@@ -16,6 +16,8 @@ class TransferWatch {
   bool is_running();
   /// The answer goes stale in microseconds. A loop that spins is known to spend its kernel time on polls.
   bool may_be_under_way(bool is_spinning);
+  /// Whether a look has lately found it asleep in a read or a write.
+  bool has_slept_in_one_lately() const;
   /// The kernel counts a stop as a sleep.
   void note_stop() { ++sleeps_; }
 

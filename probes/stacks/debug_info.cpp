@@ -105,8 +105,8 @@ SourcePlace innermost_place(Dwarf_Die& unit, LinkAddress address) {
 
 }  // namespace
 
-DebugInfo::DebugInfo(std::shared_ptr<const ElfFile> elf)
-    : elf_(std::move(elf)), unwind_tables_(dwarf_getcfi_elf(elf_->handle()), dwarf_cfi_end) {}
+DebugInfo::DebugInfo(const ElfFile& file)
+    : elf_(file.open_handle()), unwind_tables_(dwarf_getcfi_elf(elf_.get()), dwarf_cfi_end) {}
 
 std::optional<UnwindRule> DebugInfo::unwind_rule(LinkAddress address) const {
   Dwarf_Frame* frame = nullptr;
@@ -133,7 +133,7 @@ std::optional<UnwindRule> DebugInfo::unwind_rule(LinkAddress address) const {
 }
 
 std::vector<SourcePlace> DebugInfo::source_places(LinkAddress address) {
-  if (!dwarf_) dwarf_.emplace(dwarf_begin_elf(elf_->handle(), DWARF_C_READ, nullptr), dwarf_end);
+  if (!dwarf_) dwarf_.emplace(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr), dwarf_end);
   auto unit = *dwarf_ ? unit_at(dwarf_->get(), address) : std::nullopt;
   std::vector<Dwarf_Die> functions;
   if (!unit || !find_functions(*unit, address, 0, functions)) return {};

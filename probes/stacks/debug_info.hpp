@@ -33,14 +33,15 @@ struct SourcePlace {
 /// A file's DWARF: its unwind tables, which every file has, and its source positions, which few do.
 class DebugInfo {
  public:
-  explicit DebugInfo(std::shared_ptr<const ElfFile> elf);
+  /// `file` must outlive it.
+  explicit DebugInfo(const ElfFile& file);
 
   std::optional<UnwindRule> unwind_rule(LinkAddress address) const;
   /// The function there, after those inlined into it. Empty without debug information.
   std::vector<SourcePlace> source_places(LinkAddress address);
 
  private:
-  std::shared_ptr<const ElfFile> elf_;
+  ElfHandle elf_;
   std::unique_ptr<Dwarf_CFI_s, int (*)(Dwarf_CFI_s*)> unwind_tables_;
   std::optional<std::unique_ptr<Dwarf, int (*)(Dwarf*)>> dwarf_;  ///< opened when first needed
   std::map<std::uint64_t, std::string> function_names_;

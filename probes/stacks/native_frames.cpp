@@ -4,7 +4,6 @@
 #include <array>
 
 #include "probes/arch/code.hpp"
-#include "probes/stacks/stack_copy.hpp"
 
 namespace loopscope::probes {
 namespace {
@@ -15,6 +14,7 @@ constexpr std::int64_t word = word_size;
 constexpr UnwindRule by_frame_pointer{CPU_FRAME_POINTER, 2 * word, -2 * word};
 constexpr UnwindRule before_any_push{CPU_STACK_POINTER, word};
 constexpr std::size_t max_name_length = 300;
+constexpr int max_native_frames = 1024;
 
 constexpr std::array runtime_files{"libc.so",   "libc-",  "libm.so",  "libm-",  "libpthread", "libdl", "ld-",
                                    "libstdc++", "libc++", "libgcc_s", "libuv.", "libloopcore"};
@@ -44,7 +44,7 @@ std::string plain_name(std::string_view symbol) {
 }  // namespace
 
 DebugInfo& NativeFrames::debug_info(const Module& module) {
-  return debug_info_.try_emplace(&module, module.elf).first->second;
+  return debug_info_.try_emplace(&module, *module.elf).first->second;
 }
 
 Owner NativeFrames::owner_of(const Module& module, std::string_view function) const {
@@ -123,27 +123,28 @@ Address NativeFrames::guess_frame_pointer(const Memory& stack, Address program_c
   return {};
 }
 
-NativeFrames::End NativeFrames::unwind(const snapshot& taken, trace::Stack& stack) {
+NativeFrames::End NativeFrames::unwind(const Snapshot& taken, trace::Stack& stack) {
   const StackCopy copy(taken);
-  End at{{taken.registers.value[CPU_PROGRAM_COUNTER]}, {taken.registers.value[CPU_STACK_POINTER]}};
-  Address frame_pointer{taken.registers.value[CPU_FRAME_POINTER]};
-  for (int depth = 0; depth < SNAPSHOT_FRAMES; ++depth) {
+  const auto& registers = taken.head.registers.value;
+  End at{{registers[CPU_PROGRAM_COUNTER]}, {registers[CPU_STACK_POINTER]}};
+  Address frame_pointer{registers[CPU_FRAME_POINTER]};
+  for (int depth = 0; depth < max_native_frames; ++depth) {
     // A return address may be the first of the next line, or of the next function.
     const Address within = at.program_counter - (at.has_moved ? 1 : 0);
     const auto rule = rule_at(within, !at.has_moved);
-    if (!rule) break;
+    if (!rule) return at;
     std::ranges::copy(frames_at(within), std::back_inserter(stack));
     if (rule->base == CPU_FRAME_POINTER && !frame_pointer)
       frame_pointer = guess_frame_pointer(copy, within, at.stack_pointer);
     const Address caller =
         (rule->base == CPU_FRAME_POINTER ? frame_pointer : at.stack_pointer) + rule->caller_stack_pointer;
-    const Address return_address = copy.pointer(caller - word_size);
-    if (rule->is_outermost || caller <= at.stack_pointer || !return_address)
-      return {{}, at.stack_pointer, true};
+    if (rule->is_outermost || caller <= at.stack_pointer) return {{}, at.stack_pointer, true};
+    const auto return_address = copy.get<Address>(caller - word_size);
+    if (!return_address || !*return_address) return {{}, caller, true, !return_address};
     if (rule->saved_frame_pointer) frame_pointer = copy.pointer(caller + *rule->saved_frame_pointer);
-    at = {return_address, caller, true};
+    at = {*return_address, caller, true};
   }
-  return at;
+  return {{}, at.stack_pointer, true, true};
 }
 
 }  // namespace loopscope::probes

@@ -3,8 +3,8 @@
 #include <map>
 #include <vector>
 
-#include "probes/snapshot.h"
 #include "probes/stacks/debug_info.hpp"
+#include "probes/stacks/snapshot.hpp"
 #include "probes/target/modules.hpp"
 #include "trace/event.hpp"
 
@@ -18,13 +18,14 @@ class NativeFrames {
     Address program_counter;
     Address stack_pointer;
     bool has_moved = false;  ///< so the program counter is a return address
+    bool is_cut = false;     ///< it ran out of the stack's copy, or of patience
   };
 
   /// `runtime` is a file that is all runtime, as Node's is, or null.
   NativeFrames(Modules& modules, const Module* runtime) : modules_(modules), runtime_(runtime) {}
 
   /// Appends the innermost frames of the snapshot. A frame pointer of zero is taken to be unknown.
-  End unwind(const snapshot& taken, trace::Stack& stack);
+  End unwind(const Snapshot& taken, trace::Stack& stack);
   /// The function at the address, after any that are inlined there. Empty outside the process's files.
   const trace::Stack& frames_at(Address address);
 

@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <array>
 
-#include "probes/stacks/stack_copy.hpp"
-
 namespace loopscope::probes {
 namespace {
 
-bool is_collector(const trace::Frame& frame) {
+bool is_collector(const GeneratedFrame& generated) {
+  const trace::Frame& frame = generated.frame;
   constexpr std::array<std::string_view, 5> entries{
       "v8::internal::Heap::CollectGarbage", "v8::internal::Heap::PerformGarbageCollection",
       "v8::internal::IncrementalMarking", "v8::internal::Sweeper::", "v8::internal::Heap::CompleteSweeping"};
@@ -20,32 +19,42 @@ bool is_collector(const trace::Frame& frame) {
 /// Appends the frames that V8 has linked, from where the unwinding of native code has stopped.
 class LinkedFrames {
  public:
-  LinkedFrames(const snapshot& taken, NativeFrames& native, v8::Frames& javascript, trace::Stack& stack)
+  LinkedFrames(const Snapshot& taken, NativeFrames& native, v8::Frames& javascript, GeneratedStack& stack)
       : taken_(taken), native_(native), javascript_(javascript), stack_(stack) {}
 
-  void append_from(const NativeFrames::End& end) {
+  /// False if they do not go on from where the native frames have ended.
+  bool append_from(const NativeFrames::End& end) {
     bool is_first = true;
-    for (const linked_frame& frame :
-         std::span(taken_.frames, std::min<std::size_t>(taken_.frame_count, SNAPSHOT_FRAMES))) {
+    for (std::size_t index = 0; index < taken_.frames.size(); ++index) {
+      const linked_frame& frame = taken_.frames[index];
       if (frame.frame_pointer < end.stack_pointer.value) continue;
+      // The frame by which JavaScript has called native code has no address, and other frames may lie before
+      // it.
+      if (is_first && end.is_cut && frame.program_counter == 0) add({trace::cut_marker()});
       if (std::exchange(is_first, false) && end.program_counter && frame.program_counter != 0) {
         append_innermost(frame, end);
       } else if (frame.program_counter != 0) {
         append(frame, Address{frame.program_counter} - 1);
       }
+      if (index + 1 == SNAPSHOT_INNER_FRAMES && taken_.is_cut()) add({trace::cut_marker()});
     }
+    return !is_first;
   }
 
  private:
   bool is_generated(Address address) { return native_.frames_at(address).empty(); }
-  void add(const trace::Stack& frames) { stack_.insert(stack_.end(), frames.begin(), frames.end()); }
+  void add(const trace::Stack& frames) {
+    for (const trace::Frame& frame : frames) stack_.push_back({frame});
+  }
+  void add_javascript(GeneratedStack frames) { std::ranges::move(frames, std::back_inserter(stack_)); }
 
   void append(const linked_frame& frame, Address address) {
     if (javascript_.is_javascript(frame)) {
       const bool is_compiled = is_generated(address);
-      const trace::Stack frames =
+      GeneratedStack frames =
           javascript_.describe(frame, std::span(&address, is_compiled ? 1 : 0), is_compiled);
-      add(frames.empty() ? trace::Stack{{.function = "(unknown JavaScript)"}} : frames);
+      if (frames.empty()) add({{.function = "(unknown JavaScript)"}});
+      add_javascript(std::move(frames));
     } else if (is_generated(address)) {
       add({{.function = javascript_.is_regexp(frame) ? "(compiled RegExp)" : "(generated code)"}});
     } else {
@@ -72,28 +81,32 @@ class LinkedFrames {
       if (pushed.value >= page_size && !v8::Value{pushed.value}.is_integer() && is_generated(pushed))
         candidates.push_back(pushed - 1);
     }
-    add(javascript_.describe(frame, candidates, false));
+    add_javascript(javascript_.describe(frame, candidates, false));
   }
 
-  const snapshot& taken_;
+  const Snapshot& taken_;
   NativeFrames& native_;
   v8::Frames& javascript_;
-  trace::Stack& stack_;
+  GeneratedStack& stack_;
 };
 
 }  // namespace
 
-trace::StackSample read_stack(const snapshot& taken, NativeFrames& native, v8::Frames* javascript) {
-  trace::StackSample sample;
-  const NativeFrames::End end = native.unwind(taken, sample.stack);
+StackReading read_stack(const Snapshot& taken, NativeFrames& native, v8::Frames* javascript) {
+  StackReading reading;
+  trace::Stack unwound;
+  const NativeFrames::End end = native.unwind(taken, unwound);
   // Code with no unwind table is V8's own making.
-  if (sample.stack.empty() && taken.frame_count > 0 && taken.stack_size > 0)
-    sample.activity = trace::Activity::javascript;
-  if (javascript != nullptr) LinkedFrames(taken, native, *javascript, sample.stack).append_from(end);
+  if (unwound.empty() && !taken.frames.empty() && !taken.stack.empty())
+    reading.activity = trace::Activity::javascript;
+  for (trace::Frame& frame : unwound) reading.frames.push_back({std::move(frame)});
+  const bool goes_on =
+      javascript != nullptr && LinkedFrames(taken, native, *javascript, reading.frames).append_from(end);
+  if (end.is_cut && !goes_on) reading.frames.push_back({trace::cut_marker()});
   // V8's state needs no native frames, but leaves out some of the collector's work.
-  if (taken.is_collecting || std::ranges::any_of(sample.stack, is_collector))
-    sample.activity = trace::Activity::gc;
-  return sample;
+  if (taken.head.state == V8_STATE_COLLECTING || std::ranges::any_of(reading.frames, is_collector))
+    reading.activity = trace::Activity::gc;
+  return reading;
 }
 
 }  // namespace loopscope::probes

@@ -49,6 +49,7 @@ bool ProcessMemory::is_below_stack(Address address) const {
   constexpr std::uint64_t room_to_grow = std::uint64_t{8} << 20;
   // A stack starts with 128 KB below the arguments.
   constexpr std::uint64_t always_mapped = 96 << 10;
+  const std::scoped_lock lock(mutex_);
   if (!stack_floor_)
     stack_floor_ = Address{std::max(main_stack_top(pid_).value, always_mapped) - always_mapped};
   if (address >= *stack_floor_ || *stack_floor_ - address > room_to_grow) return false;

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,6 +37,7 @@ class Memory {
   std::string text(Address from, std::size_t limit) const;
 };
 
+/// Any thread may read it.
 class ProcessMemory final : public Memory {
  public:
   explicit ProcessMemory(pid_t pid) : pid_(pid) {}
@@ -46,6 +48,7 @@ class ProcessMemory final : public Memory {
   bool is_below_stack(Address address) const;
 
   pid_t pid_;
+  mutable std::mutex mutex_;                    ///< for what follows
   mutable std::optional<Address> stack_floor_;  ///< the main stack is known to reach this far down
   mutable std::chrono::steady_clock::time_point next_stack_check_;
 };

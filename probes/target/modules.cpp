@@ -64,6 +64,7 @@ const Mapping* Modules::mapping_at(Address address) const {
 }
 
 const Module* Modules::defining(std::string_view symbol) const {
+  const std::scoped_lock lock(mutex_);
   const auto found =
       std::ranges::find_if(modules_, [&](const Module& each) { return bool{each.locate(symbol)}; });
   return found == modules_.end() ? nullptr : &*found;
@@ -85,6 +86,7 @@ std::optional<Modules::Place> Modules::find_known(Address address) const {
 }
 
 std::optional<Modules::Place> Modules::find(Address address) {
+  const std::scoped_lock lock(mutex_);
   if (const auto place = find_known(address)) return place;
   if (!address || !reads_.is_due(std::chrono::steady_clock::now())) return std::nullopt;
   refresh();
@@ -105,6 +107,7 @@ std::string Modules::name_at(Address address) {
 }
 
 bool Modules::is_vdso(Address address) const {
+  const std::scoped_lock lock(mutex_);
   const Mapping* mapping = mapping_at(address);
   return mapping != nullptr && mapping->path == vdso;
 }
@@ -118,8 +121,14 @@ std::string Modules::literal_at(Address address) {
 }
 
 bool Modules::runs_from_file(const Module& module, LinkAddress address) const {
+  const std::scoped_lock lock(mutex_);
   const Mapping* mapping = mapping_at(module.locate(address));
   return mapping != nullptr && mapping->inode == module.inode;
+}
+
+void Modules::expect_new_code() {
+  const std::scoped_lock lock(mutex_);
+  reads_.end_rest();
 }
 
 std::string without_parameters(std::string name) {

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -23,7 +24,7 @@ struct Module {
   Address locate(std::string_view symbol) const;
 };
 
-/// The code that a process has loaded. A Module stays valid as long as this does.
+/// The code that a process has loaded. A Module stays valid as long as this does. Any thread may use it.
 class Modules {
  public:
   struct Place {
@@ -33,6 +34,7 @@ class Modules {
 
   explicit Modules(pid_t pid);
 
+  /// Only for as long as no other thread uses this.
   const std::deque<Module>& all() const { return modules_; }
   const Module* defining(std::string_view symbol) const;
   /// Looks for newly loaded files when the address is in none that it knows.
@@ -45,7 +47,7 @@ class Modules {
   /// False for code that the process has copied to other memory, where no probe would fire.
   bool runs_from_file(const Module& module, LinkAddress address) const;
   /// `find` looks only now and then. After this, it looks at the next address that it does not know.
-  void expect_new_code() { reads_.end_rest(); }
+  void expect_new_code();
 
  private:
   void read_mappings();
@@ -55,6 +57,7 @@ class Modules {
   const Mapping* mapping_at(Address address) const;
 
   pid_t pid_;
+  mutable std::mutex mutex_;       ///< for what follows
   std::vector<Mapping> mappings_;  ///< of files and the vDSO, by address
   std::deque<Module> modules_;
   /// Reading the mappings holds a lock of the target's, for long if its heap is large.

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ctime>
 #include <filesystem>
 #include <map>
 #include <sstream>
@@ -28,6 +29,14 @@ std::optional<std::uint64_t> number_after(std::string_view label, const std::str
   const std::size_t at = status.find(label);
   if (at == std::string::npos) return std::nullopt;
   return std::stoull(status.substr(at + label.size()));
+}
+
+std::optional<IoCounts> io_counts_in(const std::string& io) {
+  const auto read = number_after("rchar:", io);
+  const auto written = number_after("\nwchar:", io);
+  const auto writes = number_after("\nsyscw:", io);
+  if (!read || !written || !writes) return std::nullopt;
+  return IoCounts{*read + *written, *writes};
 }
 
 std::vector<pid_t> ids_in(const std::string& folder) {
@@ -163,13 +172,17 @@ std::optional<CpuTimes> cpu_times_of(trace::ThreadId thread) {
   return CpuTimes{trace::Duration(running), trace::Duration(waiting)};
 }
 
-std::optional<std::uint64_t> io_bytes_of(trace::ThreadId thread) {
-  std::string label;
-  std::uint64_t read = 0;
-  std::uint64_t written = 0;
-  if (!(std::istringstream(read_thread_file(thread, "io")) >> label >> read >> label >> written))
-    return std::nullopt;
-  return read + written;
+std::optional<trace::Duration> cpu_time_of_process(pid_t pid) {
+  clockid_t clock{};
+  timespec time{};
+  if (::clock_getcpuclockid(pid, &clock) != 0 || ::clock_gettime(clock, &time) != 0) return std::nullopt;
+  return std::chrono::seconds(time.tv_sec) + trace::Duration(time.tv_nsec);
 }
+
+std::optional<IoCounts> io_counts_of(trace::ThreadId thread) {
+  return io_counts_in(read_thread_file(thread, "io"));
+}
+
+std::optional<IoCounts> io_counts_of(pid_t pid) { return io_counts_in(read_proc_file(pid, "io")); }
 
 }  // namespace loopscope::probes

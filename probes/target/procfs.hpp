@@ -67,7 +67,14 @@ struct CpuTimes {
 std::optional<CpuTimes> cpu_times_of(trace::ThreadId thread);
 /// The CPU that it runs on, or last ran on.
 std::optional<std::uint64_t> cpu_of(trace::ThreadId thread);
+/// Of all its threads together.
+std::optional<trace::Duration> cpu_time_of_process(pid_t pid);
 /// Through read and write and their kin. The kernel does not count send and recv.
-std::optional<std::uint64_t> io_bytes_of(trace::ThreadId thread);
+struct IoCounts {
+  std::uint64_t bytes = 0;   ///< read and written
+  std::uint64_t writes = 0;  ///< calls
+};
+std::optional<IoCounts> io_counts_of(trace::ThreadId thread);
+std::optional<IoCounts> io_counts_of(pid_t pid);
 
 }  // namespace loopscope::probes

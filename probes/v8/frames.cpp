@@ -65,8 +65,8 @@ int Frames::position_in_bytecode(const Heap& heap, Value bytecode, std::int64_t 
   return position ? position->script_offset() : no_position;
 }
 
-trace::Stack Frames::in_baseline_code(const Heap& heap, const linked_frame& frame, const Function& function,
-                                      const Compiled& compiled) const {
+GeneratedStack Frames::in_baseline_code(const Heap& heap, const linked_frame& frame, const Function& function,
+                                        const Compiled& compiled) const {
   const Value bytecode{frame.words.bytecode};
   if (heap.field(compiled.code, code_layout_.code_deoptimization) != bytecode) return {};
   const auto offset = baseline_bytecode_offset(
@@ -75,8 +75,8 @@ trace::Stack Frames::in_baseline_code(const Heap& heap, const linked_frame& fram
   return {function.frame_at(offset ? position_in_bytecode(heap, bytecode, *offset) : no_position)};
 }
 
-trace::Stack Frames::in_optimised_code(const Heap& heap, const linked_frame& frame, const Function& function,
-                                       const Compiled& compiled) {
+GeneratedStack Frames::in_optimised_code(const Heap& heap, const linked_frame& frame,
+                                         const Function& function, const Compiled& compiled) {
   const Value data = heap.field(compiled.code, code_layout_.code_deoptimization);
   const auto shared_in = [&](Value holder) {
     const Value object = strong(holder);
@@ -94,7 +94,7 @@ trace::Stack Frames::in_optimised_code(const Heap& heap, const linked_frame& fra
   const Value inlinings = heap.element(data, code_layout_.deoptimization_inlinings);
   const Value literals = heap.element(data, code_layout_.deoptimization_literals);
   constexpr std::size_t max_inlining_depth = 64;
-  trace::Stack stack;
+  GeneratedStack stack;
   while (position.inlining() >= 0) {
     const std::int64_t at = position.inlining() * std::int64_t{sizeof(Inlining)};
     const auto inlining = heap.memory().get<Inlining>(inlinings.at(layout_.array_data + at));
@@ -103,15 +103,15 @@ trace::Stack Frames::in_optimised_code(const Heap& heap, const linked_frame& fra
     const auto inlined = functions_.find(heap, memory_, functions_.identity_of(heap.memory(), shared));
     if (!inlined) return {};
     stack.push_back(inlined->frame_at(position.script_offset()));
-    stack.back().inlined = true;
+    stack.back().frame.inlined = true;
     position = inlining->call;
   }
   stack.push_back(function.frame_at(position.script_offset()));
   return stack;
 }
 
-trace::Stack Frames::describe_afresh(const linked_frame& frame, std::span<const Address> addresses,
-                                     bool is_certain) {
+GeneratedStack Frames::describe_afresh(const linked_frame& frame, std::span<const Address> addresses,
+                                       bool is_certain) {
   const CachedMemory cached(memory_);
   const Heap heap(cached, layout_);
   const auto function = functions_.find(heap, memory_, frame.identity);
@@ -123,9 +123,9 @@ trace::Stack Frames::describe_afresh(const linked_frame& frame, std::span<const 
     if (!compiled) continue;
     const int kind =
         cached.get<int>(compiled->code.at(code_layout_.code_flags)).value_or(0) & code_layout_.kind_mask;
-    trace::Stack stack = kind == code_layout_.baseline_kind
-                             ? in_baseline_code(heap, frame, *function, *compiled)
-                             : in_optimised_code(heap, frame, *function, *compiled);
+    GeneratedStack stack = kind == code_layout_.baseline_kind
+                               ? in_baseline_code(heap, frame, *function, *compiled)
+                               : in_optimised_code(heap, frame, *function, *compiled);
     if (!stack.empty()) return stack;
     if (is_certain) break;
   }
@@ -135,16 +135,28 @@ trace::Stack Frames::describe_afresh(const linked_frame& frame, std::span<const 
   return {function->frame_at(position_in_bytecode(heap, {frame.words.bytecode}, offset.integer() - header))};
 }
 
-trace::Stack Frames::describe(const linked_frame& frame, std::span<const Address> addresses,
-                              bool is_certain) {
+std::optional<GeneratedFrame> Frames::function_at(Value shared) {
+  const CachedMemory cached(memory_);
+  const auto function = functions_.find({cached, layout_}, memory_, functions_.identity_of(cached, shared));
+  return function ? std::optional(function->frame_at(no_position)) : std::nullopt;
+}
+
+GeneratedStack Frames::describe(const linked_frame& frame, std::span<const Address> addresses,
+                                bool is_certain) {
   if (!is_certain && !addresses.empty()) return describe_afresh(frame, addresses, is_certain);
   const std::tuple key(frame.identity.shared, frame.identity.script_id, frame.identity.literal_id,
                        is_certain ? addresses.front() : Address{},
                        is_certain ? 0 : frame.words.bytecode_offset);
+  // Compiled code is freed and its memory used again, so what is known of it must not be kept for long.
+  constexpr std::chrono::seconds longest_memory(5);
+  constexpr std::size_t max_remembered = 8192;
+  if (const auto now = std::chrono::steady_clock::now();
+      now - described_since_ > longest_memory || described_.size() == max_remembered) {
+    described_.clear();
+    described_since_ = now;
+  }
   if (const auto known = described_.find(key); known != described_.end()) return known->second;
-  trace::Stack stack = describe_afresh(frame, addresses, is_certain);
-  constexpr std::size_t max_remembered = 2048;
-  if (described_.size() == max_remembered) forget_code();
+  GeneratedStack stack = describe_afresh(frame, addresses, is_certain);
   if (!stack.empty()) described_.emplace(key, stack);
   return stack;
 }

@@ -22,10 +22,10 @@ class Frames {
   /// The frame's function, after those inlined at that point. Empty when it cannot be named for sure.
   /// `addresses` may lie in its compiled code, the likeliest first. `is_certain` says that the first one
   /// must.
-  trace::Stack describe(const linked_frame& frame, std::span<const Address> addresses, bool is_certain);
+  GeneratedStack describe(const linked_frame& frame, std::span<const Address> addresses, bool is_certain);
+  /// Where the function that has this SharedFunctionInfo starts.
+  std::optional<GeneratedFrame> function_at(Value shared);
   Functions& functions() { return functions_; }
-  /// Compiled code is freed and its memory used again, so what is known of it must not be kept for long.
-  void forget_code() { described_.clear(); }
   /// True once after optimised code was met that has no position table, as Maglev's in some releases.
   bool take_missing_table() { return std::exchange(lacks_table_, false); }
 
@@ -39,12 +39,12 @@ class Frames {
   std::optional<Compiled> find_code(const Heap& heap, Address address);
   std::vector<std::uint8_t> bytes_of(const Heap& heap, Value array, int data_offset) const;
   int position_in_bytecode(const Heap& heap, Value bytecode, std::int64_t offset) const;
-  trace::Stack describe_afresh(const linked_frame& frame, std::span<const Address> addresses,
-                               bool is_certain);
-  trace::Stack in_baseline_code(const Heap& heap, const linked_frame& frame, const Function& function,
-                                const Compiled& compiled) const;
-  trace::Stack in_optimised_code(const Heap& heap, const linked_frame& frame, const Function& function,
-                                 const Compiled& compiled);
+  GeneratedStack describe_afresh(const linked_frame& frame, std::span<const Address> addresses,
+                                 bool is_certain);
+  GeneratedStack in_baseline_code(const Heap& heap, const linked_frame& frame, const Function& function,
+                                  const Compiled& compiled) const;
+  GeneratedStack in_optimised_code(const Heap& heap, const linked_frame& frame, const Function& function,
+                                   const Compiled& compiled);
 
   const Memory& memory_;
   const Layout& layout_;
@@ -52,8 +52,9 @@ class Frames {
   Functions functions_;
   bool lacks_table_ = false;
   Value stream_map_;  ///< once known, it finds the start of any code
-  std::map<std::tuple<std::uint64_t, std::uint32_t, std::uint32_t, Address, std::uint64_t>, trace::Stack>
+  std::map<std::tuple<std::uint64_t, std::uint32_t, std::uint32_t, Address, std::uint64_t>, GeneratedStack>
       described_;
+  std::chrono::steady_clock::time_point described_since_;
 };
 
 }  // namespace loopscope::probes::v8

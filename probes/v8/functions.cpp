@@ -7,18 +7,17 @@
 namespace loopscope::probes::v8 {
 namespace {
 
-using Owner = trace::Frame::Owner;
 constexpr std::size_t max_name_length = 300;
 constexpr std::size_t max_file_length = 2000;
 
-Owner owner_of(std::string_view file) {
-  if (file.starts_with("node:") || file.ends_with("]-wrapper")) return Owner::runtime;
-  // Code from eval or new Function has no file, and means little without its caller.
-  return file.empty() || file.find("node_modules/") != std::string_view::npos ? Owner::dependency
-                                                                              : Owner::user;
-}
-
 }  // namespace
+
+Value shared_info_of(const Heap& heap, Value function) {
+  constexpr std::int64_t bound_target = 3 * word;
+  if (heap.type_of(function) == heap.layout().bound_function_type)
+    function = heap.field(function, bound_target);
+  return heap.is_function(function) ? heap.field(function, heap.layout().function_shared) : Value{};
+}
 
 bool is_same_function(const function_identity& one, const function_identity& other) {
   return one.script_id == other.script_id && one.literal_id == other.literal_id;
@@ -30,26 +29,26 @@ SourceMap::Place Script::place_of(int position) const {
   return {static_cast<std::uint32_t>(line - line_starts.begin()), offset - *line};
 }
 
-trace::Frame Function::frame_at(int position) const {
-  trace::Frame frame{.function = name};
-  if (!script) return frame;
+GeneratedFrame Function::frame_at(int position) const {
+  GeneratedFrame generated{{.function = name}};
+  if (!script) return generated;
+  trace::Frame& frame = generated.frame;
   frame.file = script->file;
-  if (!script->line_starts.empty()) {
-    const auto move_to = [&](int where) {
-      const SourceMap::Place place = script->place_of(where);
-      const auto original = script->map ? script->map->find(place) : std::nullopt;
-      frame.file = original ? original->file : script->file;
-      frame.line = original ? original->place.line + 1
-                            : std::max(static_cast<int>(place.line) + script->first_line, 1);
-      frame.column = (original ? original->place : place).column + 1;
-    };
-    move_to(start);
-    frame.start_line = frame.line;
-    if (position >= start && position <= end) move_to(position);
-  }
-  // A bundle's map tells its dependencies from its own code, and a dependency's map leaves it one.
-  frame.owner = std::max(owner_of(script->file), owner_of(frame.file));
-  return frame;
+  frame.owner = owner_of_script(script->file);
+  if (script->line_starts.empty()) return generated;
+
+  generated.map = script->map;
+  generated.start = script->place_of(start);
+  generated.at = position >= start && position <= end ? script->place_of(position) : generated.start;
+  // A minified function starts at its parenthesis, and its map may know the name that stands before that.
+  if (!name.empty() && start > 0) generated.name = script->place_of(start - static_cast<int>(name.size()));
+  const auto line_of = [&](SourceMap::Place place) {
+    return std::max(static_cast<int>(place.line) + script->first_line, 1);
+  };
+  frame.start_line = line_of(generated.start);
+  frame.line = line_of(generated.at);
+  frame.column = generated.at.column + 1;
+  return generated;
 }
 
 function_identity Functions::identity_of(const Memory& memory, Value shared) const {
@@ -104,13 +103,6 @@ bool Functions::read_scope(const Heap& heap, Value scope, Function& function) co
   function.start = std::max(heap.field(scope, positions).integer(), 0);
   function.end = heap.field(scope, positions + word).integer();
   if (function.name.empty() && function.start == 0) function.name = "(top level)";
-  if (const Script& script = *function.script; script.map) {
-    // A minified function starts at its parenthesis, and its map may know the name that stands before that.
-    const auto original =
-        script.map->find(script.place_of(function.start - static_cast<int>(function.name.size())));
-    if (original && !original->name.empty() && !function.name.empty())
-      function.name = original->name.substr(0, max_name_length);
-  }
   return true;
 }
 
@@ -146,12 +138,8 @@ std::shared_ptr<const Function> Functions::find(const Heap& heap, const Memory& 
   return functions_[key] = std::move(function);
 }
 
-std::optional<trace::Frame> Functions::definition_of(const Heap& heap, const Memory& live, Value function) {
-  constexpr std::int64_t bound_target = 3 * word;
-  if (heap.type_of(function) == heap.layout().bound_function_type)
-    function = heap.field(function, bound_target);
-  if (!heap.is_function(function)) return std::nullopt;
-  const Value shared = heap.field(function, heap.layout().function_shared);
+std::optional<GeneratedFrame> Functions::definition_of(const Heap& heap, const Memory& live, Value function) {
+  const Value shared = shared_info_of(heap, function);
   const auto known = find(heap, live, identity_of(heap.memory(), shared));
   if (!known) return std::nullopt;
   Function defined = *known;
@@ -163,7 +151,7 @@ std::optional<trace::Frame> Functions::definition_of(const Heap& heap, const Mem
     if (defined.name.empty()) defined.name = text_of(heap, heap.field(data, word), max_name_length);
   }
   // Function.prototype, which serves as a callback that does nothing, has a script with no name.
-  if (defined.script && defined.script->file.empty() && defined.start == 0) return trace::Frame{};
+  if (defined.script && defined.script->file.empty() && defined.start == 0) return GeneratedFrame{};
   return defined.frame_at(defined.start);
 }
 

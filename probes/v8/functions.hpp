@@ -5,21 +5,21 @@
 #include <memory>
 #include <tuple>
 
-#include "probes/sourcemap/source_map.hpp"
+#include "probes/sourcemap/generated_frame.hpp"
 #include "probes/v8/code_layout.hpp"
 #include "probes/v8/heap.hpp"
 #include "trace/event.hpp"
 
 namespace loopscope::probes::v8 {
 
-/// Given a script's file and the URL in its sourceMappingURL comment. Empty when there is no such map.
-using MapLoader = std::function<std::optional<SourceMap>(const std::string& file, const std::string& url)>;
+/// Given a script's file and the URL in its sourceMappingURL comment.
+using MapLoader = std::function<PendingMap(const std::string& file, const std::string& url)>;
 
 struct Script {
   std::string file;
   std::vector<std::uint32_t> line_starts;
   int first_line = 1;
-  std::optional<SourceMap> map;
+  PendingMap map;
 
   SourceMap::Place place_of(int position) const;
 };
@@ -31,7 +31,7 @@ struct Function {
   int end = 0;
 
   /// The frame at a position in the script, or at the function's start if the position is not within it.
-  trace::Frame frame_at(int position) const;
+  GeneratedFrame frame_at(int position) const;
 };
 
 /// Names the functions of one isolate, and remembers them.
@@ -44,7 +44,7 @@ class Functions {
                                        const function_identity& identity);
   function_identity identity_of(const Memory& memory, Value shared) const;
   /// Where a function object is defined, even if it has never run. Empty for anything else.
-  std::optional<trace::Frame> definition_of(const Heap& heap, const Memory& live, Value function);
+  std::optional<GeneratedFrame> definition_of(const Heap& heap, const Memory& live, Value function);
 
  private:
   std::shared_ptr<const Script> script_of(const Heap& heap, const Memory& live, Value shared);
@@ -58,6 +58,8 @@ class Functions {
   std::map<int, std::weak_ptr<const Script>> scripts_;
 };
 
+/// What all closures of a function have in common. The integer 0 for anything that is no function.
+Value shared_info_of(const Heap& heap, Value function);
 bool is_same_function(const function_identity& one, const function_identity& other);
 
 }  // namespace loopscope::probes::v8

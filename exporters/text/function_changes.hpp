@@ -1,0 +1,29 @@
+// How the functions of two profiles differ.
+#pragma once
+
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "trace/analysis/report.hpp"
+
+namespace loopscope::exporters {
+
+/// The shares are of a function's own time, in that of the whole run.
+struct FunctionChange {
+  trace::Frame function;  ///< as it is in the run where it weighs more
+  double before = 0;
+  double after = 0;
+  bool is_significant = false;  ///< more than sampling by itself would make of one and the same program
+
+  double size() const { return std::abs(after - before); }
+};
+
+/// The largest change comes first. Empty unless both reports have a profile.
+std::vector<FunctionChange> function_changes(const trace::Report& before, const trace::Report& after);
+
+/// Lines and folders change from one build to the next, so a function is known by its name, its file's name
+/// and its package.
+std::string identity_between_builds(const trace::Frame& function);
+
+}  // namespace loopscope::exporters
