@@ -89,7 +89,7 @@ void write_loop_part(Page& page, const Meter& meter, const LoopGauge& loop, std:
 /// Returns how many of `rows` it has used.
 std::size_t write_recent_profile(Page& page, const ProfileReport& profile, std::size_t rows,
                                  std::size_t columns) {
-  constexpr std::size_t heading_rows = 2, most_functions = 10;
+  constexpr std::size_t heading_rows = 3, most_functions = 10;
   if (rows <= heading_rows || !is_worth_showing(profile)) return 0;
   const auto lines = [&] { return static_cast<std::size_t>(std::ranges::count(page.text, '\n')); };
   const std::size_t before = lines();

@@ -61,15 +61,15 @@ void write_packages(Page& page, const ProfileReport& profile) {
 }  // namespace
 
 std::string function_text(const Frame& function, std::uint32_t line) {
-  if (function.native && function.owner == Frame::Owner::runtime) return std::string(name_of(function));
+  const std::string name(name_of(function));
+  if (function.owner == Frame::Owner::runtime && function.native) return name + " (native)";
+  if (function.file.empty() && !function.function.starts_with('('))
+    return name + (function.owner == Frame::Owner::runtime ? " (built in)" : " (generated code)");
   Frame placed = function;
   if (line != 0) placed.line = line;
   const std::string_view package = package_of(function);
   const bool names_package = !package.empty() && !function.file.ends_with(package);
-  const bool is_generated = function.owner == Frame::Owner::dependency && function.file.empty();
-  return short_frame_text(placed) + (names_package  ? fmt::format(" ({})", package)
-                                     : is_generated ? " (generated code)"
-                                                    : "");
+  return short_frame_text(placed) + (names_package ? fmt::format(" ({})", package) : "");
 }
 
 std::string activities_text(const ProfileReport& profile) {
@@ -89,22 +89,23 @@ std::string packages_text(const ProfileReport& profile) {
 }
 
 void write_functions(Page& page, const ProfileReport& profile, std::size_t rows, std::size_t columns) {
-  std::vector<const FunctionTime*> others;
-  add_heaviest(profile, false, &FunctionTime::own, rows, others);
-  const std::size_t user_rows = rows - std::min(others.size(), rows * 2 / 5);
+  const auto write = [&](const std::vector<const FunctionTime*>& chosen, std::string_view time,
+                         std::string_view heading) {
+    if (!chosen.empty()) page.line(Tone::faint, profile_row(time, "total", heading, columns));
+    for (const FunctionTime* each : chosen) {
+      page.line(profile_row(share_text(profile.share_of(each->own)),
+                            share_text(profile.share_of(each->total)),
+                            function_text(each->function, each->hot_line), columns));
+    }
+  };
+  std::vector<const FunctionTime*> own, libraries;
+  add_heaviest(profile, false, &FunctionTime::self, rows * 2 / 5, libraries);
+  add_heaviest(profile, true, &FunctionTime::own, rows - libraries.size(), own);
   // A function that only calls heavy ones has no time of its own, but says what they are for.
-  std::vector<const FunctionTime*> chosen;
-  add_heaviest(profile, true, &FunctionTime::own, user_rows, chosen);
-  add_heaviest(profile, true, &FunctionTime::total, user_rows, chosen);
-  add_heaviest(profile, false, &FunctionTime::own, std::min(rows, chosen.size() + (rows + 1) / 2), chosen);
-
-  page.line(Tone::faint, profile_row("own", "total", "function", columns));
-  for (const FunctionTime* each : chosen) {
-    const std::string text =
-        profile_row(share_text(profile.share_of(each->own)), share_text(profile.share_of(each->total)),
-                    function_text(each->function, each->hot_line), columns);
-    page.line(each->function.owner == Frame::Owner::user ? page.style.paint(Tone::strong, text) : text);
-  }
+  add_heaviest(profile, true, &FunctionTime::total, rows - libraries.size(), own);
+  add_heaviest(profile, false, &FunctionTime::self, std::min(rows - own.size(), (rows + 1) / 2), libraries);
+  write(own, "own", "your function (own: with the library code that it calls)");
+  write(libraries, "self", "library function");
 }
 
 bool is_worth_showing(const std::optional<ProfileReport>& profile) {
@@ -116,14 +117,13 @@ void write_profile(Page& page, const LoopReport& loop) {
   const ProfileReport& profile = *loop.profile;
   constexpr std::size_t rows = 10;
   page.line();
-  page.paragraph("", Tone::strong,
-                 fmt::format("where its busy time goes ({} of {} sampled): {}",
-                             duration_text(std::min(profile.sampled, loop.observed - loop.waiting)),
-                             duration_text(loop.observed - loop.waiting), activities_text(profile)),
-                 Tone::strong);
+  const Duration busy = loop.observed - loop.waiting;
+  page.line(Tone::strong,
+            fmt::format("where its busy time goes: {} for {} of {}", counted(profile.samples, "sample"),
+                        duration_text(std::min(profile.sampled, busy)), duration_text(busy)));
+  page.paragraph("", Tone::faint, activities_text(profile));
   write_functions(page, profile, rows, Page::columns);
   write_packages(page, profile);
-  page.line(Tone::faint, "A function's own time includes the library code that it calls.");
 }
 
 }  // namespace loopscope::exporters

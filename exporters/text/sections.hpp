@@ -17,7 +17,7 @@ void write_caveats(Page& page, const trace::Report& report);
 void write_loops(Page& page, const trace::Report& report, const Ranking& faults);
 /// Writes nothing for a loop that has too few samples.
 void write_profile(Page& page, const trace::LoopReport& loop);
-/// A heading, and up to `rows` functions.
+/// Up to `rows` functions, the user's first, under up to two headings.
 void write_functions(Page& page, const trace::ProfileReport& profile, std::size_t rows, std::size_t columns);
 void write_pools(Page& page, const trace::Report& report);
 

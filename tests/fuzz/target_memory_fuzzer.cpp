@@ -106,10 +106,12 @@ class Subject {
     loop->depths();
     loop->wakeful_handle();
     const loop_addresses addresses = loop->addresses();
-    node_.take_snapshot(*memory_, addresses, *taken_);
+    const Snapshot taken = node_.take_snapshot(*memory_, addresses);
+    loop->phase_in(taken);
+    if (const auto timer = loop->next_timer()) loop->read_callback(timer->callback);
     tick_queue_reading ticks{};
     read_tick_queue(memory_, &addresses.node.ticks, TICK_MAX_BUFFERS, &ticks);
-    return loop->read_stack(*taken_).stack;
+    return loop->read_stack(taken).stack();
   }
 
   testing_support::SleepingNode node_;
@@ -117,7 +119,6 @@ class Subject {
   std::unique_ptr<Runtime> runtime_;
   Address loop_;
   Instant now_ = Clock::now();
-  std::unique_ptr<snapshot> taken_ = std::make_unique<snapshot>();
 };
 
 }  // namespace

@@ -52,14 +52,13 @@ void expect_lines_after(Stage stage) {
   const auto runtime = node.recognise(std::move(owned));
   const auto loop = runtime->find_loop(pid);
   ASSERT_TRUE(loop && loop->read());
-  const auto taken = std::make_unique<snapshot>();
-  node.take_snapshot(memory, loop->addresses(), *taken);
+  const Snapshot taken = node.take_snapshot(memory, loop->addresses());
 
   memory.stage = stage;
-  loop->read_stack(*taken);
+  loop->read_stack(taken);
   ASSERT_GT(memory.times_shown, 0);
   memory.stage = Stage::settled;
-  const trace::Stack stack = loop->read_stack(*taken).stack;
+  const trace::Stack stack = loop->read_stack(taken).stack();
   const auto frame = std::ranges::find(stack, "inlinedLeaf", &trace::Frame::function);
   ASSERT_NE(frame, stack.end());
   EXPECT_EQ(frame->line, 26);

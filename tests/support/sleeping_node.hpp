@@ -29,11 +29,11 @@ class SleepingNode {
     return probes::recognise({pid(), std::move(memory), std::make_unique<probes::Modules>(pid())});
   }
 
-  void take_snapshot(const probes::Memory& memory, const loop_addresses& addresses, snapshot& out) const {
-    out.registers = {};
-    out.registers.value[CPU_STACK_POINTER] = sleep_.stack_pointer.value;
-    out.registers.value[CPU_PROGRAM_COUNTER] = sleep_.program_counter.value;
-    ::take_snapshot(&memory, &addresses, &out);
+  probes::Snapshot take_snapshot(const probes::Memory& memory, const loop_addresses& addresses) const {
+    cpu_registers registers{};
+    registers.value[CPU_STACK_POINTER] = sleep_.stack_pointer.value;
+    registers.value[CPU_PROGRAM_COUNTER] = sleep_.program_counter.value;
+    return probes::take_snapshot(memory, addresses, registers);
   }
 
  private:

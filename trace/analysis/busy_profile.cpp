@@ -18,7 +18,11 @@ const Frame& self_frame_of(const StackSample& sample) {
     return frame.owner != Frame::Owner::runtime || !(frame.native || frame == cut_marker());
   });
   if (found != sample.stack.end()) return *found;
-  return sample.stack.empty() ? unread : sample.stack.front();
+  // A stripped library's private function is known only by its offset, and its caller says more.
+  const auto named = std::ranges::find_if(sample.stack, [](const Frame& frame) {
+    return frame.native && frame.function.find("+0x") == std::string::npos;
+  });
+  return named != sample.stack.end() ? *named : unread;
 }
 
 /// Moves the heaviest by one of their times from `rest` to `kept`.
@@ -67,17 +71,15 @@ void BusyProfile::add_functions(const StackSample& sample, Duration weight) {
     if (line != 0 && (times.own_by_line.size() < max_lines || times.own_by_line.contains(line)))
       accumulate(times.own_by_line[line], weight);
   };
-  // Owners are ordered from the user's own code to the runtime, and each one's innermost frame owns the time.
-  Frame::Owner nearest = Frame::Owner::runtime;
+  bool is_owned = false;
   for (const Frame& frame : sample.stack) {
     Times& times = visit(functions_[function_of(frame)], weight);
-    if (frame.owner < nearest) add_own(times, frame.line);
-    nearest = std::min(nearest, frame.owner);
+    if (frame.owner == Frame::Owner::user && !std::exchange(is_owned, true)) add_own(times, frame.line);
   }
   const Frame& innermost = self_frame_of(sample);
   Times& times = visit(functions_[function_of(innermost)], weight);
   accumulate(times.self, weight);
-  if (innermost.owner == Frame::Owner::runtime) add_own(times, innermost.line);
+  if (innermost.owner != Frame::Owner::user) add_own(times, innermost.line);
 }
 
 void BusyProfile::add_packages(const Stack& stack, Duration weight) {

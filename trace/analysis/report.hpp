@@ -38,8 +38,8 @@ struct QueueReport {
 struct FunctionTime {
   Frame function;
   Duration self{};  ///< in it, and in the runtime's native code that it calls
-  /// In it, and in whatever it calls that is further from the user's own code: for one of the user's
-  /// functions that is packages and the runtime, and for a package's function the runtime.
+  /// One of the user's functions also owns the time of the packages and the runtime that it calls. For any
+  /// other, this is `self`.
   Duration own{};
   Duration total{};            ///< with it anywhere on the stack
   std::uint32_t hot_line = 0;  ///< the line with most of `own`; 0 when unknown
