@@ -28,6 +28,8 @@ std::string with_targets_folder(const std::string& value) {
 void read_setting(const std::string& key, const std::string& value, CaseFile& into) {
   if (key == "finding") {
     into.finding = value;
+  } else if (key == "allow") {
+    into.allowed = words_of(value);
   } else if (key == "needs") {
     into.needs = value;
   } else if (key == "details") {
@@ -51,8 +53,9 @@ void read_setting(const std::string& key, const std::string& value, CaseFile& in
 bool satisfies(const Json& value, const std::string& test, const Json& facts) {
   const auto [relation, operand] = split_at(test, " ");
   if (relation == "=") return value == Json::parse(operand);
-  if (relation == "has")
-    return value.is_string() && value.get<std::string>().find(operand) != std::string::npos;
+  if (relation == "has" || relation == "lacks")
+    return value.is_string() &&
+           (value.get<std::string>().find(operand) != std::string::npos) == (relation == "has");
   if (relation == "in") {
     const auto [low, high] = split_at(operand, "..");
     return value.is_number() && value >= std::stod(low) && value <= std::stod(high);

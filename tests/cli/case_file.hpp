@@ -12,6 +12,7 @@ namespace loopscope::testing_support {
 
 struct CaseFile {
   std::string finding;
+  Arguments allowed;  ///< kinds of finding that may come or not
   std::string needs;  ///< a JavaScript expression
   Arguments details{"phases"};
   Arguments record_arguments;

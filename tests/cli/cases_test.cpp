@@ -27,12 +27,23 @@ std::vector<CaseRun> all_case_runs() {
   return runs;
 }
 
+std::string stack_text(const Json& stack) {
+  std::string text;
+  for (const Json& frame : stack) {
+    text += (text.empty() ? "" : " < ") + frame.at("function").get<std::string>() +
+            (frame.at("recursive") == true ? " (recursive)" : "");
+  }
+  return text;
+}
+
 Json facts_of(const Json& report, const Json& findings, const std::string& target_output) {
   Json facts = report;
   facts["main"] = main_loop(report);
   if (!report.at("pools").empty()) facts["pool"] = report.at("pools").front();
   if (!target_output.empty()) facts["target"] = Json::parse(target_output);
+  facts["said"]["notes"] = report.at("notes").dump();
   if (!findings.empty()) {
+    facts["said"]["stack"] = stack_text(findings.front().at("stack"));
     Json& finding = facts["finding"] = findings.front();
     finding["thread"] = finding.at("tid") == finding.at("pid") ? "main" : "worker";
   }
@@ -67,7 +78,10 @@ TEST_P(Case, Holds) {
 
   const Json findings = findings_of(report, expected.finding);
   std::vector<std::string> kinds;
-  for (const Json& finding : findings) kinds.push_back(finding.at("kind"));
+  for (const Json& finding : findings) {
+    if (std::ranges::count(expected.allowed, finding.at("kind").get<std::string>()) == 0)
+      kinds.push_back(finding.at("kind"));
+  }
   EXPECT_EQ(kinds, expected.finding == "none" ? Arguments{} : Arguments{expected.finding});
 
   const Json facts = facts_of(report, findings, outcome.out);
@@ -82,12 +96,12 @@ INSTANTIATE_TEST_SUITE_P(Targets, Case, ::testing::ValuesIn(all_case_runs()));
 
 TEST(Expectation, HoldsOnlyWhenTrue) {
   const Json facts = Json::parse(R"({"a": 101, "b": 100, "kind": "x", "unmeasured": null})");
-  for (const char* line :
-       {"/a = 101", "/kind = \"x\"", "/kind has x", "/a in 100..101", "/a within 2% of /b"}) {
+  for (const char* line : {"/a = 101", "/kind = \"x\"", "/kind has x", "/kind lacks y", "/a in 100..101",
+                           "/a within 2% of /b"}) {
     EXPECT_TRUE(holds(line, facts));
   }
-  for (const char* line : {"/a = 100", "/kind has y", "/a has 1", "/a in 0..100", "/a in 102..200",
-                           "/a within 0.5% of /b", "/missing = 1", "/unmeasured in 0..1"}) {
+  for (const char* line : {"/a = 100", "/kind has y", "/kind lacks x", "/a has 1", "/a in 0..100",
+                           "/a in 102..200", "/a within 0.5% of /b", "/missing = 1", "/unmeasured in 0..1"}) {
     EXPECT_FALSE(holds(line, facts)) << line;
   }
 }

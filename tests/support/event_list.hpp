@@ -19,6 +19,11 @@ class EventList {
     on(0, trace::ProcessFound{"app", runtime, ""}).on(0, trace::DetailChanged{detail});
   }
 
+  /// Says that the recording has a profile.
+  EventList& with_profile() {
+    std::get<trace::RecordingBegan>(events.front().payload).sample_rate = 100;
+    return *this;
+  }
   EventList& on(std::int32_t tid, trace::Payload payload) {
     events.push_back({now, {pid, tid}, std::move(payload)});
     return *this;

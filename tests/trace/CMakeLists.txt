@@ -1,1 +1,2 @@
-loopscope_test(trace_tests LIBRARIES loopscope_trace loopscope_test_support)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+loopscope_test(trace_tests LIBRARIES loopscope_trace loopscope_test_support PkgConfig::zstd)

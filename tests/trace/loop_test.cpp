@@ -119,7 +119,7 @@ TEST(Stalls, ABusyLoopThatPollsHasNone) {
   EventList list;
   list.found();
   for (int i = 0; i < 50; ++i) list.add(Polled{}).phase(timers, 99ms);
-  EXPECT_TRUE(list.end().analyse().findings.empty());
+  EXPECT_EQ(only_finding(list.end()).kind, FindingKind::loop_saturation);
 }
 
 TEST(Stalls, OneThatIsCutOffIsOngoing) {

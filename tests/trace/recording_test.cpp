@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 #include <sys/fsuid.h>
+#include <zstd.h>
 
 #include <cstdlib>
 #include <fstream>
@@ -10,7 +11,7 @@
 #include "tests/support/scratch_folder.hpp"
 #include "trace/analysis/analysis.hpp"
 #include "trace/error.hpp"
-#include "trace/recording/format.hpp"
+#include "trace/recording/chunk_encoder.hpp"
 #include "trace/recording/reader.hpp"
 #include "trace/recording/writer.hpp"
 
@@ -22,7 +23,7 @@ using Events = std::vector<Event>;
 constexpr std::size_t header_size = format::magic.size() + format::word_size;
 
 /// What recordings/v1.loop holds.
-Events one_of_each() {
+Events one_of_each_in_version_1() {
   const std::vector<Payload> payloads{
       RecordingBegan{1'800'000'000s, 100ms, "bpf"},
       Heartbeat{},
@@ -64,6 +65,23 @@ Events one_of_each() {
   }
   return events;
 }
+
+/// What recordings/v2.loop holds: those, with the fields and the payloads that came with version 2.
+Events one_of_each_in_version_2() {
+  Events events = one_of_each_in_version_1();
+  for (Event& event : events) {
+    if (auto* began = std::get_if<RecordingBegan>(&event.payload)) began->sample_rate = 99;
+    if (auto* sample = std::get_if<StackSample>(&event.payload)) {
+      sample->phase = Phase::check;
+      sample->stack.front().recursive = true;
+    }
+  }
+  const LoopWoken woken{250ms, 200, Waker::empty_jobs, {{.function = "flush"}}};
+  events.insert(events.end() - 1, {events.back().time, {41, 41}, woken});
+  return events;
+}
+
+Events one_of_each() { return one_of_each_in_version_2(); }
 
 /// Payloads of any kind in any order, with values that are small enough to meet each other, or extreme.
 class RandomEvents {
@@ -181,14 +199,49 @@ class Recording : public testing::Test {
   testing_support::ScratchFolder folder;
 };
 
-TEST_F(Recording, Version1StillOpens) {
-  const Events events = one_of_each();
-  const std::filesystem::path file = LOOPSCOPE_TESTS_DIR "/trace/recordings/v1.loop";
-  if (std::getenv("LOOPSCOPE_REWRITE_RECORDING") != nullptr) std::ofstream(file) << encode(events);
-  EXPECT_TRUE(read(file) == events);
+TEST_F(Recording, EveryReleasedVersionStillOpens) {
+  EXPECT_TRUE(read(LOOPSCOPE_TESTS_DIR "/trace/recordings/v1.loop") == one_of_each_in_version_1());
+  EXPECT_TRUE(read(LOOPSCOPE_TESTS_DIR "/trace/recordings/v2.loop") == one_of_each_in_version_2());
   std::set<std::size_t> kinds;
-  for (const Event& event : events) kinds.insert(event.payload.index());
+  for (const Event& event : one_of_each()) kinds.insert(event.payload.index());
   EXPECT_EQ(kinds.size(), std::variant_size_v<Payload>);
+}
+
+TEST_F(Recording, AStackThatRecursIsStoredOnce) {
+  Stack stack;
+  for (std::uint32_t line = 0; line < 50; ++line)
+    stack.push_back({"f" + std::to_string(line), "/a.js", line});
+  ChunkEncoder chunk;
+  chunk.add({0s, {1, 1}, StackSample{Activity::javascript, 10ms, stack}});
+  const std::size_t first = chunk.bytes().size();
+  chunk.add({10ms, {1, 1}, StackSample{Activity::javascript, 10ms, stack}});
+  EXPECT_LE(chunk.bytes().size() - first, 16U);
+}
+
+/// A recording of one chunk with these bytes.
+std::string recording_holding(const std::vector<std::uint8_t>& chunk) {
+  std::string packed(ZSTD_compressBound(chunk.size()), '\0');
+  packed.resize(ZSTD_compress(packed.data(), packed.size(), chunk.data(), chunk.size(), 1));
+  return encode({}) + static_cast<char>(packed.size()) + std::string(3, '\0') + packed;
+}
+
+TEST_F(Recording, WhatALaterReleaseHasAddedIsSkipped) {
+  // Each record is a tag, and for an event the time since the last, then a length and that many bytes.
+  // clang-format off
+  const Events events = read(file_of(recording_holding({
+      0, 3, 82, 84, 9,        // definition 0: pid 41, tid 42, and a field more
+      122, 5, 0, 2, 7, 7,     // payload 60, on that thread
+      25, 1, 3, 4, 8, 8,      // Polled, with two fields more
+      21, 1, 1, 99,           // PhaseBegan, with a new phase
+      29, 1, 1, 3,            // QueueDepth, with a field less
+      3, 1, 0})));            // RecordingEnded
+  // clang-format on
+  const std::string note =
+      "A newer loopscope made this recording, and this one does not know 2 of its events.";
+  EXPECT_TRUE(events == (Events{{6ns, {41, 42}, Polled{4}},
+                                {8ns, {41, 42}, QueueDepth{Queue::timers}},
+                                {9ns, {}, Note{note}},
+                                {9ns, {41, 42}, RecordingEnded{}}}));
 }
 
 /// A field's type, as docs/recording-format.md writes it. Enums and structs, which it names, give "".
@@ -262,9 +315,9 @@ TEST_F(Recording, DamageAtAnyByteGivesNoWrongEvent) {
   }
 }
 
-TEST_F(Recording, AHugeChunkOrAnUnknownValueIsDamage) {
+TEST_F(Recording, AHugeChunkOrAReferenceOrALengthThatLeadsNowhereIsDamage) {
   for (const std::string& bytes :
-       {encode({}) + "\xff\xff\xff\xff", encode({{0s, {}, PhaseBegan{Phase{200}}}, {1s, {}, Heartbeat{}}})}) {
+       {encode({}) + "\xff\xff\xff\xff", recording_holding({9, 0, 1, 0}), recording_holding({25, 0, 2, 4})}) {
     EXPECT_NE(note_after_start_of({}, bytes).find("damaged"), std::string::npos);
   }
 }
@@ -292,8 +345,8 @@ TEST_F(Recording, OtherFilesAreRefusedWithTheReason) {
   expect_refusal(file_of("\x1f\x8b\x08"), "gunzip");
   expect_refusal(file_of("hello"), "not a loopscope recording");
   std::string newer = encode(one_of_each());
-  newer[format::magic.size()] = 2;
-  expect_refusal(file_of(newer), "format version 2");
+  newer[format::magic.size()] = 3;
+  expect_refusal(file_of(newer), "format version 3");
 }
 
 TEST_F(Recording, AnUnreadableFileIsRefusedWithTheFix) {
