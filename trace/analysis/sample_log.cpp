@@ -1,30 +1,40 @@
 #include "trace/analysis/sample_log.hpp"
 
+#include <map>
 #include <tuple>
 
-#include "trace/analysis/context.hpp"
+#include "trace/analysis/sample_shape.hpp"
 
 namespace loopscope::trace {
 
 void SampleLog::on_event(const Event& event) {
   const auto* sample = std::get_if<StackSample>(&event.payload);
-  if (sample == nullptr || event.time < window_.from || event.time >= window_.to) return;
+  if (sample == nullptr || !window_.meets(event.time, {})) return;
   const Duration weight = bounded(sample->weight);
+  const Stack stack = marked_stack(*sample);
+  const std::uint32_t node = calls_.add_call(weight, stack);
+  if (calls().path_to(node).size() < stack.size()) accumulate(truncated_, weight);
   samples_.push_back({.time = event.time,
                       .weight = weight,
                       .thread = event.thread,
-                      .node = calls_.add_call(weight, sample->stack),
+                      .node = node,
                       .phase = sample->phase,
                       .activity = sample->activity});
-  if (samples_.size() < capacity_) return;
-  while (samples_.size() > capacity_ / 2 && coarsen()) continue;
+  if (samples_.size() >= capacity_) make_room();
+}
+
+void SampleLog::make_room() {
+  resolution_ = std::max<Duration>(resolution_, std::chrono::milliseconds(20));
+  merge_within_resolution();
+  while (samples_.size() > capacity_ / 2 && resolution_ <= bounded(samples_.back().time)) {
+    resolution_ *= 2;
+    merge_within_resolution();
+  }
   // Samples that all differ cannot be merged, and there is a limit to how many can differ.
   capacity_ = std::max(capacity_, 2 * samples_.size());
 }
 
-bool SampleLog::coarsen() {
-  if (samples_.empty() || resolution_ > bounded(samples_.back().time)) return false;
-  resolution_ = std::max<Duration>(2 * resolution_, std::chrono::milliseconds(20));
+void SampleLog::merge_within_resolution() {
   std::vector<Sample> merged;
   std::map<std::tuple<ThreadId, std::uint32_t, std::optional<Phase>, Activity>, std::size_t> places;
   for (const Sample& sample : samples_) {
@@ -39,7 +49,6 @@ bool SampleLog::coarsen() {
     }
   }
   samples_ = std::move(merged);
-  return true;
 }
 
 }  // namespace loopscope::trace

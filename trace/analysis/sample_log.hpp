@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <vector>
 
@@ -14,12 +13,14 @@ namespace loopscope::trace {
 class SampleLog final : public EventSink {
  public:
   static constexpr std::size_t most_samples = std::size_t{1} << 19;
+  static constexpr ProfileBuilder::Limits limits{
+      .functions = std::size_t{1} << 16, .nodes = std::size_t{1} << 18, .keeps_lines = true};
 
   struct Sample {
     Time time{};  ///< when it was taken, or the first of those that it stands for
     Duration weight{};
     ThreadId thread;
-    std::uint32_t node = 0;  ///< in calls(); the root for a sample that has no stack
+    std::uint32_t node = 0;  ///< of its marked_stack, in calls()
     std::uint32_t count = 1;
     std::optional<Phase> phase;
     Activity activity = Activity::native;
@@ -28,8 +29,6 @@ class SampleLog final : public EventSink {
   explicit SampleLog(Window window = {}) : window_(window) {}
 
   void on_event(const Event& event) override;
-  /// Merges samples over twice as long a time as before. False once there is nothing left to merge.
-  bool coarsen();
 
   /// Its `functions` are frames: one for each line that was seen. It has no moments.
   const Profile& calls() const { return calls_.profile(); }
@@ -37,14 +36,19 @@ class SampleLog final : public EventSink {
   const std::vector<Sample>& samples() const { return samples_; }
   /// The time within which samples may have been merged. Zero while none has been.
   Duration resolution() const { return resolution_; }
+  /// The time of the samples whose inner calls found no room in calls(), and so count toward a caller.
+  Duration truncated() const { return truncated_; }
 
  private:
+  void make_room();
+  void merge_within_resolution();
+
   Window window_;
-  ProfileBuilder calls_{
-      {.functions = std::size_t{1} << 16, .nodes = std::size_t{1} << 18, .keeps_lines = true}};
+  ProfileBuilder calls_{limits};
   std::vector<Sample> samples_;
   std::size_t capacity_ = most_samples;
   Duration resolution_{};
+  Duration truncated_{};
 };
 
 }  // namespace loopscope::trace
