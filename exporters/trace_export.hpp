@@ -6,6 +6,7 @@
 #include "exporters/exporter.hpp"
 #include "exporters/text/words.hpp"
 #include "trace/analysis/analysis.hpp"
+#include "trace/analysis/sample_tracks.hpp"
 #include "trace/analysis/timeline.hpp"
 #include "trace/byte_sink.hpp"
 
@@ -19,22 +20,25 @@ template <class Writer>
 class TraceExport final : public Exporter {
  public:
   TraceExport(trace::ByteSink& output, trace::Window window)
-      : writer_(output), timeline_(writer_, window), analysis_({}, window) {}
+      : writer_(output), timeline_(writer_, window), samples_(writer_, window), analysis_({}, window) {}
 
   void on_event(const trace::Event& event) override {
     timeline_.on_event(event);
+    samples_.on_event(event);
     analysis_.on_event(event);
   }
 
   void finish() override {
     const trace::Report report = analysis_.report();
     timeline_.finish(report.findings);
+    samples_.finish();
     writer_.finish(report, timeline_.jobs_not_followed());
   }
 
  private:
   Writer writer_;
   trace::Timeline timeline_;
+  trace::SampleTracks samples_;
   trace::Analysis analysis_;
 };
 
@@ -76,6 +80,7 @@ void for_each_count(const trace::Report& report, Tally tally, std::uint64_t jobs
     put(fmt::format("lost_{}", trace::loss_names[index]), report.losses[index]);
   put("jobs_not_followed", jobs_not_followed);
   put("findings_dropped", report.findings_dropped);
+  put("sample_rate", report.sample_rate);
 }
 
 /// Counters belong to a process, so a loop's carry its tid in their name.

@@ -5,6 +5,8 @@
 
 #include <map>
 
+#include "trace/analysis/sample_tracks.hpp"
+
 namespace loopscope::trace {
 namespace {
 
@@ -175,6 +177,67 @@ TEST_F(TimelineTest, OverlappingFindingsTakeSeparateTracks) {
 TEST_F(TimelineTest, CountsJobsPastItsLimit) {
   for (JobId job = 0; job < Timeline::most_jobs + 3; ++job) at(0, loop, JobSubmitted{job, "zlib"});
   EXPECT_EQ(timeline.jobs_not_followed(), 3);
+}
+
+TEST_F(TimelineTest, DrawsAFindingsSamplesUnderIt) {
+  ProfileBuilder stacks;
+  stacks.add(10ns, 10ns, {{"a"}, {"outer"}});
+  stacks.add(20ns, 10ns, {{"b"}, {"outer"}});
+  const std::vector<Finding> findings{
+      {.thread = loop, .duration = 100ns, .profile = std::make_shared<Profile>(stacks.profile())}};
+  timeline.finish(findings);
+  EXPECT_THAT((slices[{7, Timeline::first_findings_tid}]),
+              ElementsAre("a 11-20", "b 20-40", "outer 10-41", "long_callback 0-100"));
+}
+
+/// Keeps slices as "name begin-end", in whole milliseconds.
+class SampleTracksTest : public TimelineTest {
+ protected:
+  void on_slice(ThreadId track, const Slice& slice) override {
+    slices[track].push_back(fmt::format("{} {}-{}", slice.name, slice.begin / 1ms, slice.end / 1ms));
+  }
+
+  static Event sample(Time taken, Duration weight, Stack stack, ThreadId thread = loop) {
+    return {taken, thread, StackSample{Activity::javascript, weight, std::move(stack)}};
+  }
+
+  void draw(const std::vector<Event>& events, Window window = {}) {
+    SampleTracks tracks(*this, window);
+    for (const Event& event : events) tracks.on_event(event);
+    tracks.finish();
+  }
+
+  const ThreadId first{7, SampleTracks::first_tid};
+};
+
+TEST_F(SampleTracksTest, JoinsTheCallsOfSamplesThatTouchAndLeavesGapsElsewhere) {
+  draw({sample(20ms, 10ms, {{"a", "", 1}, {"outer"}}), sample(30500us, 10ms, {{"a", "", 2}, {"outer"}}),
+        sample(40ms, 10ms, {{"b"}, {"outer"}}), sample(100ms, 5ms, {{"outer"}}), sample(105ms, 5ms, {})});
+  EXPECT_EQ(names[first], "loop 7 samples");
+  EXPECT_THAT(slices[first],
+              ElementsAre("a 10-30", "b 30-40", "outer 10-40", "outer 95-100", "(no stack) 100-105"));
+}
+
+TEST_F(SampleTracksTest, DrawsOnlyWhatIsInTheWindow) {
+  draw({sample(10ms, 10ms, {{"before"}}), sample(20ms, 10ms, {{"a"}}), sample(24ms, 10ms, {{"b"}}),
+        sample(25ms, 1ms, {{"after"}})},
+       {15ms, 25ms});
+  EXPECT_THAT(slices[first], ElementsAre("a 15-20", "b 20-25"));
+}
+
+TEST_F(SampleTracksTest, EndsATrackWithItsLoopOrProcess) {
+  SampleTracks tracks(*this);
+  tracks.on_event(sample(10ms, 10ms, {{"a"}}));
+  tracks.on_event(sample(10ms, 10ms, {{"b"}}, {7, 8}));
+  tracks.on_event({50ms, loop, LoopEnded{}});
+  EXPECT_THAT(slices, ElementsAre(testing::Pair(first, ElementsAre("a 0-10"))));
+  tracks.on_event({60ms, process, ProcessEnded{}});
+  EXPECT_THAT((slices[{7, first.tid + 1}]), ElementsAre("b 0-10"));
+}
+
+TEST_F(SampleTracksTest, NestsNoDeeperThanPerfettoDoes) {
+  draw({sample(10ms, 10ms, Stack(600, {"deep"}))});
+  EXPECT_EQ(slices[first].size(), SampleTracks::most_frames);
 }
 
 }  // namespace

@@ -1,33 +1,29 @@
 #include "trace/analysis/finding_tracks.hpp"
 
-#include "trace/analysis/track.hpp"
+#include "trace/analysis/frame_slices.hpp"
 
 namespace loopscope::trace {
 namespace {
 
+Stack stack_at(const Profile& profile, std::uint32_t node) {
+  Stack stack;
+  for (; node != 0; node = profile.nodes[node].parent)
+    stack.push_back(profile.functions[profile.nodes[node].function]);
+  return stack;
+}
+
 /// Each sample lasts until the next, unless that is so late that the thread must have been elsewhere.
 void draw_samples(Track& track, const Profile& profile, Time begin, Time end) {
-  std::vector<std::uint32_t> open;
-  const auto close_down_to = [&](std::size_t depth, Time time) {
-    for (; open.size() > depth; open.pop_back()) track.pop(std::min(time, end));
-  };
+  FrameSlices frames(track);
   Time reach{};
   for (const Profile::Moment& moment : profile.moments) {
     if (moment.time >= end) break;
     if (moment.time + moment.length <= begin) continue;
-    if (moment.time > reach) close_down_to(0, reach);
-    const std::vector<std::uint32_t> path = profile.path_to(moment.node);
-    close_down_to(std::ranges::mismatch(open, path).in1 - open.begin(), moment.time);
-    while (open.size() < path.size()) {
-      const Frame& function = profile.functions[profile.nodes[open.emplace_back(path[open.size()])].function];
-      track.push({.kind = SliceKind::frame,
-                  .name = std::string(name_of(function)),
-                  .begin = moment.time,
-                  .function = &function});
-    }
+    if (moment.time > reach) frames.show({}, reach);
+    frames.show(stack_at(profile, moment.node), moment.time);
     reach = moment.time + 2 * moment.length;
   }
-  close_down_to(0, reach);
+  frames.show({}, std::min(reach, end));
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ enum class SliceKind : std::uint8_t {
   drain,
   job,
   submission,
-  frame,  ///< a sampled call, under its finding; only these hold others of their kind
+  frame,  ///< a sampled call; only these hold others of their kind
 };
 inline constexpr std::array<std::string_view, 9> slice_kind_names{
     "finding", "estimate", "phase", "callback", "job_callback", "drain", "job", "submission", "frame"};
@@ -33,7 +33,7 @@ constexpr std::string_view name_of(SliceKind kind) {
 }
 
 /// In the order in which a viewer should list them.
-enum class TrackKind : std::uint8_t { findings, loop, pool, other };
+enum class TrackKind : std::uint8_t { findings, loop, samples, pool, other };
 
 /// A slice's place in the chain of one job: submission, run, completion callback.
 struct Flow {
