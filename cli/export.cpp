@@ -10,6 +10,7 @@
 #include "cli/terminal.hpp"
 #include "cli/verb.hpp"
 #include "exporters/formats.hpp"
+#include "exporters/sampled_loops.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::cli {
@@ -23,12 +24,14 @@ struct ExportSettings {
   const Format* format = nullptr;
 };
 
-/// Passes events on, and keeps the reader's last word on a recording that is not whole.
-struct DamageWatch final : trace::EventSink {
-  explicit DamageWatch(trace::EventSink& sink) : next(sink) {}
+/// Passes events on, and keeps what a warning needs, such as the reader's last word on a damaged recording.
+struct RecordingWatch final : trace::EventSink {
+  explicit RecordingWatch(trace::EventSink& sink) : next(sink) {}
 
   void on_event(const trace::Event& event) override {
     if (const auto* note = std::get_if<trace::Note>(&event.payload)) last_note = note->text;
+    if (const auto* began = std::get_if<trace::RecordingBegan>(&event.payload))
+      lacks_profile = began->sample_rate == 0;
     is_whole = std::holds_alternative<trace::RecordingEnded>(event.payload);
     next.on_event(event);
   }
@@ -36,6 +39,7 @@ struct DamageWatch final : trace::EventSink {
   trace::EventSink& next;
   std::string last_note;
   bool is_whole = false;
+  bool lacks_profile = false;
 };
 
 void warn_of_size(const OutputFile& output, const trace::Window& window, double share_read) {
@@ -49,11 +53,11 @@ int run_export(const ExportSettings& settings) {
   OutputFile output(settings.output);
   output.refuse_same_file(settings.input.path, "the recording");
   if (format.is_binary && output.is_terminal())
-    throw UsageError(
-        fmt::format("a {} trace is binary, and the output is a terminal. Name a file with -o.", format.name));
+    throw UsageError(fmt::format(
+        "the {} format is binary, and the output is a terminal. Name a file with -o.", format.name));
 
   const auto exporter = format.open(output, settings.input.window);
-  DamageWatch watch(*exporter);
+  RecordingWatch watch(*exporter);
   ProgressBar bar("Exporting");
   bool may_warn = format.name == "chrome";
   const auto check_size = [&](double share) {
@@ -71,6 +75,9 @@ int run_export(const ExportSettings& settings) {
   check_size(1);
   bar.wipe();
   if (!watch.is_whole) print_error("warning: " + watch.last_note);
+  if (format.is_profile && watch.lacks_profile)
+    print_error(
+        fmt::format("warning: {} For one, record again with --rate above 0.", exporters::no_profile_note));
   return exit_done;
 }
 
@@ -102,12 +109,14 @@ Verb export_verb() {
   for (Option& option : settings->input.options()) options.push_back(std::move(option));
   return {
       .name = "export",
-      .summary = "Convert a recording to a web page, a JSON report, a trace or folded stacks",
+      .summary = "Convert a recording to a web page, a JSON report, a trace or a profile",
       .options = std::move(options),
       .positionals = {settings->input.positional()},
       .examples =
           "  loopscope export app.loop --format html -o app.html\n"
           "  loopscope export app.loop --format json | jq .findings\n"
+          "  loopscope export app.loop --format pprof -o app.pb.gz\n"
+          "  loopscope export app.loop --format cpuprofile -o app.cpuprofile\n"
           "  loopscope export app.loop --format perfetto --from 2s --to 5s -o app.pftrace.gz",
       .run = [=] { return run_export(*settings); },
   };

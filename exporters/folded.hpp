@@ -1,11 +1,13 @@
 #pragma once
 
 #include "trace/analysis/report.hpp"
+#include "trace/analysis/sample_log.hpp"
 #include "trace/byte_sink.hpp"
 
 namespace loopscope::exporters {
 
-/// The findings' stacks for flame-graph tools: "kind;outer;inner microseconds" on each line.
-void write_folded(const trace::Report& report, trace::ByteSink& output);
+/// Every sample, for flame-graph tools: "kind;outer;inner microseconds" on each line. The kind is that of the
+/// finding in which the sample was taken, or else "busy".
+void write_folded(const trace::Report& report, const trace::SampleLog& log, trace::ByteSink& output);
 
 }  // namespace loopscope::exporters

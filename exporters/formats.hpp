@@ -15,6 +15,7 @@ struct Format {
   std::string_view summary;
   std::unique_ptr<Exporter> (*open)(trace::ByteSink& output, trace::Window window);
   bool is_binary = false;
+  bool is_profile = false;  ///< it holds the stack samples and nothing else
 };
 
 /// Everything that `export` can write.

@@ -19,6 +19,8 @@ test_packages=(
 
 # Installing these would start their services.
 test_servers=(prometheus redis-server redis-tools)
+# Only its pprof is used, which runs without the rest of Go.
+go_package=golang-1.19-go
 
 # Debian keeps bpftool and runuser here, off an ordinary user's PATH.
 tool_path=$PATH:/usr/sbin:/sbin
