@@ -9,12 +9,14 @@
 
 #include "exporters/html/overview.hpp"
 #include "exporters/text/sections.hpp"
+#include "trace/analysis/sample_log.hpp"
 
 namespace loopscope::exporters::html {
 
-inline constexpr std::size_t bins_budget = 1'200'000;
-inline constexpr std::size_t spans_budget = 1'400'000;
-inline constexpr std::size_t findings_budget = 1'500'000;
+inline constexpr std::size_t bins_budget = 1'000'000;
+inline constexpr std::size_t spans_budget = 1'100'000;
+inline constexpr std::size_t findings_budget = 1'000'000;
+inline constexpr std::size_t profile_budget = 1'000'000;
 inline constexpr std::size_t tables_budget = 300'000;
 
 /// Any bytes, made printable and cut to `columns`, as a JSON string that is harmless inside a script element.
@@ -35,6 +37,7 @@ std::string paragraph_data(const Paragraph& paragraph);
 /// Coarsens `overview` until it fits.
 std::string timeline_data(Overview& overview, const trace::Report& report, const Ranking& faults);
 std::string findings_data(const trace::Report& report, const Ranking& faults);
+std::string profile_data(const trace::Report& report, const trace::SampleLog& log);
 std::string tables_data(const trace::Report& report, const Ranking& faults);
 
 }  // namespace loopscope::exporters::html

@@ -1,11 +1,9 @@
 // The page's findings, each with the words of the text report and a call tree.
 #include <algorithm>
-#include <numeric>
 #include <span>
 
-#include "exporters/html/data.hpp"
+#include "exporters/html/calls_data.hpp"
 #include "exporters/text/report.hpp"
-#include "trace/analysis/context.hpp"
 
 namespace loopscope::exporters::html {
 namespace {
@@ -17,22 +15,6 @@ constexpr std::size_t most_calls = 4096;
 /// Below this many calls in a tree, it is better to leave findings out.
 constexpr std::size_t fewest_calls = 24;
 constexpr std::size_t name_columns = 200;
-constexpr std::size_t path_columns = 300;
-
-/// Gives equal pieces of JSON one number.
-class Catalogue {
- public:
-  std::size_t number_of(std::string json) {
-    const auto [entry, is_new] = numbers_.try_emplace(json, items_.size());
-    if (is_new) items_.push_back(std::move(json));
-    return entry->second;
-  }
-  std::string json() const { return list_of(items_); }
-
- private:
-  std::map<std::string, std::size_t> numbers_;
-  std::vector<std::string> items_;
-};
 
 /// A backlog has no samples of its own, so its tree is of where its jobs came from, a nanosecond for each
 /// job.
@@ -68,12 +50,13 @@ class FindingWriter {
     const Culprit* culprit = finding.culprit ? &*finding.culprit : nullptr;
     return fmt::format(
         R"({{"id":{},"title":"{}","pid":{},"tid":{},"start":{},"length":{},"isPool":{},"isSlowStart":{},)"
-        R"("isEstimate":{},"blame":{},"culprit":{},"words":{},"calls":{}}})",
+        R"("isOverload":{},"isEstimate":{},"blame":{},"culprit":{},"words":{},"calls":{}}})",
         finding.id, title_of(finding.kind), finding.thread.pid, finding.thread.tid, finding.start.count(),
-        finding.duration.count(), finding.pool.has_value(), is_slow_start(finding), finding.estimated,
+        finding.duration.count(), finding.pool.has_value(), is_slow_start(finding),
+        finding.kind == FindingKind::loop_saturation, finding.estimated,
         literal(culprit != nullptr ? short_frame_text(culprit->frame) : "", name_columns),
-        culprit != nullptr ? fmt::to_string(number_of(function_of(culprit->frame))) : "null", words(finding),
-        calls);
+        culprit != nullptr ? fmt::to_string(functions_.number_of(function_of(culprit->frame))) : "null",
+        words(finding), calls);
   }
 
   std::string words(const Finding& finding) {
@@ -85,42 +68,25 @@ class FindingWriter {
     });
   }
 
-  std::size_t number_of(const Frame& function) {
-    const auto [entry, is_new] = function_numbers_.try_emplace(function);
-    if (!is_new) return entry->second;
-    return entry->second = functions_.number_of(
-               fmt::format(R"({{"name":{},"file":{},"line":{},"owner":{},"native":{}}})",
-                           literal(name_of(function), name_columns), literal(function.file, path_columns),
-                           function.line, static_cast<int>(function.owner), function.native));
-  }
-
   /// The heaviest calls, three numbers each: the place of its caller, from 1, its function and its total.
   std::string tree(const Profile& profile) {
     const auto& nodes = profile.nodes;
-    std::vector<Duration> totals(nodes.size());
-    for (std::size_t node = nodes.size() - 1; node > 0; --node) {
-      accumulate(totals[node], nodes[node].own);
-      accumulate(totals[nodes[node].parent], totals[node]);
-    }
-    // A caller weighs as much as its callee and comes before it, so it is kept whenever the callee is.
-    std::vector<std::uint32_t> kept(nodes.size() - 1);
-    std::iota(kept.begin(), kept.end(), 1);
-    std::ranges::stable_sort(kept, std::greater{}, [&](std::uint32_t node) { return totals[node]; });
-    kept.resize(std::min(kept.size(), calls_each_));
+    const RankedCalls ranked = rank_calls(nodes);
+    const auto kept = std::span(ranked.heaviest_first).first(std::min(nodes.size() - 1, calls_each_));
     std::vector<std::size_t> places(nodes.size());
     std::size_t last_place = 0;
     return list_of(kept, [&](std::uint32_t node) {
       places[node] = ++last_place;
       return fmt::format("{},{},{}", places[nodes[node].parent],
-                         number_of(profile.functions[nodes[node].function]), totals[node].count());
+                         functions_.number_of(profile.functions[nodes[node].function]),
+                         ranked.totals[node].count());
     });
   }
 
   const Report& report_;
   std::size_t calls_each_;
-  Catalogue functions_;
+  FunctionTable functions_;
   Catalogue paragraphs_;
-  std::map<Frame, std::size_t> function_numbers_;
 };
 
 /// The worst of each fault, then the longest.

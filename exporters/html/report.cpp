@@ -43,12 +43,17 @@ std::string verdict_data(const Report& report, const Ranking& faults) {
 class HtmlReport final : public Exporter {
  public:
   HtmlReport(ByteSink& output, Window window)
-      : output_(output), overview_(window), timeline_(overview_, window), analysis_({}, window) {}
+      : output_(output),
+        overview_(window),
+        timeline_(overview_, window),
+        analysis_({}, window),
+        samples_(window) {}
 
   void on_event(const Event& event) override {
     overview_.on_event(event);
     timeline_.on_event(event);
     analysis_.on_event(event);
+    samples_.on_event(event);
   }
 
   void finish() override {
@@ -64,16 +69,18 @@ class HtmlReport final : public Exporter {
   std::string data(const Report& report) {
     const Ranking faults = faults_in(report.findings);
     return fmt::format(
-        R"({{"command":{},"startedUnixMs":{},"verdict":{},"findings":{},"tables":{},"timeline":{}}})",
+        R"({{"command":{},"startedUnixMs":{},"verdict":{},"findings":{},"profile":{},"tables":{},"timeline":{}}})",
         literal(command_of(report, faults), command_columns),
         std::chrono::floor<std::chrono::milliseconds>(report.unix_time).count(), verdict_data(report, faults),
-        findings_data(report, faults), tables_data(report, faults), timeline_data(overview_, report, faults));
+        findings_data(report, faults), profile_data(report, samples_), tables_data(report, faults),
+        timeline_data(overview_, report, faults));
   }
 
   ByteSink& output_;
   Overview overview_;
   Timeline timeline_;
   Analysis analysis_;
+  SampleLog samples_;
 };
 
 }  // namespace

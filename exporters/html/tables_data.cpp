@@ -12,6 +12,7 @@ using Cells = std::vector<std::string>;
 
 constexpr std::size_t cell_columns = 200;
 constexpr std::size_t most_table_rows = 50;
+constexpr std::size_t most_function_rows = 15;
 
 std::string cell(std::string_view text) { return literal(text, cell_columns); }
 
@@ -30,10 +31,10 @@ std::string table(std::initializer_list<std::string_view> heads, std::vector<std
   return fmt::format(R"({{"heads":{},"rows":{}}})", list_of(heads, cell), list_of(rows));
 }
 
-std::string section(std::string_view title, std::string_view subtitle,
-                    const std::vector<std::string>& tables) {
-  return fmt::format(R"({{"title":{},"subtitle":{},"tables":{}}})", cell(title), cell(subtitle),
-                     list_of(tables));
+std::string section(std::string_view title, std::string_view subtitle, const std::vector<std::string>& tables,
+                    std::string_view hint = "") {
+  return fmt::format(R"({{"title":{},"subtitle":{},"tables":{},"hint":{}}})", cell(title), cell(subtitle),
+                     list_of(tables), cell(hint));
 }
 
 std::string phase_table(const LoopReport& loop) {
@@ -70,6 +71,57 @@ std::string queue_table(const LoopReport& loop) {
         {cell(queue_names[index]), cell(count_text(queue->max)), cell(duration_text(queue->max_at))}));
   }
   return table({"queue", "peak", "at"}, rows);
+}
+
+/// Gives `part` as a time, a share and a bar.
+std::string profile_row(std::string_view name, Duration part, Duration total, const ProfileReport& profile) {
+  const double share = profile.share_of(part);
+  return list_of({cell(name), cell(duration_text(part)), cell(share_text(share)),
+                  fmt::format("{:.3f}", share), cell(duration_text(total))});
+}
+
+std::vector<std::string> function_rows(const ProfileReport& profile, std::vector<FunctionTime> functions,
+                                       Duration FunctionTime::*time) {
+  std::erase_if(functions, [&](const FunctionTime& each) { return each.*time == Duration::zero(); });
+  std::ranges::stable_sort(functions, std::greater{}, time);
+  functions.resize(std::min(functions.size(), most_function_rows));
+  std::vector<std::string> rows;
+  rows.reserve(functions.size());
+  for (const FunctionTime& each : functions)
+    rows.push_back(profile_row(short_frame_text(each.function), each.*time, each.total, profile));
+  return rows;
+}
+
+std::string own_code_table(const ProfileReport& profile) {
+  std::vector<FunctionTime> functions = profile.functions;
+  std::erase_if(functions,
+                [](const FunctionTime& each) { return each.function.owner != Frame::Owner::user; });
+  return table({"heaviest in your code", "own", "share", "", "total"},
+               function_rows(profile, std::move(functions), &FunctionTime::own));
+}
+
+std::string function_table(const ProfileReport& profile) {
+  return table({"heaviest functions", "self", "share", "", "total"},
+               function_rows(profile, profile.functions, &FunctionTime::self));
+}
+
+std::string package_table(const ProfileReport& profile) {
+  std::vector<std::string> rows;
+  for (const PackageTime& package : profile.packages) {
+    if (rows.size() == most_function_rows) break;
+    const std::string_view unnamed = package.owner == Frame::Owner::user ? "(your code)" : "(runtime)";
+    rows.push_back(
+        profile_row(package.name.empty() ? unnamed : package.name, package.self, package.total, profile));
+  }
+  return table({"heaviest packages", "self", "share", "", "total"}, rows);
+}
+
+std::string profile_section(const std::string& loop, const ProfileReport& profile) {
+  return section("profile of " + loop,
+                 fmt::format("{} in {}", duration_text(profile.sampled), counted(profile.samples, "sample")),
+                 {own_code_table(profile), function_table(profile), package_table(profile)},
+                 "Self time includes the runtime's native code. Own time also includes the packages and the "
+                 "runtime's modules that a function calls, and total time everything that it calls.");
 }
 
 std::string work_table(const PoolReport& pool) {
@@ -118,6 +170,8 @@ std::string tables_data(const Report& report, const Ranking& faults) {
         return section(loop_title(loop->thread, report), load_of(*loop),
                        {phase_table(*loop), latency_table(*loop), queue_table(*loop)});
       });
+      if (loop->profile && loop->profile->samples > 0)
+        add([&] { return profile_section(loop_title(loop->thread, report), *loop->profile); });
     }
     if (const PoolReport* pool = index < pools.size() ? pools[index] : nullptr)
       add([&] {

@@ -1,10 +1,12 @@
 // The verdict, the list of findings, and the one that is selected.
-import { byId, element, onKeys } from './dom.mjs';
-import { FlameGraph } from './flame.mjs';
+import { foldTrunk, trunkOf, unpackCalls, unpackFunctions } from './calls.mjs';
+import { byId, element, legend, onKeys } from './dom.mjs';
+import { FlameGraph, ownerColours } from './flame.mjs';
 import { statementNode, statementsOf } from './prose.mjs';
 import { counted, durationText, timeText } from './words.mjs';
 
 const callersInView = 240; // pixels
+const shortestFold = 4;
 
 const currentCall = () => byId('finding').querySelector('.call[tabindex="0"]');
 const actionButton = (text, onclick) => element('button', { type: 'button', onclick }, text);
@@ -35,8 +37,26 @@ export function showVerdict(paragraphs, findings, view) {
 
 function flameNodes(finding, functions) {
   if (finding.calls.length === 0) return [element('p', { className: 'hint' }, 'The recording has no stacks for this finding.')];
-  if (finding.isPool) return new FlameGraph(finding, functions, (jobs) => counted(jobs, 'job')).nodes('Where the jobs came from');
-  return new FlameGraph(finding, functions, durationText).nodes('Where the sampled time went');
+  const isCulprit = ({ id }) => id === finding.culprit;
+  const graph = new FlameGraph({
+    weightText: finding.isPool ? (jobs) => counted(jobs, 'job') : durationText,
+    hasSelf: !finding.isPool,
+    classOf: (call) => (isCulprit(call) ? 'culprit' : ''),
+  });
+  const root = unpackCalls(finding.calls, functions);
+  const trunk = trunkOf(root);
+  const unfold = actionButton(`Show ${counted(trunk.length, 'runtime caller')}`, () => {
+    unfold.hidden = true;
+    graph.show(unpackCalls(finding.calls, functions));
+    graph.zoomTo(graph.root);
+  });
+  unfold.hidden = trunk.length < shortestFold;
+  if (!unfold.hidden) foldTrunk(root, trunk);
+  graph.show(root, isCulprit);
+
+  const title = finding.isPool ? 'Where the jobs came from' : 'Where the sampled time went';
+  const key = legend([...ownerColours, ['culprit', 'var(--bad)']]);
+  return [element('div', { className: 'bar' }, element('h3', {}, title), unfold, key), ...graph.nodes(title)];
 }
 
 function listEntry(finding, view) {
@@ -54,9 +74,10 @@ function markSelected(entries, place) {
 }
 
 /** `items` come with the most important first. */
-export function showFindings({ items, functions, paragraphs, leftOut }, view) {
+export function showFindings({ items, functions: table, paragraphs, leftOut }, view) {
   byId('findings').hidden = items.length === 0;
   if (items.length === 0) return;
+  const functions = unpackFunctions(table);
   const rest = leftOut > 0 ? `; no room for ${leftOut} more` : '';
   byId('findings-count').textContent = `${items.length}, the worst of each fault first${rest}`;
   const entries = items.map((finding) => listEntry(finding, view));

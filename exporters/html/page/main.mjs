@@ -1,5 +1,6 @@
 import { byId } from './dom.mjs';
 import { showFindings, showVerdict } from './findings.mjs';
+import { ProfileSection } from './profile.mjs';
 import { showTables } from './tables.mjs';
 import { Timeline } from './timeline.mjs';
 import { View } from './view.mjs';
@@ -32,6 +33,7 @@ function main() {
   showHeader(data);
   showVerdict(data.verdict, data.findings.items, view);
   showFindings(data.findings, view);
+  new ProfileSection(data.profile, view);
   showTables(data.tables);
   const timeline = new Timeline(data.timeline, [...data.findings.items].sort((a, b) => a.start - b.start), view);
   followTheme(() => timeline.draw());

@@ -89,7 +89,7 @@ export const axisRow = () => ({
   },
 });
 
-export const findingColour = (finding, theme) => (finding.isSlowStart ? theme.warning : theme.bad);
+export const findingColour = (finding, theme) => (finding.isSlowStart || finding.isOverload ? theme.warning : theme.bad);
 
 /** The whole recording, with the part that is in view. */
 export const wholeRow = (view, findings, losses) => ({

@@ -6,7 +6,7 @@ const openSections = 4;
 
 function cellNode(value, rowName) {
   if (typeof value === 'string') return element('td', {}, value);
-  const style = { width: `${100 * value}%`, background: phaseColours.get(rowName) ?? 'var(--line)' };
+  const style = { width: `${100 * value}%`, background: phaseColours.get(rowName) ?? (rowName === 'poll_wait' ? 'var(--line)' : 'var(--accent)') };
   return element('td', {}, element('div', { className: 'share' }, element('div', { style })));
 }
 
@@ -18,9 +18,10 @@ function tableNode({ heads, rows }) {
 }
 
 export function showTables({ sections, leftOut }) {
-  sections.forEach(({ title, subtitle, tables }, index) => {
+  sections.forEach(({ title, subtitle, tables, hint }, index) => {
     const section = group(title, subtitle, { className: 'card', open: index < openSections });
     section.append(element('div', { className: 'tables' }, ...tables.filter(({ rows }) => rows.length > 0).map(tableNode)));
+    if (hint) section.append(element('p', { className: 'hint' }, hint));
     byId('figures').append(section);
   });
   const rest = leftOut > 0 ? ` The JSON report has ${counted(leftOut, 'more table')}.` : '';

@@ -49,7 +49,9 @@ function drawBackground(brush, findings, losses) {
   for (const time of brush.ticks().times) brush.fill(brush.theme.line, Math.round(brush.xOf(time)), 0, 1, brush.height);
   for (const finding of findings) {
     const extent = brush.extentOf(finding);
-    if (extent) brush.fill(findingColour(finding, brush.theme), extent[0], 0, extent[1], brush.height, 0.1);
+    // An overload may last the whole run, and the stalls within it must still show.
+    const opacity = finding.isOverload ? 0.05 : 0.1;
+    if (extent) brush.fill(findingColour(finding, brush.theme), extent[0], 0, extent[1], brush.height, opacity);
   }
   for (const time of losses) brush.fill(brush.theme.warning, brush.xOf(time), 0, 1, brush.height);
 }
