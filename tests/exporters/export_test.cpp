@@ -10,7 +10,7 @@
 
 #include "cli/progress_bar.hpp"
 #include "exporters/formats.hpp"
-#include "tests/exporters/eventful_run.hpp"
+#include "tests/exporters/profiled_run.hpp"
 #include "tests/exporters/random_events.hpp"
 #include "tests/support/node.hpp"
 #include "tests/support/process.hpp"
@@ -158,13 +158,25 @@ TEST_F(Export, AnInterruptedExportKeepsTheOldFile) {
 
 TEST_F(Export, EveryFormatTakesADamagedRecordingAndSaysSo) {
   std::string bytes = folder.read("run.loop");
-  bytes[bytes.size() - 10] ^= 1;
+  bytes.back() ^= 1;  // in the last chunk's checksum
   folder.write("run.loop", bytes);
   for (const exporters::Format& format : exporters::formats()) {
     const Outcome outcome = loopscope({"export", "run.loop", "-f", std::string(format.name)});
     EXPECT_EQ(outcome.status, 0);
     EXPECT_THAT(outcome.out, HasSubstr("loadConfig"));
     EXPECT_THAT(outcome.err, HasSubstr("damaged: only its first"));
+  }
+}
+
+TEST_F(Export, AProfileOfARecordingThatHasNoneGetsAWarning) {
+  folder.write("profiled.loop", recording_of(profiled_run().events));
+  const std::string released = LOOPSCOPE_TESTS_DIR "/trace/recordings/v1-timed.loop";
+  for (const char* format : {"folded", "pprof", "cpuprofile"}) {
+    const Outcome outcome = loopscope({"export", released, "-f", format});
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.out, HasSubstr("listOnTimeout"));
+    EXPECT_THAT(outcome.err, HasSubstr("only stalls and spins were sampled"));
+    EXPECT_EQ(loopscope({"export", "profiled.loop", "-f", format}).err, "");
   }
 }
 
@@ -249,9 +261,11 @@ TEST_F(Export, TheReportFollowsItsSchema) {
 
 TEST_F(Export, TheHtmlReportWorksInChromium) {
   exported("html", {"-o", "report.html"});
+  folder.write("run.loop", recording_of(profiled_run().events));
+  exported("html", {"-o", "profile.html"});
   const Outcome outcome =
       run(command({testing_support::node(), LOOPSCOPE_TESTS_DIR "/exporters/html_in_browser.mjs",
-                   "report.html", hostile_name}));
+                   "report.html", "profile.html", hostile_name}));
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
 }
 
@@ -260,9 +274,11 @@ std::vector<Event> crowded_run() {
   std::mt19937 random(1);
   const auto name = [&] { return std::to_string(random()) + std::string(300, '<'); };
   EventList run;
+  std::get<RecordingBegan>(run.events.front().payload).sample_rate = 100;
   for (std::int32_t tid = 100; tid < 1000; ++tid) {
     run.on(tid, LoopFound{name(), Phase::poll_wait}).on(0, Note{name()});
     run.add(JobSubmitted{1, name()}).on(tid + 1000, JobStarted{1}).pass(1ms).on(tid + 1000, JobFinished{});
+    run.on(tid, StackSample{Activity::javascript, 1ms, {script_frame(name(), name(), 1)}});
   }
   run.found();
   for (int stall = 0; stall < 300; ++stall) add_stall(run, name());
@@ -275,12 +291,44 @@ std::vector<Event> crowded_run() {
   return run.end().events;
 }
 
+json data_of(const std::string& page) {
+  const std::size_t begin = page.find("{\"command\":");
+  return json::parse(page.substr(begin, page.find('<', begin) - begin));
+}
+
+TEST_F(Export, TheHtmlReportCoarsensALongProfileAndKeepsItsTotal) {
+  constexpr int samples = 100'000;
+  std::mt19937 random(1);
+  EventList run;
+  run.found();
+  for (int index = 0; index < samples; ++index) {
+    const Frame rare = script_frame("rare" + std::to_string(random() % 50'000), "/srv/a.js", 1);
+    const Stack stack{index % 2 == 0 ? rare : script_frame("hot", "/srv/a.js", 9),
+                      script_frame("caller", "/srv/a.js", 5)};
+    run.pass(10ms).on(100 + index % 41, StackSample{Activity::javascript, 10ms, stack});
+  }
+  folder.write("run.loop", recording_of(run.end().events));
+  const json profile = data_of(exported("html"))["profile"];
+  EXPECT_LE(profile.dump().size(), 1'000'000);
+  EXPECT_GT(profile["binWidth"], 0);
+  EXPECT_GT(profile["cut"], 0);
+  EXPECT_EQ(profile["loops"].back(), "the other loops");
+  std::map<std::string, std::int64_t> microseconds;
+  for (std::size_t index = 0; index < profile["samples"].size(); index += 5) {
+    const std::size_t function = profile["calls"][2 * profile["samples"][index + 3].get<std::size_t>() - 1];
+    const std::string name = profile["functions"]["functions"][function][0];
+    microseconds[name == "hot" ? name : "rest"] += profile["samples"][index + 4].get<std::int64_t>();
+  }
+  EXPECT_THAT(microseconds,
+              ElementsAre(testing::Pair("hot", samples * 5000), testing::Pair("rest", samples * 5000)));
+}
+
 TEST_F(Export, TheHtmlReportOfACrowdedRunStaysUnderFiveMegabytes) {
   folder.write("run.loop", recording_of(crowded_run()));
   const std::string page = exported("html");
   EXPECT_LT(page.size(), 5'000'000);
-  const std::size_t begin = page.find("{\"command\":");
-  const json data = json::parse(page.substr(begin, page.find('<', begin) - begin));
+  const json data = data_of(page);
+  EXPECT_GT(data["profile"]["cut"], 0);
   EXPECT_GT(data["findings"]["leftOut"], 0);
   EXPECT_GT(data["tables"]["leftOut"], 0);
   EXPECT_GT(data["timeline"]["lanesLeftOut"], 0);

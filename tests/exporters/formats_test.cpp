@@ -13,6 +13,7 @@
 #include "exporters/perfetto.hpp"
 #include "tests/exporters/eventful_run.hpp"
 #include "tests/exporters/perfetto_reader.hpp"
+#include "tests/exporters/profiled_run.hpp"
 #include "tests/exporters/random_events.hpp"
 #include "tests/exporters/sample_report.hpp"
 
@@ -265,6 +266,21 @@ TEST(ChromeTrace, MarksAStallOnATrackOfItsOwn) {
   EXPECT_EQ(findings[0]["dur"], 300'000);
   EXPECT_NE(findings[0]["tid"], loop.tid);
   EXPECT_EQ(findings[0]["args"]["tid"], loop.tid);
+}
+
+TEST(ChromeTrace, DrawsEachLoopsSamplesOnATrackOfTheirOwn) {
+  const json trace = json::parse(chrome_text(testing_support::profiled_run().events));
+  std::map<int, std::string> tracks;
+  for (const json& event : trace["traceEvents"]) {
+    if (event["name"] == "thread_name") tracks[event["tid"]] = event["args"]["name"];
+  }
+  std::map<std::string, double> microseconds;
+  for (const json& slice : sorted_slices(trace))
+    microseconds[tracks.at(slice["tid"]) + ": " + slice["name"].get<std::string>()] +=
+        slice["dur"].get<double>();
+  EXPECT_NEAR(microseconds["loop 41 samples: dispatch"], 1'080'000, 1);
+  EXPECT_NEAR(microseconds["loop 43 samples: crunch"], 200'000, 1);
+  EXPECT_EQ(trace["metadata"]["sample_rate"], 100);
 }
 
 TEST(ChromeTrace, WritesAsItGoesButNothingBeforeItsFirstEvent) {

@@ -19,6 +19,15 @@ inline std::vector<Event> random_events(unsigned seed, std::size_t count) {
   const auto name = [&] {
     return std::array{"fs.stat", "", "q\"\\\n\x1b[2J", "\xff\xc3", "世界"}.at(below(5));
   };
+  const auto sample = [&] {
+    StackSample made{static_cast<Activity>(below(activity_names.size())), length(), Stack(below(5))};
+    for (Frame& frame : made.stack) {
+      frame = {name(), name(), below(3), 0, static_cast<Frame::Owner>(below(3)), below(2) == 0};
+      frame.start_line = below(2);
+    }
+    if (below(2) == 0) made.phase = phase();
+    return made;
+  };
 
   std::vector<Event> events{{.payload = RecordingBegan{.stall_threshold = std::chrono::milliseconds(10)}}};
   for (Time time{}; events.size() < count; time += length()) {
@@ -45,6 +54,7 @@ inline std::vector<Event> random_events(unsigned seed, std::size_t count) {
         {time, thread, JobFinished{}},
         {time, thread, JobCallbackBegan{below(4)}},
         {time, thread, JobCallbackEnded{}},
+        {time, thread, sample()},
         {time, {pid, 0}, PoolSampled{4, below(5), below(3)}}};
     const auto& choices = below(20) == 0 ? rare : common;
     events.push_back(choices.at(below(choices.size())));

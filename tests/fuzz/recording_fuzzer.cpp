@@ -1,4 +1,4 @@
-// The reader, the analysis and every exporter, on a recording that the input makes in one of three ways.
+// The reader, the analysis and every exporter, on a recording that the input makes in one of four ways.
 #include <sys/mman.h>
 #include <zstd.h>
 
@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <protozero/pbf_reader.hpp>
 
 #include "exporters/formats.hpp"
 #include "exporters/text/report.hpp"
@@ -53,7 +54,7 @@ class EventSource {
   std::string recording() {
     StringSink bytes;
     RecordingWriter writer(bytes);
-    writer.on_event({{}, {}, RecordingBegan{.stall_threshold = 20ms}});
+    writer.on_event({{}, {}, RecordingBegan{.stall_threshold = 20ms, .sample_rate = byte() % 2 * 100U}});
     writer.on_event({{}, {1, 0}, ProcessFound{"app", "node", ""}});
     writer.on_event({{}, {1, 1}, LoopFound{"main", Phase::poll_wait}});
     Time now{};
@@ -109,20 +110,22 @@ class EventSource {
   std::string_view rest_;
 };
 
-std::string file_header() {
-  StringSink bytes;
-  const RecordingWriter writer(bytes);
-  return bytes.text;
+std::string as_word(std::size_t value) {
+  std::string bytes;
+  for (std::size_t index = 0; index < format::word_size; ++index)
+    bytes += static_cast<char>(value >> (8 * index));
+  return bytes;
+}
+
+std::string file_header(std::uint32_t version = format::version) {
+  return std::string(format::magic) + as_word(version);
 }
 
 /// Gets `bytes` past the checksum, to the decoder.
 std::string as_chunk(std::string_view bytes) {
   std::string packed(ZSTD_compressBound(bytes.size()), 0);
   packed.resize(ZSTD_compress(packed.data(), packed.size(), bytes.data(), bytes.size(), 1));
-  std::string length;
-  for (std::size_t index = 0; index < format::word_size; ++index)
-    length += static_cast<char>(packed.size() >> (8 * index));
-  return length + packed;
+  return as_word(packed.size()) + packed;
 }
 
 std::string recording_from(EventSource& source) {
@@ -134,6 +137,8 @@ std::string recording_from(EventSource& source) {
       const std::size_t place = source.byte() * bytes.size() / 256;
       return bytes.replace(place, source.byte(), source.rest().substr(0, source.byte() % 8));
     }
+    case 2:
+      return file_header(1) + as_chunk(source.rest());
     default:
       return source.recording();
   }
@@ -141,11 +146,14 @@ std::string recording_from(EventSource& source) {
 
 void check_document(std::string_view format, const std::string& text) {
   const auto is_control = [](char letter) { return letter >= 0 && letter < ' ' && letter != '\n'; };
-  insist(format == "perfetto" || std::ranges::none_of(text, is_control), "text holds no control character");
-  if (format == "json" || format == "chrome") insist(nlohmann::json::accept(text), "it is JSON");
+  insist(std::ranges::none_of(text, is_control), "text holds no control character");
+  if (format == "json" || format == "chrome" || format == "cpuprofile")
+    insist(nlohmann::json::accept(text), "it is JSON");
   if (format == "chrome")
     insist(text.find(R"("ts":-)") == text.npos && text.find(R"("dur":-)") == text.npos,
            "no time is negative");
+  if (format == "cpuprofile")
+    insist(text.find('-', text.rfind(R"("startTime")")) == text.npos, "time never goes back");
   if (format != "html") return;
   insist(text.size() < 5'000'000, "the page is under 5 MB");
   const std::size_t data = text.find('>', text.find("<script")) + 1;
@@ -162,7 +170,12 @@ void read_in_every_way(const std::string& path, Window window) {
     const auto exporter = format.open(output, window);
     replay(path, *exporter);
     exporter->finish();
-    check_document(format.name, output.text);
+    if (format.is_binary) {
+      // It throws at anything that is not a row of protobuf fields.
+      for (protozero::pbf_reader message(output.text); message.next();) message.skip();
+    } else {
+      check_document(format.name, output.text);
+    }
   }
 }
 
@@ -179,7 +192,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   try {
     read_in_every_way("/proc/self/fd/" + std::to_string(file.get()), window);
   } catch (const Error&) {
-    insist(!bytes.starts_with(file_header()), "only a bad header is refused");
+    insist(!bytes.starts_with(file_header()) && !bytes.starts_with(file_header(1)),
+           "only a bad header is refused");
   }
   return 0;
 }
