@@ -96,6 +96,7 @@ class Writer {
     std::erase_if(path, [&](std::uint32_t node) {
       return frame_at(node).native && frame_at(node).owner == Frame::Owner::runtime;
     });
+    if (!path.empty() && frame_at(path.back()) == cut_marker()) path.pop_back();
     if (path.empty()) root = tree_.add(root, {.function = "(native)"});
     if (path.empty() && sample.node != 0) path.push_back(sample.node);
     extend({bounded(end_ + sample.weight), tree_.add_path(root, path),

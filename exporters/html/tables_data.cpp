@@ -119,7 +119,7 @@ std::string package_table(const ProfileReport& profile) {
 std::string profile_section(const std::string& loop, const ProfileReport& profile) {
   return section("profile of " + loop,
                  fmt::format("{} in {}", duration_text(profile.sampled), counted(profile.samples, "sample")),
-                 {own_code_table(profile), function_table(profile), package_table(profile)},
+                 {own_code_table(profile), package_table(profile), function_table(profile)},
                  "Self time includes the runtime's native code. Own time also includes the packages and the "
                  "runtime's modules that a function calls, and total time everything that it calls.");
 }

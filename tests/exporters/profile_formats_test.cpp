@@ -179,7 +179,6 @@ TEST(CpuProfile, GivesEachFunctionItsTimeAndTheRestToIdle) {
   CpuProfile profile(document_of("cpuprofile", run.events));
   const Report report = run.analyse();
   for (const auto& [frame, self] : reported_times(report, &FunctionTime::self)) {
-    if (frame == cut_marker()) continue;
     EXPECT_EQ(profile.self[CpuProfile::name_of(frame.function, frame.file)], self) << frame.function;
   }
   for (const auto& [frame, total] : reported_times(report, &FunctionTime::total)) {

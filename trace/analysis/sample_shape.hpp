@@ -17,10 +17,11 @@ inline Stack marked_stack(const StackSample& sample) {
 }
 
 /// A sample is drawn as long as its weight, and ends when it was taken unless the one before is in the way.
-/// Gaps under a millisecond are saved up, so that a busy loop's outer calls are not split at every sample.
+/// Short gaps are saved up, so that a busy loop's outer calls are not split at every sample.
 inline Time begin_of_sample(Time taken, Duration weight, Time end_of_last) {
+  constexpr Duration shortest_gap = std::chrono::milliseconds(10);
   const Time begin = taken - weight;
-  return begin - end_of_last < std::chrono::milliseconds(1) ? end_of_last : begin;
+  return begin - end_of_last < shortest_gap ? end_of_last : begin;
 }
 
 }  // namespace loopscope::trace

@@ -68,7 +68,7 @@ export class FlameGraph {
   #add(call, width) {
     const percent = (weight) => `${(100 * weight) / Math.max(this.top.total, 1)}%`;
     const button = element('button', {
-      type: 'button', className: `call ${call.colour ? 'coloured' : ''} ${this.classOf(call)}`, tabIndex: -1,
+      type: 'button', className: `call ${call.colour ? 'coloured' : ''} ${this.classOf(call)}`, title: call.name, tabIndex: -1,
       style: { left: percent(call.left), width: percent(width), top: `${call.depth * callHeight}px` },
       onclick: () => this.zoomTo(call),
       // A call that is drawn under a resting pointer gets an enter event too, which would overrule the keyboard.
