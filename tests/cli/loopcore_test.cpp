@@ -114,12 +114,13 @@ class BothRoutes : public TracingTest {
     return {exported_report(), Json::parse(run(loopscope({"export", "own.loop", "--format", "json"})).out)};
   }
 
-  /// How long the slices of each name lasted, in order.
+  /// How long the slices of each name lasted, in order, apart from the sampled calls.
   std::map<std::string, std::vector<double>> slices(const std::string& recording) const {
     const Json trace = Json::parse(run(loopscope({"export", recording, "--format", "chrome"})).out);
     std::map<std::string, std::vector<double>> lengths;
     for (const Json& event : trace.at("traceEvents")) {
-      if (event.at("ph") == "X") lengths[event.at("name")].push_back(event.at("dur"));
+      if (event.at("ph") == "X" && event.at("cat") != "frame")
+        lengths[event.at("name")].push_back(event.at("dur"));
     }
     return lengths;
   }

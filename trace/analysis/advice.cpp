@@ -166,7 +166,7 @@ std::string for_overload(const Finding& finding, const Terms& terms) {
   // A dependency is not the user's to change.
   const Culprit& culprit = *finding.culprit;
   const std::string fix = culprit.frame.owner == Frame::Owner::user
-                              ? fmt::format("Make {} cheaper, call it less often", name_of(culprit.frame))
+                              ? fmt::format("Make {} cheaper, call it less often", subject_of(culprit.frame))
                               : fmt::format("Give {} less to do", culprit.caller ? "that call" : "that code");
   return fmt::format("{}, or move the work to {}. Failing that, {}. A batch job needs no fix.", fix,
                      terms.elsewhere, share_the_load);

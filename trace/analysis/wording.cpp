@@ -150,8 +150,8 @@ void word_overload(Finding& finding, const LoadEvidence& evidence, std::string_v
   }
   if (!finding.quota.empty()) text += fmt::format(" A CPU quota held it back: {}.", finding.quota);
   if (const auto& culprit = finding.culprit) {
-    text +=
-        fmt::format(" The largest part, {:.0f}%, went to {}.", 100 * culprit->share, name_of(culprit->frame));
+    text += fmt::format(" The largest part, {:.0f}%, went to {}.", 100 * culprit->share,
+                        subject_of(culprit->frame));
   }
   finding.advice = advice_for(finding, runtime);
 }
