@@ -92,13 +92,17 @@ class Writer {
     const auto frame_at = [&](std::uint32_t node) -> const Frame& {
       return calls.functions[calls.nodes[node].function];
     };
-    std::vector<std::uint32_t> path = calls.path_to(sample.node);
+    const std::vector<std::uint32_t> whole = calls.path_to(sample.node);
+    std::vector<std::uint32_t> path = whole;
     std::erase_if(path, [&](std::uint32_t node) {
       return frame_at(node).native && frame_at(node).owner == Frame::Owner::runtime;
     });
     if (!path.empty() && frame_at(path.back()) == cut_marker()) path.pop_back();
-    if (path.empty()) root = tree_.add(root, {.function = "(native)"});
-    if (path.empty() && sample.node != 0) path.push_back(sample.node);
+    if (path.empty()) {
+      root = tree_.add(root, {.function = "(native)"});
+      const auto named = std::ranges::find_if(whole.rbegin(), whole.rend(), has_native_name, frame_at);
+      if (named != whole.rend()) path.push_back(*named);
+    }
     extend({bounded(end_ + sample.weight), tree_.add_path(root, path),
             path.empty() ? 0 : frame_at(path.back()).line});
   }

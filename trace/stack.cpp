@@ -1,16 +1,13 @@
 #include "trace/stack.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace loopscope::trace {
 namespace {
 
 constexpr std::size_t longest_cycle = 16;
 constexpr std::size_t fewest_rounds = 3;
-
-bool is_same_function(const Frame& one, const Frame& other) {
-  return one.start_line == other.start_line && one.function == other.function && one.file == other.file;
-}
 
 struct Recursion {
   std::size_t cycle = 1;  ///< in frames
@@ -19,7 +16,7 @@ struct Recursion {
 
 Recursion recursion_at_start_of(std::span<const Frame> frames) {
   for (std::size_t cycle = 1; cycle <= longest_cycle && cycle * fewest_rounds <= frames.size(); ++cycle) {
-    const auto end = std::ranges::mismatch(frames.subspan(cycle), frames, is_same_function).in1;
+    const auto end = std::ranges::mismatch(frames.subspan(cycle), frames, SameFunction{}).in1;
     const std::size_t rounds = static_cast<std::size_t>(end - frames.begin()) / cycle;
     if (rounds >= fewest_rounds) return {cycle, rounds};
   }
@@ -35,6 +32,22 @@ Frame function_of(const Frame& frame) {
           .owner = frame.owner,
           .native = frame.native,
           .start_line = frame.start_line};
+}
+
+std::size_t SameFunction::operator()(const Frame& frame) const {
+  const std::hash<std::string> hash;
+  return hash(frame.function) ^ (hash(frame.file) + (same_line ? frame.line : frame.start_line));
+}
+
+bool SameFunction::operator()(const Frame& one, const Frame& other) const {
+  const auto identity = [](const Frame& frame) {
+    return std::tie(frame.start_line, frame.owner, frame.native, frame.function, frame.file);
+  };
+  return (!same_line || one.line == other.line) && identity(one) == identity(other);
+}
+
+bool has_native_name(const Frame& frame) {
+  return frame.native && frame.function.find("+0x") == std::string::npos;
 }
 
 Stack fold_recursion(Stack stack) {

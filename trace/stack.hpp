@@ -1,7 +1,8 @@
-// Keeps stacks of any depth short, without losing either end.
+// Tells the functions of stacks apart, and keeps stacks of any depth short without losing either end.
 #pragma once
 
 #include <span>
+#include <unordered_map>
 
 #include "trace/event.hpp"
 
@@ -10,8 +11,27 @@ namespace loopscope::trace {
 /// Stands where frames are missing from a stack.
 inline Frame cut_marker() { return {.function = "(frames left out)"}; }
 
+/// These two stand innermost, for time that belongs to no real function.
+inline Frame collection_marker() { return {.function = "(garbage collection)"}; }
+inline Frame no_stack_marker() { return {.function = "(no stack)"}; }
+
 /// The same for every frame of one function.
 Frame function_of(const Frame& frame);
+
+/// Hashes and compares frames by their function, so that looking one up makes no copy of it.
+struct SameFunction {
+  bool same_line = false;  ///< tells its lines apart too
+
+  std::size_t operator()(const Frame& frame) const;
+  bool operator()(const Frame& one, const Frame& other) const;
+};
+
+template <class T>
+using ByFunction = std::unordered_map<Frame, T, SameFunction, SameFunction>;
+
+/// In a stack of native code alone, whether the frame may stand for its callees. A stripped library's private
+/// function is known only by its offset, and its caller says more.
+bool has_native_name(const Frame& frame);
 
 /// Where a function, or a cycle of up to 16, follows itself three times or more, only the innermost round is
 /// kept, and marked as recursive. No function leaves the stack altogether, so their total times still hold.

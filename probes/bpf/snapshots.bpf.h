@@ -37,8 +37,9 @@ static __always_inline bool send_if_it_fits(const struct snapshot_record* start,
   struct linked_frame* frames = (struct linked_frame*)(record + 1);
   copy_stack(THIS_PROCESS, &record->snapshot, (__u8*)(frames + frame_room), stack_room);
   copy_frames(THIS_PROCESS, route, &record->snapshot, frames, frame_room);
-  // This wakes the tracer, since the objects that a snapshot points to will soon move.
-  bpf_ringbuf_submit(record, 0);
+  // Waking the tracer would cost it more than the snapshot does, and it comes by within an interval.
+  const bool is_filling = bpf_ringbuf_query(&snapshots, BPF_RB_AVAIL_DATA) > SNAPSHOT_RING_BYTES / 8;
+  bpf_ringbuf_submit(record, is_filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
   return true;
 }
 

@@ -7,6 +7,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// A new period interrupts the thread and restarts its clock, so each serves for this many snapshots.
+constexpr int snapshots_per_draw = 16;
+
 /// Enough for a vote by the time that a stall is announced, and then less, as it may go on for hours.
 trace::Duration period_after(trace::Duration elapsed, trace::Duration interval) {
   if (elapsed < 200ms) return interval / 4;
@@ -76,12 +79,18 @@ void StackSampler::update(Purpose purpose, Instant now) {
   sleep_weight_ = std::min(since, longest_weight());
 }
 
+trace::Duration StackSampler::draw_period() {
+  snapshots_since_draw_ = 0;
+  drawn_around_ = period_;
+  return random_period(period_);
+}
+
 void StackSampler::run_clock(bool has_new_period, Instant now) {
   // Otherwise a new period waits for the next snapshot: restarting the clock at each reading would starve it.
-  if (clock_ && has_new_period) bpf::change_period(clock_, random_period(period_));
+  if (clock_ && has_new_period) bpf::change_period(clock_, draw_period());
   if (clock_ || !clock_attempts_.is_due(now)) return;
   clock_reading_ = {};
-  clock_ = session_.kernel->start_snapshots(thread_.tid, random_period(period_));
+  clock_ = session_.kernel->start_snapshots(thread_.tid, draw_period());
   if (clock_) {
     clock_attempts_ = {};
   } else if (!session_.kernel->start_snapshots(::gettid(), 1h)) {
@@ -94,9 +103,9 @@ void StackSampler::run_clock(bool has_new_period, Instant now) {
 /// A sample that follows lost ones, or a pause of the tracer's, must not stand for all of that time.
 trace::Duration StackSampler::longest_weight() const { return std::max<trace::Duration>(50ms, 2 * period_); }
 
-std::optional<Sleep> StackSampler::own_sleep() const {
+std::optional<Sleep> StackSampler::own_sleep() {
   const std::uint64_t mark = stops_ ? stops_->stop_mark() : 0;
-  const auto sleep = sleep_of(thread_);
+  const auto sleep = sleeps_.read();
   return !stops_ || (mark % 2 == 0 && mark == stops_->stop_mark()) ? sleep : std::nullopt;
 }
 
@@ -117,7 +126,8 @@ void StackSampler::send(Instant time, std::shared_ptr<const Snapshot> taken, tra
 
 std::optional<std::uint64_t> StackSampler::on_snapshot(TakenSnapshot taken,
                                                        std::optional<trace::Phase> phase) {
-  if (clock_) bpf::change_period(clock_, random_period(period_));
+  if (clock_ && (++snapshots_since_draw_ == snapshots_per_draw || drawn_around_ != period_))
+    bpf::change_period(clock_, draw_period());
   const snapshot_head head = taken.snapshot.head;
   frames_passed_over_ = head.outer.depth;
   const trace::Duration elapsed = taken.clock - std::exchange(clock_reading_, taken.clock);
@@ -146,7 +156,7 @@ std::optional<std::uint64_t> StackSampler::sample_asleep(const Sleep& sleep,
     if (taken.head.state != V8_STATE_COLLECTING)
       read_tick_queue(&live, &addresses.node.ticks, TICK_MAX_BUFFERS, &ticks);
     // It has woken meanwhile, so what was read need not fit together. The time was sleep all the same.
-    if (sleep_of(thread_) != sleep || cpu_time_of(thread_) != cpu_time) {
+    if (sleeps_.read() != sleep || cpu_time_of(thread_) != cpu_time) {
       taken = {{.state = taken.head.state, .phase_word = taken.head.phase_word}};
       ticks = {};
     }

@@ -20,7 +20,7 @@ class StackSampler {
   /// Whether this reading should look for a sleep outside the poll, which those snapshots cannot see.
   bool wants_sleep() const { return sleep_weight_ > trace::Duration::zero(); }
   /// Where the thread sleeps, unless that is only because it has been stopped for a stack.
-  std::optional<Sleep> own_sleep() const;
+  std::optional<Sleep> own_sleep();
 
   /// `phase` is where the loop was last seen. Both return the depth of the tick queue, if they have read it.
   std::optional<std::uint64_t> on_snapshot(TakenSnapshot taken, std::optional<trace::Phase> phase);
@@ -30,6 +30,7 @@ class StackSampler {
 
  private:
   trace::Duration choose_period(Instant now) const;
+  trace::Duration draw_period();
   void run_clock(bool has_new_period, Instant now);
   trace::Duration longest_weight() const;
   void send(Instant time, std::shared_ptr<const Snapshot> taken, trace::StackSample sample);
@@ -44,9 +45,12 @@ class StackSampler {
 
   Descriptor clock_;
   Backoff clock_attempts_;
+  trace::Duration drawn_around_{};  ///< the mean of the clock's random period
+  int snapshots_since_draw_ = 0;
   std::unique_ptr<ptrace::Sampler::Task> stops_;  ///< in its place, without eBPF
   trace::Duration clock_reading_{};
 
+  SleepReader sleeps_{thread_};
   std::optional<Instant> last_look_for_sleep_;
   trace::Duration sleep_weight_{};
   /// The last snapshot taken asleep holds for as long as the thread's CPU time stays at this.

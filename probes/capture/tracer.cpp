@@ -116,7 +116,7 @@ void Tracer::read_snapshots() {
 }
 
 void Tracer::wait_until(Instant deadline) {
-  // Snapshots hold pointers to objects that move, so each goes to be named as soon as it arrives.
+  // The wait is broken for snapshots only when their ring is filling, or a stop has given one.
   for (Instant now = Clock::now(); now < deadline; now = Clock::now()) {
     const auto& kernel = session_.kernel;
     pollfd request{.fd = kernel ? kernel->snapshot_descriptor() : session_.sampler.snapshot_descriptor(),

@@ -1,7 +1,9 @@
 #include "probes/target/new_processes.hpp"
 
-#include <fstream>
-#include <string>
+#include <fcntl.h>
+
+#include <array>
+#include <cstring>
 #include <utility>
 
 #include "probes/target/procfs.hpp"
@@ -13,14 +15,16 @@ namespace {
 constexpr pid_t most_tried = 1000;
 
 /// The last field of /proc/loadavg.
-pid_t newest_id() {
-  std::string skipped;
-  pid_t id = 0;
-  std::ifstream("/proc/loadavg") >> skipped >> skipped >> skipped >> skipped >> id;
-  return id;
+pid_t newest_id(const Descriptor& load_average) {
+  std::array<char, 128> text{};
+  if (::pread(load_average.get(), text.data(), text.size() - 1, 0) <= 0) return 0;
+  const char* field = std::strrchr(text.data(), ' ');
+  return field != nullptr ? std::atoi(field) : 0;
 }
 
 }  // namespace
+
+NewProcesses::NewProcesses() : load_average_(::open("/proc/loadavg", O_RDONLY | O_CLOEXEC)) {}
 
 std::vector<Birth> NewProcesses::look() {
   std::vector<Birth> births;
@@ -30,7 +34,7 @@ std::vector<Birth> NewProcesses::look() {
     return parent.has_value();
   };
   for (const pid_t id : std::exchange(unseen_, {})) add(id);
-  const pid_t before = std::exchange(newest_, newest_id());
+  const pid_t before = std::exchange(newest_, newest_id(load_average_));
   if (before == 0 || newest_ < before || newest_ - before > most_tried) {
     for (const pid_t id : all_processes()) add(id);
     return births;

@@ -4,6 +4,8 @@
 
 #include <vector>
 
+#include "trace/descriptor.hpp"
+
 namespace loopscope::probes {
 
 struct Birth {
@@ -14,10 +16,13 @@ struct Birth {
 /// Tells of processes as they appear, with no privilege. While none does, a look costs one small read.
 class NewProcesses {
  public:
+  NewProcesses();
+
   /// The first call gives every process. Any call may give one again.
   std::vector<Birth> look();
 
  private:
+  Descriptor load_average_;
   pid_t newest_ = 0;
   std::vector<pid_t> unseen_;  ///< ids that were given out, but not yet in /proc
 };

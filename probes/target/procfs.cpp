@@ -12,6 +12,10 @@
 namespace loopscope::probes {
 namespace {
 
+Descriptor open_proc_file(pid_t pid, std::string_view name) {
+  return Descriptor(::open(fmt::format("/proc/{}/{}", pid, name).c_str(), O_RDONLY | O_CLOEXEC));
+}
+
 std::string read_thread_file(trace::ThreadId thread, std::string_view name) {
   return read_proc_file(thread.pid, fmt::format("task/{}/{}", thread.tid, name));
 }
@@ -53,7 +57,7 @@ std::vector<pid_t> ids_in(const std::string& folder) {
 
 std::string read_proc_file(pid_t pid, std::string_view name) {
   // Not a stream: one throws when the process dies between the open and the read.
-  const Descriptor file(::open(fmt::format("/proc/{}/{}", pid, name).c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor file = open_proc_file(pid, name);
   std::string text;
   std::array<char, page_size> piece;
   for (ssize_t size = 0; (size = ::read(file.get(), piece.data(), piece.size())) > 0;) {
@@ -62,9 +66,7 @@ std::string read_proc_file(pid_t pid, std::string_view name) {
   return text;
 }
 
-Descriptor open_memory_of(pid_t pid) {
-  return Descriptor(::open(fmt::format("/proc/{}/mem", pid).c_str(), O_RDONLY | O_CLOEXEC));
-}
+Descriptor open_memory_of(pid_t pid) { return open_proc_file(pid, "mem"); }
 
 std::vector<Mapping> mappings_of(pid_t pid) {
   std::vector<Mapping> result;
@@ -149,8 +151,14 @@ std::string name_of(trace::ThreadId thread) {
   return line.substr(0, line.rfind('\n'));
 }
 
-std::optional<Sleep> sleep_of(trace::ThreadId thread) {
-  std::istringstream fields(read_thread_file(thread, "syscall"));
+std::optional<Sleep> sleep_of(trace::ThreadId thread) { return SleepReader(thread).read(); }
+
+std::optional<Sleep> SleepReader::read() {
+  if (!file_) file_ = open_proc_file(thread_.pid, fmt::format("task/{}/syscall", thread_.tid));
+  std::array<char, 256> line{};
+  if (::pread(file_.get(), line.data(), line.size() - 1, 0) <= 0) return std::nullopt;
+  if (std::string_view(line.data()).starts_with("running")) return std::nullopt;
+  std::istringstream fields(line.data());
   Sleep sleep;
   fields >> sleep.syscall >> std::hex;
   if (sleep.syscall >= 0) {

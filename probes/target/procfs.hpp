@@ -58,6 +58,16 @@ std::optional<pid_t> own_id_of(trace::ThreadId thread);
 std::string name_of(trace::ThreadId thread);
 /// Empty while the thread is runnable.
 std::optional<Sleep> sleep_of(trace::ThreadId thread);
+/// The same for a thread that is asked often: opening its file costs more than reading it.
+class SleepReader {
+ public:
+  explicit SleepReader(trace::ThreadId thread) : thread_(thread) {}
+  std::optional<Sleep> read();
+
+ private:
+  trace::ThreadId thread_;
+  Descriptor file_;
+};
 /// How often it has given up its CPU, however briefly.
 std::optional<std::uint64_t> sleep_count_of(trace::ThreadId thread);
 struct CpuTimes {

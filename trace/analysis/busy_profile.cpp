@@ -1,6 +1,7 @@
 #include "trace/analysis/busy_profile.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "trace/analysis/context.hpp"
 
@@ -11,17 +12,14 @@ constexpr std::size_t max_lines = 64;
 
 /// As in V8's own profiler, its builtins and the rest of the runtime's native code count as their caller.
 const Frame& self_frame_of(const StackSample& sample) {
-  static const Frame collector{.function = "(garbage collection)"};
-  static const Frame unread{.function = "(no stack)"};
+  static const Frame collector = collection_marker();
+  static const Frame unread = no_stack_marker();
   if (sample.activity == Activity::gc) return collector;
   const auto found = std::ranges::find_if(sample.stack, [](const Frame& frame) {
     return frame.owner != Frame::Owner::runtime || !(frame.native || frame == cut_marker());
   });
   if (found != sample.stack.end()) return *found;
-  // A stripped library's private function is known only by its offset, and its caller says more.
-  const auto named = std::ranges::find_if(sample.stack, [](const Frame& frame) {
-    return frame.native && frame.function.find("+0x") == std::string::npos;
-  });
+  const auto named = std::ranges::find_if(sample.stack, has_native_name);
   return named != sample.stack.end() ? *named : unread;
 }
 
@@ -73,11 +71,11 @@ void BusyProfile::add_functions(const StackSample& sample, Duration weight) {
   };
   bool is_owned = false;
   for (const Frame& frame : sample.stack) {
-    Times& times = visit(functions_[function_of(frame)], weight);
+    Times& times = visit(functions_[frame], weight);
     if (frame.owner == Frame::Owner::user && !std::exchange(is_owned, true)) add_own(times, frame.line);
   }
   const Frame& innermost = self_frame_of(sample);
-  Times& times = visit(functions_[function_of(innermost)], weight);
+  Times& times = visit(functions_[innermost], weight);
   accumulate(times.self, weight);
   if (innermost.owner != Frame::Owner::user) add_own(times, innermost.line);
 }
@@ -112,9 +110,10 @@ ProfileReport BusyProfile::report() const {
   for (const auto& [function, times] : functions_) {
     const auto hottest =
         std::ranges::max_element(times.own_by_line, {}, [](const auto& entry) { return entry.second; });
-    rest.push_back({function, times.self, times.own, times.total,
+    rest.push_back({function_of(function), times.self, times.own, times.total,
                     hottest != times.own_by_line.end() ? hottest->first : 0});
   }
+  std::ranges::sort(rest, {}, &FunctionTime::function);
   for (const auto time : {&FunctionTime::total, &FunctionTime::own, &FunctionTime::self})
     keep_heaviest(rest, time, report.functions);
   std::ranges::stable_sort(report.functions, std::greater{}, &FunctionTime::total);

@@ -33,7 +33,7 @@ class BusyProfile {
   void forget_lighter_half();
 
   ProfileReport totals_;
-  std::map<Frame, Times> functions_;
+  ByFunction<Times> functions_;
   std::map<std::pair<Frame::Owner, std::string>, Times> packages_;
 };
 

@@ -22,18 +22,18 @@ std::size_t Profile::bytes() const {
 std::uint32_t ProfileBuilder::node_for(const Stack& stack) {
   std::uint32_t node = 0;
   for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame) {
-    Frame key = function_of(*frame);
-    if (limits_.keeps_lines) key.line = frame->line;
-    auto function = functions_.find(key);
+    auto function = functions_.find(*frame);
     if (function == functions_.end()) {
       if (functions_.size() == limits_.functions) break;
-      profile_.functions.push_back(key);
-      function = functions_.emplace(std::move(key), functions_.size()).first;
+      Frame& added = profile_.functions.emplace_back(function_of(*frame));
+      if (limits_.keeps_lines) added.line = frame->line;
+      function = functions_.emplace(added, functions_.size()).first;
     }
-    auto child = children_.find({node, function->second});
+    const std::uint64_t call = std::uint64_t{node} << 32U | function->second;
+    auto child = children_.find(call);
     if (child == children_.end()) {
       if (profile_.nodes.size() == limits_.nodes) break;
-      child = children_.emplace(std::pair(node, function->second), profile_.nodes.size()).first;
+      child = children_.emplace(call, profile_.nodes.size()).first;
       profile_.nodes.push_back({node, function->second});
     }
     node = child->second;

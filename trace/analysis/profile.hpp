@@ -1,8 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <utility>
+#include <unordered_map>
 #include <vector>
 
 #include "trace/stack.hpp"
@@ -57,8 +56,9 @@ class ProfileBuilder {
 
   Limits limits_;
   Profile profile_;
-  std::map<Frame, std::uint32_t> functions_;
-  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> children_;
+  ByFunction<std::uint32_t> functions_{0, SameFunction{limits_.keeps_lines},
+                                       SameFunction{limits_.keeps_lines}};
+  std::unordered_map<std::uint64_t, std::uint32_t> children_;  ///< by parent and function, 32 bits each
   std::uint64_t samples_ = 0;
   std::uint64_t samples_per_moment_ = 1;
 };

@@ -4,14 +4,14 @@
 #include <algorithm>
 
 #include "trace/analysis/context.hpp"
+#include "trace/stack.hpp"
 
 namespace loopscope::trace {
 
 /// Its stack, with an innermost frame added for the time that a ProfileReport gives to no real function.
 inline Stack marked_stack(const StackSample& sample) {
-  if (sample.activity != Activity::gc)
-    return sample.stack.empty() ? Stack{{.function = "(no stack)"}} : sample.stack;
-  Stack stack{{.function = "(garbage collection)"}};
+  if (sample.activity != Activity::gc) return sample.stack.empty() ? Stack{no_stack_marker()} : sample.stack;
+  Stack stack{collection_marker()};
   stack.insert(stack.end(), sample.stack.begin(), sample.stack.end());
   return stack;
 }
