@@ -84,6 +84,8 @@ class LoopReader {
   virtual std::optional<trace::Phase> phase_in(const Snapshot& /*taken*/) { return std::nullopt; }
   /// The timer that is due first, where the runtime reveals it.
   virtual std::optional<NextTimer> next_timer() { return std::nullopt; }
+  /// The function that waits for the newest job, as `read_callback` takes it. Null if that is not known.
+  virtual Address newest_job_callback() { return {}; }
   /// One frame, or none if the function cannot be named.
   virtual StackReading read_callback(Address /*callback*/) { return {}; }
   /// What, other than a ready descriptor, keeps the poll from sleeping. Empty when there is nothing.

@@ -8,7 +8,7 @@ using namespace std::chrono_literals;
 constexpr auto wakeup_span = 250ms;
 /// That is 200 a second.
 constexpr auto longest_wakeup_period = 5ms;
-constexpr int readings_per_timer_look = 4;
+constexpr int readings_per_callback_look = 4;
 
 std::uint64_t growth(std::uint64_t before, std::uint64_t after) { return after - std::min(before, after); }
 
@@ -20,12 +20,7 @@ bool are_many(std::uint64_t wakeups, trace::Duration length) {
 
 void WakeupWatch::look(Counts counts, bool has_requests, Instant now) {
   if (has_requests) ++span_.readings_with_requests;
-  if (++span_.readings % readings_per_timer_look == 0 && span_.looks_for_timer) {
-    if (const auto timer = loop_.reader->next_timer()) {
-      TimerSightings& sightings = span_.timers[timer->callback];
-      sightings = {sightings.count + 1, std::max(sightings.delay, timer->delay)};
-    }
-  }
+  if (++span_.readings % readings_per_callback_look == 0) look_for_callback();
   if (now - span_.began < wakeup_span) return;
 
   const Span span = std::exchange(span_, {now, counts});
@@ -35,7 +30,25 @@ void WakeupWatch::look(Counts counts, bool has_requests, Instant now) {
   const std::uint64_t without_io = growth(during.ready, during.iterations);
   span_.looks_for_timer = are_many(without_io, now - span.began);
   if (3 * span.readings_with_requests >= span.readings) span_.others = read_other_threads();
-  if (!report_timer(span, without_io, now)) report_jobs(span, during, now);
+  if (!report_timer(span, without_io, now)) span_.looks_for_job = report_jobs(span, during, now);
+}
+
+void WakeupWatch::look_for_callback() {
+  if (const auto timer = span_.looks_for_timer ? loop_.reader->next_timer() : std::nullopt) {
+    TimerSightings& sightings = span_.timers[timer->callback];
+    sightings = {sightings.count + 1, std::max(sightings.delay, timer->delay)};
+  }
+  if (const Address callback = span_.looks_for_job ? loop_.reader->newest_job_callback() : Address{})
+    ++span_.jobs[callback];
+}
+
+void WakeupWatch::send(trace::LoopWoken woken, Address callback, Instant now) {
+  session_.namer.add(
+      {loop_, now, thread_, 0,
+       [=](LoopReader& reader) { return callback ? reader.read_callback(callback) : StackReading{}; },
+       [woken = std::move(woken)](const StackReading& reading) {
+         return trace::LoopWoken{woken.span, woken.wakeups, woken.waker, reading.stack()};
+       }});
 }
 
 bool WakeupWatch::report_timer(const Span& span, std::uint64_t without_io, Instant now) {
@@ -48,11 +61,7 @@ bool WakeupWatch::report_timer(const Span& span, std::uint64_t without_io, Insta
   // A loop that goes round far more often than the timer can fire has something else to keep it awake.
   const std::uint64_t wakeups = std::min(without_io, most_firings);
   if (!are_many(wakeups, length) || without_io > 3 * most_firings) return false;
-  session_.namer.add({loop_, now, thread_, 0,
-                      [callback = most->first](LoopReader& reader) { return reader.read_callback(callback); },
-                      [=](const StackReading& reading) {
-                        return trace::LoopWoken{length, wakeups, trace::Waker::timer, reading.stack()};
-                      }});
+  send({length, wakeups, trace::Waker::timer}, most->first, now);
   return true;
 }
 
@@ -68,10 +77,10 @@ std::optional<WakeupWatch::OtherThreads> WakeupWatch::read_other_threads() const
 
 /// A pool thread wakes the loop by writing eight bytes to an eventfd. If the jobs move no data, that is all
 /// the I/O that the pool does, and so it counts the wake-ups too.
-void WakeupWatch::report_jobs(const Span& span, const Counts& during, Instant now) {
+bool WakeupWatch::report_jobs(const Span& span, const Counts& during, Instant now) {
   constexpr std::uint64_t wakeup_bytes = 8;
   constexpr auto most_cpu_for_empty_job = 200us;
-  if (!span.others || !span_.others) return;
+  if (!span.others || !span_.others) return false;
   const std::uint64_t wakeups = growth(span.others->io.bytes, span_.others->io.bytes) / wakeup_bytes;
   const std::uint64_t writes = growth(span.others->io.writes, span_.others->io.writes);
   const trace::Duration cpu_time = span_.others->cpu_time - span.others->cpu_time;
@@ -81,8 +90,11 @@ void WakeupWatch::report_jobs(const Span& span, const Counts& during, Instant no
   const bool are_nearly_all = 5 * wakeups >= 4 * during.ready && wakeups <= 2 * during.iterations;
   if (!are_many(wakeups, now - span.began) || !move_no_data || !are_nearly_all ||
       cpu_time / wakeups > most_cpu_for_empty_job)
-    return;
-  session_.events.add(now, thread_, trace::LoopWoken{now - span.began, wakeups, trace::Waker::empty_jobs});
+    return false;
+  const auto most = std::ranges::max_element(span.jobs, {}, [](const auto& entry) { return entry.second; });
+  const bool is_known = most != span.jobs.end() && most->second >= 2;
+  send({now - span.began, wakeups, trace::Waker::empty_jobs}, is_known ? most->first : Address{}, now);
+  return true;
 }
 
 }  // namespace loopscope::probes

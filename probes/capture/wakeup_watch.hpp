@@ -38,14 +38,19 @@ class WakeupWatch {
     Counts counts;
     std::optional<OtherThreads> others;  ///< read only after a span that had many wake-ups
     bool looks_for_timer = false;
+    bool looks_for_job = false;
     int readings = 0;
     int readings_with_requests = 0;
     std::map<Address, TimerSightings> timers;  ///< by callback
+    std::map<Address, int> jobs;               ///< sightings, by callback
   };
 
+  void look_for_callback();
   std::optional<OtherThreads> read_other_threads() const;
   bool report_timer(const Span& span, std::uint64_t without_io, Instant now);
-  void report_jobs(const Span& span, const Counts& during, Instant now);
+  bool report_jobs(const Span& span, const Counts& during, Instant now);
+  /// `callback` may be null.
+  void send(trace::LoopWoken woken, Address callback, Instant now);
 
   Session& session_;
   trace::ThreadId thread_;

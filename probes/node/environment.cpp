@@ -105,7 +105,9 @@ Address find_counter(const Heap& heap, Address timers_handle, std::string_view n
 }  // namespace
 
 Build::Build(const Module& module, const Memory& memory)
-    : layout(*module.elf), async_ids(async_ids_offset(*module.elf)) {
+    : layout(*module.elf),
+      requests(RequestLayout::of(module, memory)),
+      async_ids(async_ids_offset(*module.elf)) {
   // Node fills this constant in as it starts, so the file does not hold it.
   const auto slot = memory.get<int>(module.locate("nodedbg_const_ContextEmbedderIndex__kEnvironment__int"));
   if (!slot || *slot <= 0) throw Error("this Node does not reveal where its Environment is");
@@ -129,7 +131,8 @@ std::optional<Environment> find_environment(const Memory& memory, const Build& b
       heap.native_context_of(heap.field(heap.value_at(realm->tick_callback), layout.function_context));
   const Value slots = heap.field(context, layout.context_embedder_data);
   if (heap.element(slots, build.environment_slot).bits != realm->environment.value) return std::nullopt;
-  Environment found{.isolate = realm->isolate,
+  Environment found{.address = realm->environment,
+                    .isolate = realm->isolate,
                     .microtask_queue = {heap.field(context, layout.context_microtask_queue).bits}};
   found.timer_callback = realm->timer_callback;
   if (!may_be_pointer(found.microtask_queue)) return std::nullopt;

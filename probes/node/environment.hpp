@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "probes/node/requests.hpp"
 #include "probes/snapshot.h"
 #include "probes/target/modules.hpp"
 #include "probes/v8/code_layout.hpp"
@@ -17,6 +18,7 @@ struct Build {
   v8::Layout layout;
   std::optional<v8::CodeLayout> code_layout;
   std::string code_layout_problem;  ///< why that is empty
+  std::optional<RequestLayout> requests;
   int environment_slot;
   std::optional<int> async_ids;  ///< in the Environment, the pointer to them
 };
@@ -29,6 +31,7 @@ struct AsyncIds {
 
 /// What one thread's JavaScript keeps outside the heap, where nothing moves.
 struct Environment {
+  Address address;
   Address isolate;
   Address microtask_queue;
   Address async_ids;       ///< an AsyncIds

@@ -148,6 +148,14 @@ std::optional<NextTimer> Loop::next_timer() {
   return read_next_timer(library().memory(), build_->layout, environment_->timer_callback);
 }
 
+Address Loop::newest_job_callback() {
+  if (!environment_ || !build_->requests) return {};
+  const CachedMemory memory(library().memory());
+  const v8::Heap heap(memory, build_->layout);
+  const v8::Value callback = newest_request_callback(heap, *build_->requests, environment_->address);
+  return {v8::shared_info_of(heap, callback).bits};
+}
+
 StackReading Loop::read_callback(Address callback) {
   if (!frames_) return {};
   const auto frame = frames_->function_at({callback.value});

@@ -22,6 +22,7 @@ class Loop final : public libuv::Loop {
   void read_marks(trace::StallSample& sample, bool is_new_stall) override;
   StackReading read_stack(const Snapshot& taken) override;
   std::optional<NextTimer> next_timer() override;
+  Address newest_job_callback() override;
   StackReading read_callback(Address callback) override;
   std::string wakeful_handle() override;
   std::optional<std::vector<trace::Keeper>> keepers() override;

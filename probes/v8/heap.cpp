@@ -164,6 +164,26 @@ std::optional<int> Heap::find_property(Value object, Value key) const {
   return find_key(object, [&](Value each) { return each == key; });
 }
 
+Value Heap::added_property(Value object, std::string_view name) const {
+  if (const auto offset = find_property(object, name)) return field(object, *offset);
+  // Those that the object has no room for are in an array, whose length shares a word with a hash.
+  constexpr int length_mask = 0x3ff;
+  const Value spilled = field(object, word);
+  const Value map = field(object, 0);
+  const Value descriptors = field(map, layout_.map_descriptors);
+  const int room = memory_.get<std::uint8_t>(map.at(layout_.map_size_in_words)).value_or(0) -
+                   memory_.get<std::uint8_t>(map.at(layout_.map_first_inobject_word)).value_or(0);
+  const int count = room + (length_of(spilled) & length_mask);
+  for (int entry = 0; entry < count; ++entry) {
+    const int at = layout_.descriptors_data + entry * layout_.descriptor_size;
+    if (!equals(field(descriptors, at), name)) continue;
+    const int details = field(descriptors, at + layout_.descriptor_details).integer();
+    const int index = (details & layout_.property_index_mask) >> layout_.property_index_shift;
+    return index >= room && index < count ? element(spilled, index - room) : Value{};
+  }
+  return {};
+}
+
 Value Heap::variable(Value context, std::string_view name) const {
   const auto found = find_variable(context, name);
   return found ? field(found->context, found->offset) : Value{};

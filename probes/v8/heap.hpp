@@ -68,6 +68,8 @@ class Heap {
   std::optional<int> find_property(Value object, std::string_view name) const;
   /// The same, by a symbol.
   std::optional<int> find_property(Value object, Value key) const;
+  /// The value of a property that may have been added after the object was made, or the integer 0.
+  Value added_property(Value object, std::string_view name) const;
   /// The value of a variable, or the integer 0.
   Value variable(Value context, std::string_view name) const;
   std::optional<double> number(Value value) const;

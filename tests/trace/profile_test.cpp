@@ -139,10 +139,22 @@ TEST(WakeupNotes, NameTheRateAndTheCallbackOnce) {
 TEST(WakeupNotes, GoByTheSamplesWhereTheCallbackIsNotKnown) {
   const LoopWoken jobs{250ms, 10'000, Waker::empty_jobs};
   EXPECT_THAT(notes_on_wakeups(1min, jobs, {of_user("helper"), of_user("flush"), node_frame}),
-              ElementsAre(HasSubstr("40000 times a second by pool jobs that move no data, for flush")));
+              ElementsAre(HasSubstr(
+                  "40000 times a second by pool jobs that move no data, while it mostly runs flush")));
   for (const Duration length : {Duration(1500ms), Duration(1min)})
     EXPECT_THAT(notes_on_wakeups(length, jobs, {node_frame}),
                 ElementsAre(HasSubstr("that move no data. If")));
+}
+
+TEST(WakeupNotes, DoNotBlameAFunctionThatRanOnce) {
+  const LoopWoken jobs{250ms, 10'000, Waker::empty_jobs};
+  EventList list;
+  list.found();
+  while (list.now < 2s) list.pass(jobs.span).add(jobs);
+  for (int sample = 0; sample < 5; ++sample)
+    list.pass(10ms).add(StackSample{Activity::native, 10ms, {of_user("shutDown")}});
+  list.pass(200ms).add(jobs);
+  EXPECT_THAT(list.end().analyse().notes, ElementsAre(HasSubstr("that move no data. If")));
 }
 
 }  // namespace

@@ -25,9 +25,15 @@ class WakeupNotes {
     Time end{};
     Duration length{};
     std::uint64_t wakeups = 0;
+    std::optional<Frame> callback;
     CulpritVote jobs{CulpritVote::Rule::outermost};
+    /// A function that runs once, however long, is in the samples of one span or two.
+    int spans_with_samples = 0;
+    bool has_new_samples = false;
+
+    std::optional<Frame> sampled_function() const;
   };
-  void note(const Storm& storm, const std::optional<Frame>& callback);
+  void note(const Storm& storm);
 
   const Context& context_;
   ThreadId thread_;

@@ -156,16 +156,17 @@ void word_overload(Finding& finding, const LoadEvidence& evidence, std::string_v
   finding.advice = advice_for(finding, runtime);
 }
 
-std::string word_wakeups(ThreadId thread, Waker waker, double rate, const std::optional<Frame>& callback) {
+std::string word_wakeups(ThreadId thread, Waker waker, double rate, const std::optional<Frame>& function,
+                         bool is_callback) {
   // Two digits, since the rate varies more than that.
   const double step = std::pow(10, std::max(std::floor(std::log10(std::max(rate, 1.0))) - 1, 0.0));
   std::string text = fmt::format(
       "The {} of pid {} is woken about {:.0f} times a second by {}",
       thread.tid == thread.pid ? "main loop" : fmt::format("worker loop {}", thread.tid), thread.pid,
       std::round(rate / step) * step, waker == Waker::timer ? "one timer" : "pool jobs that move no data");
-  if (callback) {
-    text += fmt::format(", for {}", name_of(*callback));
-    if (callback->start_line != 0) text += fmt::format(" at {}:{}", callback->file, callback->start_line);
+  if (function) {
+    text += fmt::format("{} {}", is_callback ? ", for" : ", while it mostly runs", name_of(*function));
+    if (function->start_line != 0) text += fmt::format(" at {}:{}", function->file, function->start_line);
   }
   return text + (waker == Waker::timer ? ". If that is not meant, check its delay: one that is zero, "
                                          "negative or too large runs at once."
