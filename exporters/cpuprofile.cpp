@@ -86,7 +86,7 @@ class Writer {
     extend({window_.to, filler_});
   }
 
-  /// As in V8's own profiles, the runtime's native code counts as its caller. Where it has none, it is named.
+  /// Native code that has no caller to count as is named.
   void add_sample(std::uint32_t root, const SampleLog::Sample& sample) {
     const Profile& calls = log_.calls();
     const auto frame_at = [&](std::uint32_t node) -> const Frame& {
@@ -94,9 +94,7 @@ class Writer {
     };
     const std::vector<std::uint32_t> whole = calls.path_to(sample.node);
     std::vector<std::uint32_t> path = whole;
-    std::erase_if(path, [&](std::uint32_t node) {
-      return frame_at(node).native && frame_at(node).owner == Frame::Owner::runtime;
-    });
+    std::erase_if(path, [&](std::uint32_t node) { return counts_as_caller(frame_at(node)); });
     if (!path.empty() && frame_at(path.back()) == cut_marker()) path.pop_back();
     if (path.empty()) {
       root = tree_.add(root, {.function = "(native)"});

@@ -46,6 +46,15 @@ bool SameFunction::operator()(const Frame& one, const Frame& other) const {
   return (!same_line || one.line == other.line) && identity(one) == identity(other);
 }
 
+bool is_builtin(const Frame& frame) {
+  return frame.owner == Frame::Owner::runtime && !frame.native && frame.file.empty() &&
+         !frame.function.starts_with('(');
+}
+
+bool counts_as_caller(const Frame& frame) {
+  return is_builtin(frame) || (frame.owner == Frame::Owner::runtime && frame.native);
+}
+
 bool has_native_name(const Frame& frame) {
   return frame.native && frame.function.find("+0x") == std::string::npos;
 }

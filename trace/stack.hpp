@@ -29,6 +29,12 @@ struct SameFunction {
 template <class T>
 using ByFunction = std::unordered_map<Frame, T, SameFunction, SameFunction>;
 
+/// A function of the language itself, such as Array.from or JSON.parse.
+bool is_builtin(const Frame& frame);
+
+/// V8's own profiler shows neither those nor the runtime's native code, and gives their time to the caller.
+bool counts_as_caller(const Frame& frame);
+
 /// In a stack of native code alone, whether the frame may stand for its callees. A stripped library's private
 /// function is known only by its offset, and its caller says more.
 bool has_native_name(const Frame& frame);

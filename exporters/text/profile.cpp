@@ -89,9 +89,8 @@ std::string packages_text(const ProfileReport& profile) {
 }
 
 void write_functions(Page& page, const ProfileReport& profile, std::size_t rows, std::size_t columns) {
-  const auto write = [&](const std::vector<const FunctionTime*>& chosen, std::string_view time,
-                         std::string_view heading) {
-    if (!chosen.empty()) page.line(Tone::faint, profile_row(time, "total", heading, columns));
+  const auto write = [&](const std::vector<const FunctionTime*>& chosen, std::string_view heading) {
+    if (!chosen.empty()) page.line(Tone::faint, profile_row("own", "total", heading, columns));
     for (const FunctionTime* each : chosen) {
       page.line(profile_row(share_text(profile.share_of(each->own)),
                             share_text(profile.share_of(each->total)),
@@ -99,13 +98,13 @@ void write_functions(Page& page, const ProfileReport& profile, std::size_t rows,
     }
   };
   std::vector<const FunctionTime*> own, libraries;
-  add_heaviest(profile, false, &FunctionTime::self, rows * 2 / 5, libraries);
+  add_heaviest(profile, false, &FunctionTime::own, rows * 2 / 5, libraries);
   add_heaviest(profile, true, &FunctionTime::own, rows - libraries.size(), own);
   // A function that only calls heavy ones has no time of its own, but says what they are for.
   add_heaviest(profile, true, &FunctionTime::total, rows - libraries.size(), own);
-  add_heaviest(profile, false, &FunctionTime::self, std::min(rows - own.size(), (rows + 1) / 2), libraries);
-  write(own, "own", "your function (own: with the library code that it calls)");
-  write(libraries, "self", "library function");
+  add_heaviest(profile, false, &FunctionTime::own, std::min(rows - own.size(), (rows + 1) / 2), libraries);
+  write(own, "your function (own: with the library code that it calls)");
+  write(libraries, "library function");
 }
 
 bool is_worth_showing(const std::optional<ProfileReport>& profile) {

@@ -182,7 +182,7 @@ TEST(CpuProfile, GivesEachFunctionItsTimeAndTheRestToIdle) {
     EXPECT_EQ(profile.self[CpuProfile::name_of(frame.function, frame.file)], self) << frame.function;
   }
   for (const auto& [frame, total] : reported_times(report, &FunctionTime::total)) {
-    if (frame.native) continue;
+    if (counts_as_caller(frame)) continue;
     EXPECT_EQ(profile.total[CpuProfile::name_of(frame.function, frame.file)], total) << frame.function;
   }
   EXPECT_EQ(profile.total["(root)"], 4s);

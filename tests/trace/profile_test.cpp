@@ -63,6 +63,16 @@ TEST(BusyProfile, GivesEachFunctionAndPackageItsTimes) {
                                            FieldsAre("@scope/json", Frame::Owner::dependency, 2ms, 2ms)));
 }
 
+TEST(BusyProfile, GivesABuiltinItsOwnTimeAndItsCallerTheSelfTimeAsV8Does) {
+  BusyProfile profile;
+  profile.add({Activity::native, 1ms, {builtin_frame, {.function = "stringify"}, of_user("render")}});
+  profile.add({Activity::native, 2ms, {{.function = "stringify"}, node_frame}});
+  const ProfileReport report = profile.report();
+  EXPECT_THAT(time_of(report, "stringify"), has_times(0ms, 3ms, 3ms));
+  EXPECT_THAT(time_of(report, "render"), has_times(1ms, 1ms, 1ms));
+  EXPECT_THAT(time_of(report, "write"), has_times(2ms, 0ms, 2ms));
+}
+
 TEST(BusyProfile, KeepsTheHeavyFunctionsAmongEndlessNewOnes) {
   BusyProfile profile;
   CulpritVote vote;

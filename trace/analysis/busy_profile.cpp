@@ -10,13 +10,12 @@ namespace {
 
 constexpr std::size_t max_lines = 64;
 
-/// As in V8's own profiler, its builtins and the rest of the runtime's native code count as their caller.
-const Frame& self_frame_of(const StackSample& sample) {
+const Frame& innermost_frame_of(const StackSample& sample, bool may_be_builtin) {
   static const Frame collector = collection_marker();
   static const Frame unread = no_stack_marker();
   if (sample.activity == Activity::gc) return collector;
-  const auto found = std::ranges::find_if(sample.stack, [](const Frame& frame) {
-    return frame.owner != Frame::Owner::runtime || !(frame.native || frame == cut_marker());
+  const auto found = std::ranges::find_if(sample.stack, [&](const Frame& frame) {
+    return (may_be_builtin && is_builtin(frame)) || (!counts_as_caller(frame) && frame != cut_marker());
   });
   if (found != sample.stack.end()) return *found;
   const auto named = std::ranges::find_if(sample.stack, has_native_name);
@@ -74,10 +73,9 @@ void BusyProfile::add_functions(const StackSample& sample, Duration weight) {
     Times& times = visit(functions_[frame], weight);
     if (frame.owner == Frame::Owner::user && !std::exchange(is_owned, true)) add_own(times, frame.line);
   }
-  const Frame& innermost = self_frame_of(sample);
-  Times& times = visit(functions_[innermost], weight);
-  accumulate(times.self, weight);
-  if (innermost.owner != Frame::Owner::user) add_own(times, innermost.line);
+  accumulate(visit(functions_[innermost_frame_of(sample, /*may_be_builtin=*/false)], weight).self, weight);
+  const Frame& innermost = innermost_frame_of(sample, /*may_be_builtin=*/true);
+  if (innermost.owner != Frame::Owner::user) add_own(visit(functions_[innermost], weight), innermost.line);
 }
 
 void BusyProfile::add_packages(const Stack& stack, Duration weight) {

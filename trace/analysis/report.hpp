@@ -37,9 +37,9 @@ struct QueueReport {
 
 struct FunctionTime {
   Frame function;
-  Duration self{};  ///< in it, and in the runtime's native code that it calls
+  Duration self{};  ///< in it, and in the builtins and the runtime's native code that it calls
   /// One of the user's functions also owns the time of the packages and the runtime that it calls. For any
-  /// other, this is `self`.
+  /// other, this is `self`, except that a builtin keeps its time.
   Duration own{};
   Duration total{};            ///< with it anywhere on the stack
   std::uint32_t hot_line = 0;  ///< the line with most of `own`; 0 when unknown
