@@ -41,6 +41,7 @@ trace::Inspection look_at(Targets& targets) {
   targets.start(tracer);
   do tracer.step();
   while (targets.should_go_on(tracer, signals));
+  tracer.flush();
   trace::Inspection inspection{analysis.status(), analysis.report().findings};
   tracer.for_each_process([&](probes::TracedProcess& process) {
     const pid_t pid = process.runtime().pid();

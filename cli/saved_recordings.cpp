@@ -65,7 +65,8 @@ void SavedRecordings::on_event(const trace::Event& event) {
 
 std::string SavedRecordings::on_finding(trace::Analysis::Moment moment, const trace::Finding& finding) {
   const bool has_ended = moment == trace::Analysis::Moment::ended;
-  if (moment == trace::Analysis::Moment::began) {
+  // A revised verdict may be of a kind that has not had its recording.
+  if (!has_ended && !paths_.contains(finding.id)) {
     // A restart must not use up the allowance of the fault that follows it.
     const bool is_due = now_ >= next_allowed_[finding.kind] &&
                         (finding.phase != trace::Phase::startup || trace::is_many_jobs(finding.kind));

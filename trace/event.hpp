@@ -294,7 +294,7 @@ struct LoopWoken {
   Duration span{};
   std::uint64_t wakeups = 0;
   Waker waker = Waker::timer;
-  Stack callback;  ///< the timer's function, or empty
+  Stack callback;  ///< the function of the timer or the jobs, or empty
   bool operator==(const LoopWoken&) const = default;
 };
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <map>
+#include <set>
 
 #include "trace/analysis/busy_profile.hpp"
 #include "trace/analysis/context.hpp"
@@ -12,32 +14,81 @@ namespace {
 
 using namespace trace;
 
-struct RunShares {
-  struct Function {
-    double share = 0;
-    const FunctionTime* heaviest = nullptr;
-  };
-  std::map<std::string, Function> functions;
-  double per_sample = 0;  ///< the share of the run that one sample stands for
+struct Share {
+  const Frame* function = nullptr;
+  double share = 0;
 };
+using ByLine = std::map<std::int64_t, Share>;
+/// What the two runs have of one name in one file, such as the anonymous functions of server.js.
+using Namesakes = std::array<ByLine, 2>;
 
-/// Ids differ from run to run, so all loops count together.
-RunShares shares_in(const Report& report) {
-  RunShares run;
-  const Seconds length = std::max(report.duration, Duration(1));
-  std::uint64_t samples = 0;
+std::string folder_name_of(const Frame& function) {
+  return std::filesystem::path(function.file).parent_path().filename();
+}
+
+/// The identities that several files of one run share, as those named index.js do.
+std::set<std::string> ambiguous_in(const Report& report) {
+  std::map<std::string, std::string> folders;
+  std::set<std::string> ambiguous;
   for (const LoopReport& loop : report.loops) {
     if (!loop.profile) continue;
-    samples += loop.profile->samples;
-    run.per_sample += loop.profile->sampled / length;
     for (const FunctionTime& each : loop.profile->functions) {
-      auto& [share, heaviest] = run.functions[identity_between_builds(each.function)];
-      share += each.own / length;
-      if (heaviest == nullptr || each.own > heaviest->own) heaviest = &each;
+      const std::string folder = folder_name_of(each.function);
+      const auto first = folders.try_emplace(identity_between_builds(each.function), folder).first;
+      if (first->second != folder) ambiguous.insert(first->first);
     }
   }
-  run.per_sample /= static_cast<double>(std::max<std::uint64_t>(samples, 1));
-  return run;
+  return ambiguous;
+}
+
+struct Runs {
+  std::set<std::string> ambiguous;
+  std::map<std::string, Namesakes> functions;
+  std::array<double, 2> per_sample{};  ///< the share of a run that one sample stands for
+
+  /// Ids differ from run to run, so all loops count together.
+  void add(std::size_t run, const Report& report) {
+    const Seconds length = std::max(report.duration, Duration(1));
+    std::uint64_t samples = 0;
+    for (const LoopReport& loop : report.loops) {
+      if (!loop.profile) continue;
+      samples += loop.profile->samples;
+      per_sample.at(run) += loop.profile->sampled / length;
+      for (const FunctionTime& each : loop.profile->functions) {
+        std::string identity = identity_between_builds(each.function);
+        if (ambiguous.contains(identity)) identity += '\0' + folder_name_of(each.function);
+        Share& found = functions[identity].at(run)[each.function.start_line];
+        found = {&each.function, found.share + each.own / length};
+      }
+    }
+    per_sample.at(run) /= static_cast<double>(std::max<std::uint64_t>(samples, 1));
+  }
+};
+
+/// An edit moves whole stretches of a file by the same number of lines. So the shift that pairs most
+/// functions is taken first, and the smaller of two that are equal. One that is left over is paired with
+/// nothing.
+std::vector<std::pair<Share, Share>> pair_up(Namesakes namesakes) {
+  auto& [before, after] = namesakes;
+  std::vector<std::pair<Share, Share>> pairs;
+  while (!before.empty() && !after.empty()) {
+    std::map<std::int64_t, int> votes;
+    for (const auto& was : before) {
+      for (const auto& is : after) ++votes[is.first - was.first];
+    }
+    const std::int64_t shift = std::ranges::max_element(votes, {}, [](const auto& vote) {
+                                 return std::pair(vote.second, -std::abs(vote.first));
+                               })->first;
+    for (const auto& [line, was] : ByLine(before)) {
+      const auto is = after.extract(line + shift);
+      if (!is) continue;
+      pairs.emplace_back(was, is.mapped());
+      before.erase(line);
+    }
+  }
+  for (const auto& was : before) pairs.emplace_back(was.second, Share{});
+  for (const auto& is : after) pairs.emplace_back(Share{}, is.second);
+  return pairs;
 }
 
 }  // namespace
@@ -50,18 +101,21 @@ std::string identity_between_builds(const Frame& function) {
 std::vector<FunctionChange> function_changes(const Report& before, const Report& after) {
   constexpr double least_change = 0.03, least_ratio = 1.25, standard_errors = 3;
   if (before.sample_rate == 0 || after.sample_rate == 0) return {};
-  RunShares earlier = shares_in(before), later = shares_in(after);
-  for (const auto& [identity, function] : later.functions) earlier.functions.try_emplace(identity);
+  Runs runs{ambiguous_in(before)};
+  runs.ambiguous.merge(ambiguous_in(after));
+  runs.add(0, before);
+  runs.add(1, after);
   std::vector<FunctionChange> changes;
-  for (const auto& [identity, was] : earlier.functions) {
-    const RunShares::Function& is = later.functions[identity];
-    const FunctionTime* heavier = is.heaviest == nullptr || was.share > is.share ? was.heaviest : is.heaviest;
-    FunctionChange change{heavier->function, was.share, is.share};
-    // A count of samples varies by about its square root.
-    const double error = std::sqrt(was.share * earlier.per_sample + is.share * later.per_sample);
-    change.is_significant = change.size() >= std::max(least_change, standard_errors * error) &&
-                            std::max(was.share, is.share) >= least_ratio * std::min(was.share, is.share);
-    if (std::max(was.share, is.share) > 0) changes.push_back(std::move(change));
+  for (const auto& [identity, namesakes] : runs.functions) {
+    for (const auto& [was, is] : pair_up(namesakes)) {
+      if (std::max(was.share, is.share) <= 0) continue;
+      FunctionChange change{*(was.share > is.share ? was : is).function, was.share, is.share};
+      // A count of samples varies by about its square root.
+      const double error = std::sqrt(was.share * runs.per_sample[0] + is.share * runs.per_sample[1]);
+      change.is_significant = change.size() >= std::max(least_change, standard_errors * error) &&
+                              std::max(was.share, is.share) >= least_ratio * std::min(was.share, is.share);
+      changes.push_back(std::move(change));
+    }
   }
   // A function of the user's owns the time of the libraries that it calls, so theirs is much the same change.
   constexpr double discount_for_libraries = 0.8;

@@ -15,6 +15,7 @@ class EventQueue {
   /// When the recording began.
   Instant origin() const { return origin_; }
   void add(Instant time, trace::ThreadId thread, trace::Payload payload) {
+    if (time <= last_limit_) last_limit_.reset();
     waiting_.push_back({time - origin_, thread, std::move(payload)});
   }
   /// Moves a process's events that are later than `time` back to it.

@@ -103,6 +103,16 @@ void StackSampler::run_clock(bool has_new_period, Instant now) {
 /// A sample that follows lost ones, or a pause of the tracer's, must not stand for all of that time.
 trace::Duration StackSampler::longest_weight() const { return std::max<trace::Duration>(50ms, 2 * period_); }
 
+trace::Duration StackSampler::weigh(trace::Duration elapsed, Instant time) {
+  if (elapsed <= 0ns) return period_;
+  if (purpose_ == Purpose::profile) return std::min(elapsed, longest_weight()) + std::exchange(carried_, {});
+  // At a low rate, the first sample of a stall would stand for much that came before the stall.
+  const trace::Duration held =
+      std::max<trace::Duration>(time - purpose_since_, 0ns) + 2 * session_.interval();
+  if (elapsed > held) carried_ = std::min(carried_ + elapsed - held, session_.profile_period().value_or(0ns));
+  return std::min({elapsed, held, longest_weight()});
+}
+
 std::optional<Sleep> StackSampler::own_sleep() {
   const std::uint64_t mark = stops_ ? stops_->stop_mark() : 0;
   const auto sleep = sleeps_.read();
@@ -138,14 +148,14 @@ std::optional<std::uint64_t> StackSampler::on_snapshot(TakenSnapshot taken,
                           phase.value_or(trace::Phase::poll) == trace::Phase::poll;
   if (is_waiting && purpose_ == Purpose::profile) return std::nullopt;
   send(time_of(taken.head), std::make_shared<Snapshot>(std::move(taken.snapshot)),
-       {.weight = elapsed > 0ns ? std::min(elapsed, longest_weight()) : period_, .phase = phase});
+       {.weight = weigh(elapsed, time_of(taken.head)), .phase = phase});
   return depth_of(head.ticks);
 }
 
 std::optional<std::uint64_t> StackSampler::sample_asleep(const Sleep& sleep,
                                                          std::optional<trace::Phase> phase, Instant now) {
   tick_queue_reading ticks{};
-  if (const auto cpu_time = cpu_time_of(thread_); !asleep_ || cpu_time != asleep_at_) {
+  if (const auto cpu_time = cpu_time_of(thread_); !asleep_ || !cpu_time || cpu_time != asleep_at_) {
     const Memory& live = loop_.runtime->memory();
     const CachedMemory memory(live);
     const loop_addresses addresses = loop_.reader->addresses();

@@ -33,6 +33,8 @@ class StackSampler {
   trace::Duration draw_period();
   void run_clock(bool has_new_period, Instant now);
   trace::Duration longest_weight() const;
+  /// `elapsed` is the time on the thread's clock since the sample before.
+  trace::Duration weigh(trace::Duration elapsed, Instant time);
   void send(Instant time, std::shared_ptr<const Snapshot> taken, trace::StackSample sample);
 
   Session& session_;
@@ -49,6 +51,7 @@ class StackSampler {
   int snapshots_since_draw_ = 0;
   std::unique_ptr<ptrace::Sampler::Task> stops_;  ///< in its place, without eBPF
   trace::Duration clock_reading_{};
+  trace::Duration carried_{};  ///< from before a stall, for the first sample after it
 
   SleepReader sleeps_{thread_};
   std::optional<Instant> last_look_for_sleep_;

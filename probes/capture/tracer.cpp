@@ -89,7 +89,6 @@ bool Tracer::has_targets() const {
 }
 
 void Tracer::for_each_process(const std::function<void(TracedProcess&)>& visit) {
-  session_.namer.finish(session_.events, Clock::now());
   for (auto& [pid, target] : targets_) {
     if (target.process() != nullptr) visit(*target.process());
   }
@@ -217,9 +216,15 @@ void Tracer::step() {
 
 void Tracer::release(Instant time) { session_.events.release(session_.namer.deliver(session_.events, time)); }
 
+Instant Tracer::flush() {
+  const Instant now = catch_up();
+  session_.namer.finish(session_.events, now);
+  session_.events.release(now);
+  return now;
+}
+
 void Tracer::finish() {
-  const Instant end = catch_up();
-  session_.namer.finish(session_.events, end);
+  const Instant end = flush();
   session_.events.add(end, {}, trace::RecordingEnded{});
   session_.events.release(end);
   targets_.clear();

@@ -28,7 +28,9 @@ class Tracer {
   void step();
   /// Whether any process that was asked for still runs.
   bool has_targets() const;
-  /// It first waits for the stacks that are being named, so that `visit` may use any reader in any way.
+  /// Waits for the stacks that are being named, and sends every event up to the time that it returns.
+  Instant flush();
+  /// Only between flush() and the next step() may `visit` use a reader in any way.
   void for_each_process(const std::function<void(TracedProcess&)>& visit);
   /// Sends the remaining events, and ends the stream.
   void finish();

@@ -63,7 +63,7 @@ std::shared_ptr<const Script> Functions::script_of(const Heap& heap, const Memor
   if (heap.type_of(object) != layout_.script_type) object = heap.field(object, layout_.debug_info_script);
   if (heap.type_of(object) != layout_.script_type) return nullptr;
   const int id = heap.field(object, layout_.route.script_id + Value::tag).integer();
-  if (auto known = scripts_[id].lock()) return known;
+  if (const auto known = scripts_.find(id); known != scripts_.end()) return known->second;
 
   const Heap live_heap(live, heap.layout());
   const Value name = heap.field(object, layout_.script_name);
@@ -106,6 +106,14 @@ bool Functions::read_scope(const Heap& heap, Value scope, Function& function) co
   return true;
 }
 
+/// A script that is in use outlasts its functions, since its source map is slow to load again.
+void Functions::make_room() {
+  constexpr std::size_t max_remembered = 8192;
+  if (functions_.size() + scripts_.size() < max_remembered) return;
+  std::erase_if(scripts_, [](const auto& entry) { return entry.second.use_count() == 1; });
+  functions_.clear();
+}
+
 std::shared_ptr<const Function> Functions::find(const Heap& heap, const Memory& live,
                                                 const function_identity& identity) {
   const std::tuple key(identity.shared, identity.script_id, identity.literal_id);
@@ -114,6 +122,7 @@ std::shared_ptr<const Function> Functions::find(const Heap& heap, const Memory& 
   if (heap.type_of(shared) != heap.layout().shared_info_type) return nullptr;
   if (!is_same_function(identity_of(heap.memory(), shared), identity)) return nullptr;
 
+  make_room();
   auto function =
       std::make_shared<Function>(Function{text_of(heap, heap.declared_name(shared), max_name_length)});
   const Value scope = heap.field(shared, heap.layout().shared_name_or_scope);
@@ -130,11 +139,6 @@ std::shared_ptr<const Function> Functions::find(const Heap& heap, const Memory& 
   if (live_heap.declared_name(shared) != name || !is_same_function(identity_of(live, shared), identity))
     return nullptr;
 
-  constexpr std::size_t max_remembered = 8192;
-  if (functions_.size() == max_remembered) {
-    functions_.clear();
-    scripts_.clear();
-  }
   return functions_[key] = std::move(function);
 }
 

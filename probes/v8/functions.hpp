@@ -50,12 +50,13 @@ class Functions {
   std::shared_ptr<const Script> script_of(const Heap& heap, const Memory& live, Value shared);
   /// False while the collector is moving the function's name.
   bool read_scope(const Heap& heap, Value scope, Function& function) const;
+  void make_room();
 
   const CodeLayout& layout_;
   MapLoader load_map_;
   std::map<std::tuple<std::uint64_t, std::uint32_t, std::uint32_t>, std::shared_ptr<const Function>>
       functions_;
-  std::map<int, std::weak_ptr<const Script>> scripts_;
+  std::map<int, std::shared_ptr<const Script>> scripts_;
 };
 
 /// What all closures of a function have in common. The integer 0 for anything that is no function.

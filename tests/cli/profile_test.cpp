@@ -21,6 +21,13 @@ double sampling_error_of(const Json& profile) {
   return 5 * 0.5 / std::sqrt(profile.at("samples").get<double>());
 }
 
+/// 30 MB. Its second line comes from line 41 of app.ts, and millions of segments follow.
+std::string large_source_map() {
+  std::string map = R"({"version":3,"sources":["app.ts"],"names":[],"mappings":"AAuCA;AACA;AACA;AAAA)";
+  for (int segment = 0; segment < 1'400'000; ++segment) map += ",CAAC";
+  return map + R"(","sourcesContent":[")" + std::string(23'000'000, 'x') + R"("]})";
+}
+
 class Profile : public TracingTest, public ::testing::WithParamInterface<std::string> {
  protected:
   void SetUp() override {
@@ -85,11 +92,8 @@ TEST_P(Profile, RateZeroTurnsItOffAndKeepsAStallsStacks) {
 }
 
 TEST_P(Profile, ALargeSourceMapLosesNoSample) {
-  // Its second line comes from line 41, and millions of segments follow. The program ends before they are
-  // read.
-  std::string map = R"({"version":3,"sources":["app.ts"],"names":[],"mappings":"AAuCA;AACA;AACA;AAAA)";
-  for (int segment = 0; segment < 1'400'000; ++segment) map += ",CAAC";
-  folder_.write("app.js.map", map + R"(","sourcesContent":[")" + std::string(23'000'000, 'x') + R"("]})");
+  // The program ends before the map has been read.
+  folder_.write("app.js.map", large_source_map());
   folder_.write(
       "app.js",
       "function work(t) {\nwhile (Date.now() < t); }\nsetTimeout(() => work(Date.now() + 250), 30);\n"
@@ -126,6 +130,20 @@ TEST_F(BusyLoop, FailsACheckOnlyWhenAskedAndDiffLeadsWithTheFix) {
   EXPECT_EQ(run(loopscope({"record", "-o", "after.loop", "--", node(), "fixed.js"})).status, 0);
   EXPECT_THAT(run(loopscope({"diff", "before.loop", "after.loop"})).out,
               ::testing::StartsWith("LESS:   placeInBeat at shares.js"));
+}
+
+TEST_F(BusyLoop, InspectWaitsForALargeSourceMap) {
+  folder_.write("app.js.map", large_source_map());
+  folder_.write(
+      "app.js",
+      "function work() { require('fs').writeSync(1, 'stuck\\n');\nfor (;;); }\nsetTimeout(work, 30);\n"
+      "//# sourceMappingURL=app.js.map\n");
+  Process target(in_folder({node(), "app.js"}));
+  target.wait_for_out("stuck");
+  const Json look =
+      Json::parse(run(loopscope({"inspect", "--json", "-p", std::to_string(target.pid())})).out);
+  EXPECT_EQ(main_loop(look).at("stuck"), true);
+  EXPECT_THAT(main_loop(look).at("stack").dump(), HasSubstr("app.ts"));
 }
 
 TEST_F(BusyLoop, ShowsItsStackInInspectAndItsFunctionsInTop) {

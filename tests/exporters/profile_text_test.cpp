@@ -101,6 +101,35 @@ TEST(Diff, LeadsWithTheCallerOfALibraryThatGotHeavier) {
   EXPECT_THAT(text, ContainsRegex("parse.* 10% +50%  \\+40 points"));
 }
 
+/// A saturated loop's anonymous functions: the file and line of each, and its share in percent.
+Report report_of_handlers(const std::vector<std::tuple<const char*, std::uint32_t, int>>& handlers) {
+  testing_support::EventList list;
+  list.with_profile().found();
+  for (const auto& [file, line, percent] : handlers) {
+    const Frame frame{.file = file, .line = line, .owner = Frame::Owner::user, .start_line = line};
+    for (int turn = 0; turn < 10 * percent; ++turn)
+      list.add(Polled{}).add(StackSample{Activity::javascript, 10ms, {frame}, Phase::poll}).pass(10ms);
+  }
+  return list.end().analyse();
+}
+
+TEST(Diff, TellsAnonymousFunctionsApartWhenTheirLinesHaveMoved) {
+  const Report before =
+      report_of_handlers({{"/a/app.js", 6, 60}, {"/a/app.js", 9, 25}, {"/a/app.js", 14, 15}});
+  const Report after = report_of_handlers(
+      {{"/b/app.js", 2, 1}, {"/b/app.js", 9, 5}, {"/b/app.js", 12, 59}, {"/b/app.js", 17, 35}});
+  EXPECT_THAT(text_diff(before, after),
+              StartsWith("LESS:   (anonymous) at app.js:6: 5% of the time; was 60%"));
+}
+
+TEST(Diff, TellsFilesOfOneNameApartByTheirFolders) {
+  const Report before = report_of_handlers({{"/a/cart/index.js", 3, 60}, {"/a/page/index.js", 3, 20}});
+  const Report after =
+      report_of_handlers({{"/b/cart/index.js", 3, 5}, {"/b/page/index.js", 3, 60}, {"/b/other.js", 3, 15}});
+  EXPECT_THAT(text_diff(before, after),
+              StartsWith("LESS:   (anonymous) at index.js:3: 6% of the time; was 75%"));
+}
+
 TEST(Diff, MakesNothingOfWhatFewSamplesCouldShowByChance) {
   EXPECT_THAT(text_diff(report_of_mix({10, 10, 10}, 1s), report_of_mix({18, 10, 10}, 1s)),
               StartsWith("SAME"));

@@ -36,6 +36,16 @@ class Load {
     return stalls(count, length, [](Duration) { return 1; });
   }
 
+  /// Iterations of many short callbacks that sleep, or that get a tenth of a CPU.
+  Load& floods_off_cpu(int count, Duration length, bool asleep) {
+    while (count-- > 0) {
+      list.add(Polled{}).stuck(length, [&](Duration at) {
+        return StallSample{.asleep = asleep, .cpu_time = list.now / 10, .callback_mark = at.count()};
+      });
+    }
+    return *this;
+  }
+
   std::vector<FindingKind> kinds() {
     report = list.phase(Phase::poll_wait, 1s).end().analyse();
     std::vector<FindingKind> found;
@@ -149,6 +159,17 @@ TEST(Gate, FailsAnOverloadOnlyWhenAsked) {
   EXPECT_EQ(failures_of(load, {.max_stall = 200ms, .max_busy = 0.91, .max_delay = 185ms}), Failures(0, 0));
   EXPECT_EQ(failures_of(load, {.max_busy = 0.89}), Failures(0, 1));
   EXPECT_EQ(failures_of(load, {.max_delay = 170ms}), Failures(0, 1));
+}
+
+TEST(Gate, StillFailsOnTheKindsOfStallWithinAnOverload) {
+  Load blocked = Load().floods_off_cpu(10, 400ms, /*asleep=*/true);
+  EXPECT_EQ(failures_of(blocked, {}).first, 10U);
+  EXPECT_THAT(blocked.kinds(), Each(blocking_call));
+
+  Load starved = Load().floods_off_cpu(10, 400ms, /*asleep=*/false);
+  EXPECT_EQ(failures_of(starved, {.kinds = {cpu_starved}}).first, 1U);
+  EXPECT_EQ(failures_of(starved, {.kinds = {gc_pause}}).first, 0U);
+  EXPECT_THAT(starved.kinds(), ElementsAre(loop_saturation));
 }
 
 TEST(Gate, CountsNeitherStartUpNorAShortLifeAsBusy) {

@@ -36,8 +36,11 @@ void Gate::on_event(const Event& event) {
 
 /// A batch job or a test suite saturates its loop on purpose. The limits on stalls still hold within it.
 bool Gate::overload_breaks_limit(const LoadEvidence& load) const {
+  const auto is_asked_for = [&](const auto& longest) {
+    return limits_.kinds.contains(longest.first) && longest.second >= stall_threshold_;
+  };
   return limits_.kinds.contains(FindingKind::loop_saturation) ||
-         (limits_.kinds.contains(FindingKind::callback_flood) && load.longest_stall >= stall_threshold_) ||
+         std::ranges::any_of(load.longest_by_kind, is_asked_for) ||
          (limits_.max_stall && load.longest_stall_with_cpu >= *limits_.max_stall);
 }
 

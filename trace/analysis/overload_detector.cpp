@@ -22,6 +22,8 @@ void count_flood(LoadEvidence& evidence, const Finding& flood) {
   const Duration starved =
       flood.kind == FindingKind::cpu_starved && flood.time ? flood.time->waiting_for_cpu : 0ns;
   ++evidence.stalls;
+  Duration& longest = evidence.longest_by_kind[flood.kind];
+  longest = std::max(longest, flood.duration);
   evidence.longest_stall = std::max(evidence.longest_stall, flood.duration);
   evidence.longest_stall_with_cpu = std::max(evidence.longest_stall_with_cpu, flood.duration - starved);
 }

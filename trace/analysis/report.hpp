@@ -178,6 +178,7 @@ struct LoadEvidence {
   std::uint64_t stalls = 0;
   Duration longest_stall{};
   Duration longest_stall_with_cpu{};  ///< the same, less the wait in those that mostly waited for a CPU
+  std::map<FindingKind, Duration> longest_by_kind;  ///< by the verdict that each would have had
 };
 
 struct PoolEvidence {

@@ -231,9 +231,14 @@ bool StallDetector::is_stall(const Stretch& stretch, Time end) const {
 bool StallDetector::is_flood(const Stretch& stretch, Time end) const {
   // Samples start a little into a stall, so a callback may be this much longer than they show.
   const Duration unsampled = std::min<Duration>(context_.stall_threshold * 3 / 10, 30ms);
-  const Turnovers& callbacks = stretch.samples().evidence.callbacks;
-  return stretch.stage == Stage::running && end - stretch.start < OverloadDetector::shortest &&
-         callbacks.count > 0 && callbacks.longest_hold() + unsampled < context_.stall_threshold;
+  const StallEvidence& evidence = stretch.samples().evidence;
+  const Duration length = end - stretch.start;
+  if (stretch.stage != Stage::running || length >= OverloadDetector::shortest ||
+      evidence.callbacks.count == 0)
+    return false;
+  // Callbacks that mostly sleep are blocking calls, however short each is.
+  return evidence.callbacks.longest_hold() + unsampled < context_.stall_threshold &&
+         !is_mostly_asleep(evidence.split(length), length);
 }
 
 Finding StallDetector::describe(Stretch stretch, Time end, bool ongoing) const {

@@ -46,11 +46,14 @@ std::optional<FindingKind> judge_turnovers(const StallEvidence& evidence, Durati
 
 }  // namespace
 
+bool is_mostly_asleep(const std::optional<TimeSplit>& time, Duration length) {
+  return time && 2 * time->asleep > length;
+}
+
 FindingKind judge_stall(const Finding& stall, const StallEvidence& evidence, Duration threshold) {
   const TimeSplit time = stall.time.value_or(TimeSplit{});
-  const auto is_most = [&](Duration part) { return 2 * part > stall.duration; };
-  if (is_most(time.asleep)) return FindingKind::blocking_call;
-  const bool is_starved = is_most(time.waiting_for_cpu);
+  if (is_mostly_asleep(stall.time, stall.duration)) return FindingKind::blocking_call;
+  const bool is_starved = 2 * time.waiting_for_cpu > stall.duration;
   const bool is_otherwise_short = !stall.held_before && stall.duration - time.waiting_for_cpu < threshold;
   if (is_starved && is_otherwise_short) return FindingKind::cpu_starved;
   // A queue that keeps refilling holds the loop however much CPU it gets, and whatever garbage it makes.
