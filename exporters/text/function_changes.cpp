@@ -68,8 +68,7 @@ struct Runs {
 /// An edit moves whole stretches of a file by the same number of lines. So the shift that pairs most
 /// functions is taken first, and the smaller of two that are equal. One that is left over is paired with
 /// nothing.
-std::vector<std::pair<Share, Share>> pair_up(Namesakes namesakes) {
-  auto& [before, after] = namesakes;
+std::vector<std::pair<Share, Share>> pair_up(ByLine before, ByLine after) {
   std::vector<std::pair<Share, Share>> pairs;
   while (!before.empty() && !after.empty()) {
     std::map<std::int64_t, int> votes;
@@ -107,7 +106,7 @@ std::vector<FunctionChange> function_changes(const Report& before, const Report&
   runs.add(1, after);
   std::vector<FunctionChange> changes;
   for (const auto& [identity, namesakes] : runs.functions) {
-    for (const auto& [was, is] : pair_up(namesakes)) {
+    for (const auto& [was, is] : pair_up(namesakes[0], namesakes[1])) {
       if (std::max(was.share, is.share) <= 0) continue;
       FunctionChange change{*(was.share > is.share ? was : is).function, was.share, is.share};
       // A count of samples varies by about its square root.

@@ -48,8 +48,8 @@ void write_packages(Page& page, const ProfileReport& profile) {
     return profile.share_of(each.owner == Frame::Owner::user ? each.total : each.self) < least_listed_share;
   });
   if (std::ranges::count(packages, Frame::Owner::dependency, &PackageTime::owner) == 0) return;
-  std::ranges::stable_partition(packages,
-                                [](const PackageTime& each) { return each.owner == Frame::Owner::user; });
+  std::stable_partition(packages.begin(), packages.end(),
+                        [](const PackageTime& each) { return each.owner == Frame::Owner::user; });
   packages.resize(std::min(packages.size(), most_packages + 1));
   page.line(Tone::faint, profile_row("self", "total", "package", Page::columns));
   for (const PackageTime& each : packages) {

@@ -25,7 +25,9 @@ double sampling_error_of(const Json& profile) {
 std::string large_source_map() {
   std::string map = R"({"version":3,"sources":["app.ts"],"names":[],"mappings":"AAuCA;AACA;AACA;AAAA)";
   for (int segment = 0; segment < 1'400'000; ++segment) map += ",CAAC";
-  return map + R"(","sourcesContent":[")" + std::string(23'000'000, 'x') + R"("]})";
+  map += R"(","sourcesContent":[")";
+  map.resize(30'000'000, 'x');
+  return map + R"("]})";
 }
 
 class Profile : public TracingTest, public ::testing::WithParamInterface<std::string> {

@@ -263,9 +263,9 @@ TEST_F(Export, TheHtmlReportWorksInChromium) {
   exported("html", {"-o", "report.html"});
   folder.write("run.loop", recording_of(profiled_run().events));
   exported("html", {"-o", "profile.html"});
+  const std::string checks = LOOPSCOPE_TESTS_DIR "/exporters/html_in_browser.mjs";
   const Outcome outcome =
-      run(command({testing_support::node(), LOOPSCOPE_TESTS_DIR "/exporters/html_in_browser.mjs",
-                   "report.html", "profile.html", hostile_name}));
+      run(command({testing_support::node(), checks, "report.html", "profile.html", hostile_name}));
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
 }
 

@@ -144,6 +144,15 @@ std::string recording_from(EventSource& source) {
   }
 }
 
+bool is_protobuf(const std::string& bytes) {
+  try {
+    for (protozero::pbf_reader message(bytes); message.next();) message.skip();
+    return true;
+  } catch (...) {
+    return false;
+  }
+}
+
 void check_document(std::string_view format, const std::string& text) {
   const auto is_control = [](char letter) { return letter >= 0 && letter < ' ' && letter != '\n'; };
   insist(std::ranges::none_of(text, is_control), "text holds no control character");
@@ -171,8 +180,7 @@ void read_in_every_way(const std::string& path, Window window) {
     replay(path, *exporter);
     exporter->finish();
     if (format.is_binary) {
-      // It throws at anything that is not a row of protobuf fields.
-      for (protozero::pbf_reader message(output.text); message.next();) message.skip();
+      insist(is_protobuf(output.text), "it is a row of protobuf fields");
     } else {
       check_document(format.name, output.text);
     }
