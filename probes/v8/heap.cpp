@@ -140,20 +140,31 @@ std::optional<Heap::Variable> Heap::find_variable(Value context, std::string_vie
   return std::nullopt;
 }
 
-template <typename Matches>
-std::optional<int> Heap::find_key(Value object, const Matches& matches) const {
+Heap::InnerFields Heap::inner_fields_of(Value object) const {
   const Value map = field(object, 0);
-  const Value descriptors = field(map, layout_.map_descriptors);
   const int first_word = memory_.get<std::uint8_t>(map.at(layout_.map_first_inobject_word)).value_or(0);
   const int size_in_words = memory_.get<std::uint8_t>(map.at(layout_.map_size_in_words)).value_or(0);
-  for (int entry = 0; entry < size_in_words - first_word; ++entry) {
+  return {first_word, size_in_words - first_word};
+}
+
+template <typename Matches>
+std::optional<int> Heap::field_index(Value object, int count, const Matches& matches) const {
+  const Value descriptors = field(field(object, 0), layout_.map_descriptors);
+  for (int entry = 0; entry < count; ++entry) {
     const int at = layout_.descriptors_data + entry * layout_.descriptor_size;
     if (!matches(field(descriptors, at))) continue;
     const int details = field(descriptors, at + layout_.descriptor_details).integer();
-    const int place = first_word + ((details & layout_.property_index_mask) >> layout_.property_index_shift);
-    if (place < size_in_words) return place * word;
+    const int index = (details & layout_.property_index_mask) >> layout_.property_index_shift;
+    if (index < count) return index;
   }
   return std::nullopt;
+}
+
+template <typename Matches>
+std::optional<int> Heap::find_key(Value object, const Matches& matches) const {
+  const InnerFields inner = inner_fields_of(object);
+  const auto index = field_index(object, inner.count, matches);
+  return index ? std::optional<int>((inner.first_word + *index) * word) : std::nullopt;
 }
 
 std::optional<int> Heap::find_property(Value object, std::string_view name) const {
@@ -165,23 +176,15 @@ std::optional<int> Heap::find_property(Value object, Value key) const {
 }
 
 Value Heap::added_property(Value object, std::string_view name) const {
-  if (const auto offset = find_property(object, name)) return field(object, *offset);
   // Those that the object has no room for are in an array, whose length shares a word with a hash.
   constexpr int length_mask = 0x3ff;
   const Value spilled = field(object, word);
-  const Value map = field(object, 0);
-  const Value descriptors = field(map, layout_.map_descriptors);
-  const int room = memory_.get<std::uint8_t>(map.at(layout_.map_size_in_words)).value_or(0) -
-                   memory_.get<std::uint8_t>(map.at(layout_.map_first_inobject_word)).value_or(0);
-  const int count = room + (length_of(spilled) & length_mask);
-  for (int entry = 0; entry < count; ++entry) {
-    const int at = layout_.descriptors_data + entry * layout_.descriptor_size;
-    if (!equals(field(descriptors, at), name)) continue;
-    const int details = field(descriptors, at + layout_.descriptor_details).integer();
-    const int index = (details & layout_.property_index_mask) >> layout_.property_index_shift;
-    return index >= room && index < count ? element(spilled, index - room) : Value{};
-  }
-  return {};
+  const InnerFields inner = inner_fields_of(object);
+  const auto index = field_index(object, inner.count + (length_of(spilled) & length_mask),
+                                 [&](Value key) { return equals(key, name); });
+  if (!index) return {};
+  return *index < inner.count ? field(object, (inner.first_word + *index) * word)
+                              : element(spilled, *index - inner.count);
 }
 
 Value Heap::variable(Value context, std::string_view name) const {

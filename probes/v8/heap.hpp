@@ -78,6 +78,16 @@ class Heap {
   Address typed_array_data(Value array) const;
 
  private:
+  /// The properties that an object has room for within itself.
+  struct InnerFields {
+    int first_word = 0;
+    int count = 0;
+  };
+
+  InnerFields inner_fields_of(Value object) const;
+  /// Which of the object's first `count` fields has a key that matches.
+  template <typename Matches>
+  std::optional<int> field_index(Value object, int count, const Matches& matches) const;
   bool append(Value string, std::size_t from, std::size_t count, int& budget, std::u16string& out) const;
   template <typename Matches>
   std::optional<int> find_key(Value object, const Matches& matches) const;
