@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(ncurses REQUIRED IMPORTED_TARGET ncursesw)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp demo/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(loopscope_cli STATIC ${sources})
 target_link_libraries(loopscope_cli PUBLIC loopscope_exporters loopscope_probes PRIVATE CLI11::CLI11 PkgConfig::ncurses ZLIB::ZLIB loopcore)
@@ -10,8 +10,8 @@ target_link_libraries(loopscope_cli PUBLIC loopscope_exporters loopscope_probes 
 # ccache can make the path relative to the build folder.
 target_compile_options(loopscope_cli PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/= -fmacro-prefix-map=../=)
 # ncurses defines many short macros.
-set_source_files_properties(screen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-set_source_files_properties(command_line.cpp PROPERTIES
+set_source_files_properties(output/screen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(command_line/command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS LOOPSCOPE_VERSION="${PROJECT_VERSION}")
 
 add_executable(loopscope main.cpp)

@@ -1,9 +1,9 @@
 #include <csignal>
 #include <exception>
 
-#include "cli/command_line.hpp"
-#include "cli/output_file.hpp"
-#include "cli/terminal.hpp"
+#include "cli/command_line/command_line.hpp"
+#include "cli/output/output_file.hpp"
+#include "cli/output/terminal.hpp"
 #include "trace/error.hpp"
 
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "trace/analysis/profile.hpp"
+#include "trace/analysis/profile/profile.hpp"
 
 namespace loopscope::exporters {
 

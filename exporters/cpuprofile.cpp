@@ -12,7 +12,7 @@
 #include "exporters/json.hpp"
 #include "exporters/sampled_loops.hpp"
 #include "exporters/text/sections.hpp"
-#include "trace/analysis/sample_shape.hpp"
+#include "trace/analysis/profile/sample_shape.hpp"
 
 namespace loopscope::exporters {
 namespace cpuprofile {

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "trace/analysis/busy_profile.hpp"
+#include "trace/analysis/profile/busy_profile.hpp"
 
 namespace loopscope::exporters {
 namespace {

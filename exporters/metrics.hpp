@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "trace/analysis/analysis.hpp"
-#include "trace/analysis/meter.hpp"
+#include "trace/analysis/state/meter.hpp"
 
 namespace loopscope::exporters {
 

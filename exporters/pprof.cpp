@@ -10,7 +10,7 @@
 #include "exporters/pprof_fields.hpp"
 #include "exporters/sampled_loops.hpp"
 #include "exporters/text/words.hpp"
-#include "trace/analysis/context.hpp"
+#include "trace/analysis/state/context.hpp"
 
 namespace loopscope::exporters {
 namespace pprof {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "trace/analysis/profile/sample_log.hpp"
 #include "trace/analysis/report.hpp"
-#include "trace/analysis/sample_log.hpp"
 #include "trace/byte_sink.hpp"
 
 namespace loopscope::exporters {

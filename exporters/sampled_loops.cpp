@@ -6,7 +6,7 @@
 #include <map>
 
 #include "exporters/text/words.hpp"
-#include "trace/analysis/context.hpp"
+#include "trace/analysis/state/context.hpp"
 
 namespace loopscope::exporters {
 

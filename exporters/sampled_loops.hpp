@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "trace/analysis/profile/sample_log.hpp"
 #include "trace/analysis/report.hpp"
-#include "trace/analysis/sample_log.hpp"
 
 namespace loopscope::exporters {
 

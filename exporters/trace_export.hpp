@@ -6,8 +6,8 @@
 #include "exporters/exporter.hpp"
 #include "exporters/text/words.hpp"
 #include "trace/analysis/analysis.hpp"
-#include "trace/analysis/sample_tracks.hpp"
-#include "trace/analysis/timeline.hpp"
+#include "trace/analysis/timeline/sample_tracks.hpp"
+#include "trace/analysis/timeline/timeline.hpp"
 #include "trace/byte_sink.hpp"
 
 namespace loopscope::exporters {

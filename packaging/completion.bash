@@ -1,4 +1,4 @@
-# loopscope itself says what may come next; cli/completion.hpp describes its answer.
+# loopscope itself says what may come next; cli/command_line/completion.hpp describes its answer.
 # shellcheck shell=bash disable=SC2034  # _init_completion sets prev as well
 
 # bash also splits words at = and :, so its index of a word can be higher than ours.

@@ -1,4 +1,4 @@
-# loopscope itself says what may come next; cli/completion.hpp describes its answer.
+# loopscope itself says what may come next; cli/command_line/completion.hpp describes its answer.
 
 function __loopscope_complete
     set -l words (commandline --current-process --tokenize --cut-at-cursor)

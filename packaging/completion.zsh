@@ -1,5 +1,5 @@
 #compdef loopscope
-# loopscope itself says what may come next; cli/completion.hpp describes its answer.
+# loopscope itself says what may come next; cli/command_line/completion.hpp describes its answer.
 
 local -a answer candidates
 answer=("${(@f)$(${(Q)${words[1]/#\~\//$HOME/}} __complete "${(@Q)words[2,CURRENT-1]}" "$PREFIX" 2>/dev/null)}")

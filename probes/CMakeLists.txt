@@ -13,10 +13,10 @@ add_custom_command(
   COMMAND ${BPF_CLANG} -target bpf -O2 -g -Wall -Wextra $<$<BOOL:${LOOPSCOPE_WERROR}>:-Werror>
           -I${PROJECT_SOURCE_DIR} -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
           -MD -MF unlinked.d -MT ${generated}/loopscope.skel.h
-          -c ${CMAKE_CURRENT_SOURCE_DIR}/bpf/loopscope.bpf.c -o unlinked.o
+          -c ${CMAKE_CURRENT_SOURCE_DIR}/backends/bpf/loopscope.bpf.c -o unlinked.o
   COMMAND ${BPFTOOL} gen object loopscope_bpf.o unlinked.o
   COMMAND ${BPFTOOL} gen skeleton loopscope_bpf.o > ${generated}/loopscope.skel.h
-  DEPENDS bpf/loopscope.bpf.c
+  DEPENDS backends/bpf/loopscope.bpf.c
   DEPFILE unlinked.d
   COMMAND_EXPAND_LISTS VERBATIM)
 

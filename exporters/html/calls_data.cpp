@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "trace/analysis/context.hpp"
+#include "trace/analysis/state/context.hpp"
 
 namespace loopscope::exporters::html {
 

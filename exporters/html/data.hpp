@@ -9,7 +9,7 @@
 
 #include "exporters/html/overview.hpp"
 #include "exporters/text/sections.hpp"
-#include "trace/analysis/sample_log.hpp"
+#include "trace/analysis/profile/sample_log.hpp"
 
 namespace loopscope::exporters::html {
 

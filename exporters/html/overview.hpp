@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "exporters/html/series.hpp"
-#include "trace/analysis/timeline.hpp"
+#include "trace/analysis/timeline/timeline.hpp"
 
 namespace loopscope::exporters::html {
 

@@ -8,7 +8,7 @@
 #include "exporters/call_tree.hpp"
 #include "exporters/html/calls_data.hpp"
 #include "exporters/sampled_loops.hpp"
-#include "trace/analysis/context.hpp"
+#include "trace/analysis/state/context.hpp"
 
 namespace loopscope::exporters::html {
 namespace {

@@ -10,7 +10,7 @@
 #include "exporters/text/function_changes.hpp"
 #include "exporters/text/report.hpp"
 #include "exporters/text/sections.hpp"
-#include "trace/analysis/context.hpp"
+#include "trace/analysis/state/context.hpp"
 
 namespace loopscope::exporters {
 namespace {

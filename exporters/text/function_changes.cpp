@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
-#include "trace/analysis/busy_profile.hpp"
-#include "trace/analysis/context.hpp"
+#include "trace/analysis/profile/busy_profile.hpp"
+#include "trace/analysis/state/context.hpp"
 
 namespace loopscope::exporters {
 namespace {

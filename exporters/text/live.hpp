@@ -3,8 +3,8 @@
 
 #include "exporters/text/style.hpp"
 #include "trace/analysis/faults.hpp"
-#include "trace/analysis/meter.hpp"
-#include "trace/analysis/recent_samples.hpp"
+#include "trace/analysis/profile/recent_samples.hpp"
+#include "trace/analysis/state/meter.hpp"
 #include "trace/inspection.hpp"
 
 namespace loopscope::exporters {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "exporters/text/sections.hpp"
-#include "trace/analysis/context.hpp"
+#include "trace/analysis/state/context.hpp"
 
 namespace loopscope::exporters {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "exporters/text/sections.hpp"
-#include "trace/analysis/busy_profile.hpp"
+#include "trace/analysis/profile/busy_profile.hpp"
 
 namespace loopscope::exporters {
 namespace {

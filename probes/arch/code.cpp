@@ -6,7 +6,7 @@
 #include <array>
 #include <climits>
 
-#include "probes/target/address.hpp"
+#include "probes/arch/address.hpp"
 
 namespace loopscope::probes {
 namespace {

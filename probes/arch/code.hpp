@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "probes/arch/cpu.h"
-#include "probes/elf/elf_file.hpp"
+#include "probes/process/elf/elf_file.hpp"
 
 namespace loopscope::probes {
 

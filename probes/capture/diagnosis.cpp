@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <functional>
 
-#include "probes/bpf/kernel.hpp"
-#include "probes/bpf/requirements.hpp"
+#include "probes/backends/bpf/kernel.hpp"
+#include "probes/backends/bpf/requirements.hpp"
 #include "probes/capture/survey.hpp"
-#include "probes/target/access.hpp"
+#include "probes/process/live/access.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::probes {

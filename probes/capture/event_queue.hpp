@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "probes/runtime.hpp"
+#include "probes/runtimes/runtime.hpp"
 #include "trace/event.hpp"
 
 namespace loopscope::probes {

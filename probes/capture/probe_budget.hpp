@@ -3,8 +3,8 @@
 #include <array>
 #include <map>
 
-#include "probes/bpf/records.h"
-#include "probes/runtime.hpp"
+#include "probes/backends/bpf/records.h"
+#include "probes/runtimes/runtime.hpp"
 
 namespace loopscope::probes {
 

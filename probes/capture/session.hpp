@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "probes/bpf/kernel.hpp"
+#include "probes/backends/bpf/kernel.hpp"
+#include "probes/backends/ptrace/sampler.hpp"
 #include "probes/capture/stack_namer.hpp"
-#include "probes/capture/suspension_watch.hpp"
-#include "probes/ptrace/sampler.hpp"
+#include "probes/process/live/suspension.hpp"
 
 namespace loopscope::probes {
 

@@ -1,6 +1,6 @@
 #include "probes/capture/stack_sampler.hpp"
 
-#include "probes/random_period.hpp"
+#include "probes/process/random_period.hpp"
 
 namespace loopscope::probes {
 namespace {

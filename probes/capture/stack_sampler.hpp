@@ -1,8 +1,8 @@
 #pragma once
 
-#include "probes/backoff.hpp"
 #include "probes/capture/session.hpp"
-#include "probes/target/procfs.hpp"
+#include "probes/process/backoff.hpp"
+#include "probes/process/live/procfs.hpp"
 
 namespace loopscope::probes {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "probes/runtime.hpp"
+#include "probes/runtimes/runtime.hpp"
 
 namespace loopscope::probes {
 

@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <sys/syscall.h>
 
-#include "probes/node/launchers.hpp"
+#include "probes/runtimes/node/launchers.hpp"
 
 namespace loopscope::probes {
 

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "probes/target/procfs.hpp"
+#include "probes/process/live/procfs.hpp"
 
 namespace loopscope::probes {
 namespace {

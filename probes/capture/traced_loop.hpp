@@ -1,11 +1,11 @@
 #pragma once
 
-#include "probes/capture/poll_guesses.hpp"
-#include "probes/capture/spin_watch.hpp"
+#include "probes/backends/ptrace/poll_estimator.hpp"
+#include "probes/capture/phase_order.hpp"
+#include "probes/capture/spin_monitor.hpp"
 #include "probes/capture/stack_sampler.hpp"
-#include "probes/capture/stall_watch.hpp"
-#include "probes/capture/wakeup_watch.hpp"
-#include "probes/libuv/phase_order.hpp"
+#include "probes/capture/stall_monitor.hpp"
+#include "probes/capture/wakeup_monitor.hpp"
 
 namespace loopscope::probes {
 
@@ -84,13 +84,13 @@ class TracedLoop {
   bool is_out_of_order_ = false;
   std::uint64_t sampled_polls_ = 0;
   PollCounters counters_;
-  PollGuesses guesses_;
+  PollEstimator guesses_;
   Progress progress_;
   trace::Duration unseen_wait_{};
   QueueDepths depths_;
-  StallWatch stall_watch_;
-  SpinWatch spin_watch_;
-  WakeupWatch wakeup_watch_;
+  StallMonitor stall_watch_;
+  SpinMonitor spin_watch_;
+  WakeupMonitor wakeup_watch_;
   StackSampler stacks_;
   Instant sampled_stall_;  ///< when the loop had last polled, as of the last StallSample
 };

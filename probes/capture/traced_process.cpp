@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "probes/libuv/internals.hpp"
+#include "probes/runtimes/libuv/internals.hpp"
 #include "trace/error.hpp"
 #include "trace/loopcore_abi.hpp"
 
@@ -87,7 +87,7 @@ void TracedProcess::find_loops(Instant now) {
   const bool waits_for_markers = timing() == TracedLoop::Timing::probes && listings_.has_looked();
   const std::vector<pid_t> sighted = std::exchange(sighted_, {});
   if (listings_.is_due(now)) {
-    const Pace::Look listing(listings_, now);
+    const DutyCycle::Run listing(listings_, now);
     const std::vector<pid_t> threads = threads_of(pid_);
     // The kernel's listing can skip a thread while others exit.
     const auto has_exited = [&](const auto& entry) {

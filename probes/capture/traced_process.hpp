@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "probes/backoff.hpp"
 #include "probes/capture/probe_budget.hpp"
 #include "probes/capture/traced_loop.hpp"
-#include "probes/pace.hpp"
+#include "probes/process/backoff.hpp"
+#include "probes/process/duty_cycle.hpp"
 
 namespace loopscope::probes {
 
@@ -51,7 +51,7 @@ class TracedProcess {
   std::vector<pid_t> ending_;   ///< loops that are gone, whose last records may be unread
   std::vector<pid_t> sighted_;  ///< threads whose loops the last look saw, and left to the probes
   std::map<pid_t, Backoff> other_threads_;
-  Pace listings_{{.per_cost = 500, .most = std::chrono::milliseconds(250)}};
+  DutyCycle listings_{{.per_cost = 500, .most = std::chrono::milliseconds(250)}};
 };
 
 }  // namespace loopscope::probes

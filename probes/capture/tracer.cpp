@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 #include <poll.h>
 
-#include "probes/capture/launch.hpp"
-#include "probes/ptrace/stop.hpp"
-#include "probes/random_period.hpp"
-#include "probes/target/access.hpp"
+#include "probes/backends/ptrace/stop.hpp"
+#include "probes/process/live/access.hpp"
+#include "probes/process/live/launch.hpp"
+#include "probes/process/random_period.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::probes {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "probes/capture/target.hpp"
-#include "probes/target/new_processes.hpp"
+#include "probes/process/live/new_processes.hpp"
 
 namespace loopscope::probes {
 

@@ -1,8 +1,8 @@
-#include "cli/command_line.hpp"
+#include "cli/command_line/command_line.hpp"
 
 #include <gmock/gmock.h>
 
-#include "cli/arguments.hpp"
+#include "cli/command_line/arguments.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::cli {

@@ -8,7 +8,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "cli/progress_bar.hpp"
+#include "cli/output/progress_bar.hpp"
 #include "exporters/formats.hpp"
 #include "tests/exporters/profiled_run.hpp"
 #include "tests/exporters/random_events.hpp"

@@ -1,6 +1,6 @@
 #include <cstdlib>
 
-#include "probes/sourcemap/loader.hpp"
+#include "probes/runtimes/sourcemap/loader.hpp"
 #include "trace/error.hpp"
 
 namespace {

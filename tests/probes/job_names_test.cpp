@@ -1,4 +1,4 @@
-#include "probes/node/job_names.hpp"
+#include "probes/runtimes/node/job_names.hpp"
 
 #include <gtest/gtest.h>
 

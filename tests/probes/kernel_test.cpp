@@ -1,4 +1,4 @@
-#include "probes/bpf/kernel.hpp"
+#include "probes/backends/bpf/kernel.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -5,8 +5,8 @@
 
 #include <latch>
 
-#include "probes/libuv/layout.h"
-#include "probes/runtime.hpp"
+#include "probes/runtimes/libuv/layout.h"
+#include "probes/runtimes/runtime.hpp"
 
 namespace loopscope::probes {
 namespace {

@@ -1,4 +1,4 @@
-#include "probes/target/memory.hpp"
+#include "probes/process/memory.hpp"
 
 #include <fcntl.h>
 #include <gtest/gtest.h>
@@ -8,8 +8,8 @@
 #include <bit>
 #include <cstring>
 
-#include "probes/target/modules.hpp"
-#include "probes/target/procfs.hpp"
+#include "probes/process/live/procfs.hpp"
+#include "probes/process/modules.hpp"
 
 namespace loopscope::probes {
 namespace {

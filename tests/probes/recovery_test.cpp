@@ -5,9 +5,9 @@
 
 #include <cstdlib>
 
-#include "probes/libuv/internals.hpp"
-#include "probes/libuv/phase_order.hpp"
-#include "probes/target/modules.hpp"
+#include "probes/capture/phase_order.hpp"
+#include "probes/process/modules.hpp"
+#include "probes/runtimes/libuv/internals.hpp"
 #include "tests/support/node.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/scratch_folder.hpp"

@@ -2,7 +2,7 @@
 
 #include <sys/syscall.h>
 
-#include "probes/runtime.hpp"
+#include "probes/runtimes/runtime.hpp"
 #include "tests/support/node.hpp"
 #include "tests/support/process.hpp"
 

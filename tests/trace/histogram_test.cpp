@@ -1,4 +1,4 @@
-#include "trace/analysis/histogram.hpp"
+#include "trace/analysis/state/histogram.hpp"
 
 #include <gtest/gtest.h>
 

@@ -3,7 +3,7 @@
 
 #include "tests/support/event_list.hpp"
 #include "trace/analysis/gate.hpp"
-#include "trace/analysis/meter.hpp"
+#include "trace/analysis/state/meter.hpp"
 #include "trace/recording/recent_events.hpp"
 
 namespace loopscope::trace {

@@ -2,9 +2,9 @@
 #include <gmock/gmock.h>
 
 #include "tests/support/event_list.hpp"
-#include "trace/analysis/busy_profile.hpp"
-#include "trace/analysis/culprit_vote.hpp"
-#include "trace/analysis/recent_samples.hpp"
+#include "trace/analysis/detectors/culprit_vote.hpp"
+#include "trace/analysis/profile/busy_profile.hpp"
+#include "trace/analysis/profile/recent_samples.hpp"
 
 namespace loopscope::trace {
 namespace {

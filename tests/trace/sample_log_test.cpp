@@ -1,4 +1,4 @@
-#include "trace/analysis/sample_log.hpp"
+#include "trace/analysis/profile/sample_log.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,11 +1,11 @@
-#include "trace/analysis/timeline.hpp"
+#include "trace/analysis/timeline/timeline.hpp"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <map>
 
-#include "trace/analysis/sample_tracks.hpp"
+#include "trace/analysis/timeline/sample_tracks.hpp"
 
 namespace loopscope::trace {
 namespace {

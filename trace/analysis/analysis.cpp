@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "trace/analysis/process_state.hpp"
+#include "trace/analysis/state/process_state.hpp"
 
 namespace loopscope::trace {
 namespace {

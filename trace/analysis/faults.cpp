@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "trace/analysis/context.hpp"
+#include "trace/analysis/state/context.hpp"
 
 namespace loopscope::trace {
 namespace {

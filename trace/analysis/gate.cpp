@@ -1,7 +1,7 @@
 #include "trace/analysis/gate.hpp"
 
+#include "trace/analysis/detectors/finding_log.hpp"
 #include "trace/analysis/faults.hpp"
-#include "trace/analysis/finding_log.hpp"
 
 namespace loopscope::trace {
 

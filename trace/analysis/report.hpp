@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "trace/analysis/profile.hpp"
+#include "trace/analysis/profile/profile.hpp"
 #include "trace/analysis/window.hpp"
 #include "trace/event.hpp"
 

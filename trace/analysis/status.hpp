@@ -1,7 +1,7 @@
 // The present moment, for live views. Totals only grow, so two of these give the figures between them.
 #pragma once
 
-#include "trace/analysis/histogram.hpp"
+#include "trace/analysis/state/histogram.hpp"
 
 namespace loopscope::trace {
 

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <exception>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "cli/output/draft.hpp"
+#include "cli/output/gzip.hpp"
+#include "trace/byte_sink.hpp"
+#include "trace/descriptor.hpp"
+
+namespace loopscope::cli {
+
+/// Whoever read stdout has gone, as `head` does. That is no failure, and needs no message.
+class OutputClosed : public std::exception {};
+
+/// A file, a device, a FIFO or stdout. It is opened at once, so that a bad path fails before any work is
+/// done.
+class OutputFile final : public trace::ByteSink {
+ public:
+  enum class Kind {
+    document,   ///< a file appears, or changes, only at finish(); gzip if its name ends in .gz
+    recording,  ///< mode 0600; the first write replaces what the file held, and what was written is kept
+  };
+  static constexpr std::string_view standard_output = "-";
+
+  explicit OutputFile(std::filesystem::path path, Kind kind = Kind::document);
+  ~OutputFile() override;
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  /// Throws UsageError if `other` is this regular file under any name. `role` is, say, "the recording".
+  void refuse_same_file(const std::filesystem::path& other, std::string_view role) const;
+
+  void write(std::string_view bytes) override;
+  /// Declares the output whole.
+  void finish();
+
+  const std::filesystem::path& path() const { return path_; }
+  bool is_stdout() const { return path_ == standard_output; }
+  bool is_own_file() const { return !is_stdout() && S_ISREG(status_.st_mode); }
+  bool is_terminal() const { return isatty(descriptor_.get()) == 1; }
+  /// What has been written, before gzip.
+  std::uint64_t size() const { return size_; }
+
+ private:
+  Descriptor open_path();
+  void begin_draft();
+  void send(std::string_view bytes);
+  void replace_contents();
+  void discard() const;
+  [[noreturn]] void fail(int error) const;
+
+  std::filesystem::path path_;
+  Kind kind_;
+  bool created_ = false;
+  bool written_ = false;
+  bool finished_ = false;
+  Descriptor descriptor_;
+  struct stat status_ {};
+  std::uint64_t size_ = 0;
+  std::optional<Draft> draft_;
+  std::optional<Gzip> gzip_;
+};
+
+}  // namespace loopscope::cli

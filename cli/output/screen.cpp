@@ -1,0 +1,146 @@
+#include "cli/output/screen.hpp"
+
+#define NCURSES_NOMACROS
+#include <curses.h>
+#include <unistd.h>
+
+#include <clocale>
+#include <csignal>
+#include <cstdlib>
+
+#include "cli/output/terminal.hpp"
+#include "exporters/text/words.hpp"
+#include "trace/error.hpp"
+
+namespace loopscope::cli {
+namespace {
+
+using exporters::Tone;
+
+constexpr std::array fatal_signals{SIGQUIT, SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+
+void restore_and_die(int signal) {
+  ::endwin();
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+/// ncurses draws the bars only in a UTF-8 locale, and sudo and containers often leave none set.
+screen* open_terminal() {
+  std::setlocale(LC_CTYPE, "C.UTF-8");
+  screen* opened = ::newterm(nullptr, stdout, stdin);
+  if (opened == nullptr)
+    throw Error(
+        "this terminal's type is unknown. Set TERM, as in TERM=xterm, or send the output to a pipe for one "
+        "line an interval.");
+  return opened;
+}
+
+attr_t attributes_of(std::string_view escape, bool has_colour) {
+  constexpr std::array<attr_t, 5> weights{A_BOLD, A_NORMAL, A_BOLD, A_BOLD, A_DIM};
+  for (std::size_t tone = 0; tone < weights.size(); ++tone) {
+    if (escape != exporters::Style::escapes.at(tone)) continue;
+    const bool is_coloured = has_colour && tone <= static_cast<std::size_t>(Tone::good);
+    return weights.at(tone) |
+           (is_coloured ? static_cast<attr_t>(::COLOR_PAIR(static_cast<int>(tone) + 1)) : A_NORMAL);
+  }
+  return A_NORMAL;
+}
+
+}  // namespace
+
+bool Screen::is_available() {
+  const char* type = std::getenv("TERM");
+  return ::isatty(STDIN_FILENO) == 1 && ::isatty(STDOUT_FILENO) == 1 && type != nullptr &&
+         std::string_view(type) != "dumb";
+}
+
+Screen::Screen() : screen_(open_terminal()), has_colour_(style_for(STDOUT_FILENO).colour && ::has_colors()) {
+  for (const int signal : fatal_signals) std::signal(signal, restore_and_die);
+  ::cbreak();
+  ::noecho();
+  ::curs_set(0);
+  ::keypad(stdscr, true);
+  ::nodelay(stdscr, true);
+  // The wait for the rest of an escape sequence holds up the readings.
+  ::set_escdelay(10);
+  if (!has_colour_) return;
+  ::start_color();
+  ::use_default_colors();
+  short pair = 0;
+  for (const short colour : {short{COLOR_RED}, short{COLOR_YELLOW}, short{COLOR_GREEN}})
+    ::init_pair(++pair, colour, -1);
+}
+
+Screen::~Screen() {
+  for (const int signal : fatal_signals) std::signal(signal, SIG_DFL);
+  ::endwin();
+  ::delscreen(screen_);
+}
+
+std::size_t Screen::rows() const { return static_cast<std::size_t>(std::max(LINES, 1)); }
+
+std::size_t Screen::columns() const { return static_cast<std::size_t>(std::max(COLS, 2)); }
+
+Screen::Key Screen::read_key() {
+  constexpr int escape = 27;
+  switch (::getch()) {
+    case ERR:
+      return Key::none;
+    case KEY_UP:
+    case 'k':
+      return Key::up;
+    case KEY_DOWN:
+    case 'j':
+      return Key::down;
+    case KEY_LEFT:
+    case KEY_BTAB:
+    case 'h':
+      return Key::left;
+    case KEY_RIGHT:
+    case '\t':
+    case 'l':
+      return Key::right;
+    case KEY_ENTER:
+    case '\n':
+    case 's':
+      return Key::open;
+    case escape:
+    case KEY_BACKSPACE:
+      return Key::back;
+    case 'q':
+    case 'Q':
+      return Key::quit;
+    default:
+      return Key::other;
+  }
+}
+
+void Screen::draw(std::string_view text, std::string_view footer) {
+  const auto take = [](std::string_view& from, std::size_t count) {
+    const std::string_view part = from.substr(0, count);
+    from.remove_prefix(part.size());
+    return part;
+  };
+  const auto draw_line = [&](int row, std::string_view line) {
+    ::move(row, 0);
+    for (std::size_t room = columns(); !line.empty() && room > 0;) {
+      if (line.front() == '\x1b') {
+        ::attr_set(A_NORMAL, 0, nullptr);
+        ::attron(static_cast<int>(attributes_of(take(line, line.find('m') + 1), has_colour_)));
+        continue;
+      }
+      const std::string part = exporters::shortened(take(line, line.find('\x1b')), room);
+      ::addstr(part.c_str());
+      room -= std::min(room, exporters::columns_of(part));
+    }
+    ::attr_set(A_NORMAL, 0, nullptr);
+  };
+  ::erase();
+  for (int row = 0; row < LINES - 1 && !text.empty(); ++row, take(text, 1))
+    draw_line(row, take(text, text.find('\n')));
+  draw_line(LINES - 1, exporters::Style{true}.paint(Tone::faint, footer));
+  ::refresh();
+}
+
+}  // namespace loopscope::cli

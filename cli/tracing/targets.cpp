@@ -1,0 +1,152 @@
+#include "cli/tracing/targets.hpp"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "cli/command_line/arguments.hpp"
+#include "cli/output/terminal.hpp"
+#include "cli/tracing/invoking_user.hpp"
+#include "exporters/text/words.hpp"
+#include "probes/process/live/launch.hpp"
+#include "trace/error.hpp"
+
+namespace loopscope::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Each traced process takes some descriptors, and on older kernels one for each probe.
+void allow_many_descriptors() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
+
+Option Targets::pid_option() {
+  return {.flags = "-p,--pid",
+          .value_name = "PID[,PID...]",
+          .help = "Trace these running processes, and their descendants",
+          .handle =
+              [this](const std::string& ids) {
+                std::ranges::copy(parse_process_ids(ids), std::back_inserter(pids));
+              },
+          .repeats = true};
+}
+
+Option Targets::duration_option() {
+  return {"-d,--duration", "TIME", "Stop after this long, such as 10s",
+          [this](const std::string& time) { duration = parse_duration(time, {.default_unit = 1s}); }};
+}
+
+Option Targets::backend_option() {
+  const Choices names{"auto", "bpf", "ptrace"};
+  return {.flags = "--backend",
+          .value_name = "NAME",
+          .help = "auto (default), bpf, or ptrace, which samples and needs no root",
+          .handle =
+              [this, names](const std::string& text) {
+                trace.backend = static_cast<probes::Backend>(parse_choice(text, names));
+              },
+          .choices = names};
+}
+
+std::vector<Option> Targets::trace_options() {
+  const Choices names{"sample", "phases", "callbacks", "auto"};
+  const auto set_detail = [this, names](const std::string& text) {
+    const std::size_t choice = parse_choice(text, names);
+    trace.adapts = names.at(choice) == "auto";
+    trace.detail = trace.adapts ? trace::Detail::phases : static_cast<trace::Detail>(choice);
+  };
+  return {{.flags = "--detail",
+           .value_name = "LEVEL",
+           .help = "auto (default), sample, phases or callbacks",
+           .handle = set_detail,
+           .choices = names},
+          {"--stall", "TIME", "The shortest hold-up that is a finding (default 100ms)",
+           [this](const std::string& time) { trace.stall_threshold = parse_duration(time); }},
+          {"--rate", "HZ", "The profile's samples in each busy second (default 100; 0 for no profile)",
+           [this](const std::string& rate) { trace.sample_rate = parse_rate(rate); }},
+          backend_option()};
+}
+
+void Targets::set_command(std::vector<std::string> words) {
+  // As in: -p $(pgrep node)
+  const auto is_number = [](const std::string& word) {
+    return word.find_first_not_of("0123456789") == word.npos;
+  };
+  if (pids.empty() || !std::ranges::all_of(words, is_number)) {
+    command = std::move(words);
+    return;
+  }
+  for (const std::string& word : words) pids.push_back(parse_process_id(word));
+}
+
+void Targets::require_one(std::string_view verb) const {
+  if (pids.empty() != command.empty()) return;
+  throw UsageError(fmt::format(
+      "say what to trace, in one way: either -p PID, or -- and a command, as in: loopscope {} -- node app.js",
+      verb));
+}
+
+void Targets::start(probes::Tracer& tracer, const std::function<bool()>& prepare_command) {
+  const bool wants_probes = trace.detail != trace::Detail::sample;
+  if (trace.backend == probes::Backend::ptrace && wants_probes && !trace.adapts)
+    throw UsageError(
+        fmt::format("--detail {} needs eBPF, and --backend ptrace can only sample. Leave one of them out.",
+                    name_of(trace.detail)));
+  if (!command.empty()) {
+    const std::optional<User> user = invoking_user();
+    child_ = probes::launch(
+        command, [&] { return (!prepare_command || prepare_command()) && (!user || become(*user)); },
+        [&](pid_t pid) { return tracer.follow(pid); });
+    tracer.follow(*child_);
+  }
+  // Only now, so that a launched command does not inherit it.
+  allow_many_descriptors();
+  for (pid_t& pid : pids) {
+    // People copy ids from tools that list threads.
+    pid = probes::process_of(pid).value_or(pid);
+    tracer.attach(pid);
+  }
+  if (wants_probes && !tracer.has_bpf() && trace.backend == probes::Backend::automatic) {
+    print_status(fmt::format(
+        "Sampling without eBPF: phase times and stall lengths are estimates. For exact figures, {}.\n",
+        ::geteuid() == 0 ? "see: loopscope doctor" : "use sudo"));
+  }
+  started_ = probes::Clock::now();
+}
+
+std::string Targets::description() const {
+  return fmt::format("{} {} {}", pids.size() > 1 ? "processes" : "process",
+                     fmt::join(child_ ? std::vector{*child_} : pids, ", "),
+                     duration          ? "for " + exporters::duration_text(*duration)
+                     : pids.size() > 1 ? "until they end, or Ctrl-C"
+                                       : "until it ends, or Ctrl-C");
+}
+
+bool Targets::is_time_up() const { return duration && probes::Clock::now() - started_ >= *duration; }
+
+bool Targets::should_go_on(const probes::Tracer& tracer, const StopSignals& signals) const {
+  return tracer.has_targets() && !signals.received() && !is_time_up();
+}
+
+std::optional<int> Targets::exit_status(const StopSignals& signals) const {
+  if (!child_) return std::nullopt;
+  // A terminal's Ctrl-C reaches the command too, and it may need a moment to stop.
+  const auto deadline = probes::Clock::now() + (signals.came_from_terminal() ? 2s : 0s);
+  for (;; std::this_thread::sleep_for(10ms)) {
+    if (const auto status = probes::exit_status_of(*child_)) return status;
+    if (probes::Clock::now() >= deadline) break;
+  }
+  print_status(fmt::format("The command runs on, untraced. End it with: kill {}\n", *child_));
+  return std::nullopt;
+}
+
+}  // namespace loopscope::cli

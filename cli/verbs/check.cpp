@@ -1,0 +1,164 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <memory>
+#include <sstream>
+
+#include "cli/command_line/arguments.hpp"
+#include "cli/output/output_file.hpp"
+#include "cli/output/terminal.hpp"
+#include "cli/tracing/targets.hpp"
+#include "exporters/text/report.hpp"
+#include "exporters/text/words.hpp"
+#include "trace/analysis/gate.hpp"
+#include "trace/error.hpp"
+#include "trace/recording/reader.hpp"
+#include "trace/recording/writer.hpp"
+#include "trace/tee.hpp"
+
+namespace loopscope::cli {
+namespace {
+
+using exporters::Tone;
+
+struct CheckSettings {
+  Targets targets;
+  trace::Limits limits;
+  std::optional<std::filesystem::path> recording;
+  std::optional<std::filesystem::path> output;
+};
+
+Choices failure_names() {
+  Choices names(trace::finding_names.begin(), trace::finding_names.end());
+  names.emplace_back("slow_start");
+  return names;
+}
+
+void add_kinds(trace::Limits& limits, std::string text) {
+  const Choices names = failure_names();
+  std::ranges::replace(text, ',', ' ');
+  std::ranges::replace(text, '-', '_');
+  std::istringstream words(text);
+  std::string word;
+  words >> word;
+  do {
+    const std::size_t choice = parse_choice(word, names);
+    if (choice == trace::finding_names.size()) {
+      limits.slow_start = true;
+    } else {
+      limits.kinds.insert(static_cast<trace::FindingKind>(choice));
+    }
+  } while (words >> word);
+}
+
+/// Gives the command's exit status, which is 0 for one that runs on after -d.
+int run_command(CheckSettings& settings, trace::Gate& gate) {
+  Targets& targets = settings.targets;
+  // Stacks are taken early enough for the strictest limit.
+  targets.trace.stall_threshold =
+      std::min(targets.trace.stall_threshold, settings.limits.max_stall.value_or(trace::Duration::max()));
+  const StopSignals signals;
+  std::optional<OutputFile> file;
+  std::optional<trace::RecordingWriter> writer;
+  if (settings.output) writer.emplace(file.emplace(*settings.output, OutputFile::Kind::recording));
+  trace::Tee sinks(gate, writer ? &*writer : nullptr);
+  probes::Tracer tracer(targets.trace, sinks);
+  targets.start(tracer);
+  while (targets.should_go_on(tracer, signals)) tracer.step();
+  tracer.finish();
+  if (file) file->finish();
+  const auto status = targets.exit_status(signals);
+  if (signals.received()) throw Error("the check was interrupted, so it has no result.");
+  return status.value_or(0);
+}
+
+/// Throws Error unless the absence of findings means something.
+void require_evidence(const trace::Report& report) {
+  if (std::ranges::none_of(report.loops,
+                           [](const trace::LoopReport& loop) { return loop.observed.count() > 0; }))
+    throw Error(
+        "no event loop was traced, so the check cannot pass. Make sure that the command runs Node.js or "
+        "another program with a loop.");
+  if (!report.complete)
+    throw Error("the recording is cut short or damaged, so the check cannot pass. Record it again.");
+  if (report.losses[static_cast<std::size_t>(trace::Loss::events)] > 0)
+    throw Error("events were lost, so the check cannot pass. Run it again with --detail sample.");
+}
+
+int check(CheckSettings& settings) {
+  if (settings.recording.has_value() != settings.targets.command.empty())
+    throw UsageError(
+        "say what to check, in one way: either a recording, or -- and a command, as in: loopscope check -- "
+        "node test.js");
+  if (settings.recording && settings.output)
+    throw UsageError("-o saves a command's run, and this is a recording already.");
+  trace::Gate gate(settings.limits);
+  if (settings.recording) trace::replay(*settings.recording, gate);
+  const int status = settings.recording ? 0 : run_command(settings, gate);
+
+  // A command keeps stdout for itself.
+  const exporters::Style style = style_for(settings.recording ? STDOUT_FILENO : STDERR_FILENO);
+  const auto say = [&](const std::string& text) {
+    if (!settings.recording) return print_status(text);
+    // A reader that has gone must not turn a failure into a pass.
+    std::fwrite(text.data(), 1, text.size(), stdout);
+  };
+  const trace::Report report = gate.report();
+  const std::uint64_t broken = report.findings.size() + report.findings_dropped;
+  const std::vector<trace::LoopBreach> breaches = trace::loops_over(settings.limits, report);
+  say(exporters::text_breaches(breaches, settings.limits, style));
+  say(exporters::text_faults(report, gate.excused(), style));
+  const std::string failed = style.paint(Tone::bad, "FAILED: ");
+  if (status != 0) say(fmt::format("{}the command exited with status {}\n", failed, status));
+  if (broken > 0) say(fmt::format("{}{} over the limits\n", failed, exporters::counted(broken, "finding")));
+  if (!breaches.empty())
+    say(fmt::format("{}{} over the limits\n", failed, exporters::counted(breaches.size(), "loop")));
+  if (broken > 0 || !breaches.empty()) return exit_check_failed;
+  if (status != 0) return status;
+  require_evidence(report);
+  say(fmt::format("{}nothing over the limits in {} of {}\n", style.paint(Tone::good, "PASSED: "),
+                  exporters::duration_text(report.duration),
+                  exporters::counted(report.loops.size(), "loop")));
+  return exit_done;
+}
+
+}  // namespace
+
+Verb check_verb() {
+  const auto settings = std::make_shared<CheckSettings>();
+  std::vector<Option> options{
+      {"--max-stall", "TIME", "Fail on a stall this long, and allow shorter ones",
+       [=](const std::string& time) { settings->limits.max_stall = parse_duration(time); }},
+      {"--max-pool-wait", "TIME",
+       "Fail when a job waits this long for a pool thread, and allow shorter waits",
+       [=](const std::string& time) { settings->limits.max_pool_wait = parse_duration(time); }},
+      {"--max-busy", "PERCENT", "Fail when a loop is busy for more than this share of its time",
+       [=](const std::string& share) { settings->limits.max_busy = parse_share(share); }},
+      {"--max-delay", "TIME", "Fail when a loop's delay, the wait for its next poll, is over this at the p99",
+       [=](const std::string& time) { settings->limits.max_delay = parse_duration(time); }},
+      {.flags = "--fail-on",
+       .value_name = "KIND[,KIND...]",
+       .help = "Fail on these findings (default: all but slow_start, cpu_starved and loop_saturation)",
+       .handle = [=](const std::string& kinds) { add_kinds(settings->limits, kinds); },
+       .repeats = true,
+       .choices = failure_names()},
+      {"-o,--output", "FILE", "Also save a recording of the command",
+       [=](const std::string& path) { settings->output = path; }},
+      settings->targets.duration_option()};
+  std::ranges::move(settings->targets.trace_options(), std::back_inserter(options));
+  return {
+      .name = "check",
+      .summary = "Fail if a command or a recording breaks a limit, for CI",
+      .options = std::move(options),
+      .positionals = {{"FILE", "A recording (.loop)",
+                       [=](const std::string& path) { settings->recording = path; }, false}},
+      .command = [=](std::vector<std::string> words) { settings->targets.command = std::move(words); },
+      .examples =
+          "  loopscope check --max-stall 50ms -- npm test\n"
+          "  loopscope check load-test.loop --max-busy 80% --max-delay 50ms\n"
+          "  loopscope check run.loop --fail-on blocking_call,pool_saturation",
+      .run = [=] { return check(*settings); },
+  };
+}
+
+}  // namespace loopscope::cli

@@ -1,0 +1,47 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "cli/command_line/arguments.hpp"
+#include "cli/command_line/verb.hpp"
+#include "cli/output/output_file.hpp"
+#include "cli/output/terminal.hpp"
+#include "exporters/text/page.hpp"
+#include "probes/capture/diagnosis.hpp"
+#include "probes/process/live/procfs.hpp"
+
+namespace loopscope::cli {
+namespace {
+
+int doctor(std::optional<pid_t> pid) {
+  using exporters::Tone;
+  std::vector<probes::Diagnosis> lines = probes::diagnose_host();
+  if (pid)
+    std::ranges::move(probes::diagnose_process(probes::process_of(*pid).value_or(*pid)),
+                      std::back_inserter(lines));
+  exporters::Page page{style_for(STDOUT_FILENO)};
+  for (const probes::Diagnosis& line : lines) {
+    page.paragraph(fmt::format("{:<7}{:<12}", line.is_good ? "ok" : "FAILED", line.subject),
+                   line.is_good ? Tone::good : Tone::bad, line.text);
+  }
+  OutputFile(OutputFile::standard_output).write(page.text);
+  return std::ranges::all_of(lines, &probes::Diagnosis::is_good) ? exit_done : exit_cannot;
+}
+
+}  // namespace
+
+Verb doctor_verb() {
+  const auto pid = std::make_shared<std::optional<pid_t>>();
+  return {
+      .name = "doctor",
+      .summary = "Check what can be traced here, and say how to fix what cannot",
+      .options = {{"-p,--pid", "PID", "Also check this process",
+                   [=](const std::string& id) { *pid = parse_process_id(id); }}},
+      .examples = "  sudo loopscope doctor -p 4242",
+      .run = [=] { return doctor(*pid); },
+  };
+}
+
+}  // namespace loopscope::cli

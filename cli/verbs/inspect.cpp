@@ -1,0 +1,86 @@
+#include <unistd.h>
+
+#include <memory>
+
+#include "cli/output/output_file.hpp"
+#include "cli/output/terminal.hpp"
+#include "cli/tracing/targets.hpp"
+#include "exporters/json.hpp"
+#include "exporters/text/live.hpp"
+#include "trace/error.hpp"
+#include "trace/tee.hpp"
+
+namespace loopscope::cli {
+namespace {
+
+struct InspectSettings {
+  Targets targets;
+  bool is_json = false;
+};
+
+/// A loop that lives from one job to the next has none for a moment, while the last one runs.
+std::optional<std::vector<trace::Keeper>> keepers_of(probes::LoopReader& loop) {
+  constexpr int attempts = 30;
+  auto keepers = loop.keepers();
+  for (int attempt = 1; attempt < attempts && keepers && keepers->empty() && loop.read(); ++attempt)
+    keepers = loop.keepers();
+  return keepers;
+}
+
+trace::Inspection look_at(Targets& targets) {
+  // Long enough for a verdict on a loop that is stuck, and for a vote on its culprit.
+  targets.duration = std::chrono::milliseconds(300);
+  targets.trace.detail = trace::Detail::sample;
+  targets.trace.adapts = false;
+  targets.trace.sample_rate = 200;
+  const StopSignals signals;
+  trace::Analysis analysis;
+  trace::RecentSamples samples;
+  trace::Tee sinks(analysis, &samples);
+  probes::Tracer tracer(targets.trace, sinks);
+  targets.start(tracer);
+  do tracer.step();
+  while (targets.should_go_on(tracer, signals));
+  tracer.flush();
+  trace::Inspection inspection{analysis.status(), analysis.report().findings};
+  tracer.for_each_process([&](probes::TracedProcess& process) {
+    const pid_t pid = process.runtime().pid();
+    if (probes::is_stopped(pid)) inspection.stopped.insert(pid);
+    for (auto& [tid, loop] : process.loops()) {
+      inspection.busy_stacks[{pid, tid}] = samples.typical_stack_of({pid, tid});
+      if (auto keepers = keepers_of(loop.reader())) inspection.keepers[{pid, tid}] = std::move(*keepers);
+    }
+  });
+  if (!inspection.status.loops.empty()) return inspection;
+  throw Error(
+      tracer.has_targets()
+          ? "no event loop is running there now. To wait for one to start, use: loopscope record -p PID"
+          : "the process ended during the look.");
+}
+
+int inspect(InspectSettings& settings) {
+  if (settings.targets.pids.empty())
+    throw UsageError("say which process to look at, with -p PID. This lists them: loopscope ps");
+  const trace::Inspection inspection = look_at(settings.targets);
+  OutputFile(OutputFile::standard_output)
+      .write(settings.is_json ? exporters::json_inspection(inspection)
+                              : exporters::text_inspection(inspection, style_for(STDOUT_FILENO)));
+  return exit_done;
+}
+
+}  // namespace
+
+Verb inspect_verb() {
+  const auto settings = std::make_shared<InspectSettings>();
+  return {
+      .name = "inspect",
+      .summary = "Take one look: is it stuck, where, and what keeps it alive?",
+      .options = {settings->targets.pid_option(),
+                  settings->targets.backend_option(),
+                  {"--json", "", "Print JSON", [=](const std::string&) { settings->is_json = true; }}},
+      .examples = "  sudo loopscope inspect -p 4242",
+      .run = [=] { return inspect(*settings); },
+  };
+}
+
+}  // namespace loopscope::cli

@@ -1,0 +1,139 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "cli/command_line/arguments.hpp"
+#include "cli/command_line/listen_address.hpp"
+#include "cli/output/line_queue.hpp"
+#include "cli/output/terminal.hpp"
+#include "cli/recordings/saved_recordings.hpp"
+#include "cli/tracing/targets.hpp"
+#include "exporters/json.hpp"
+#include "exporters/metrics.hpp"
+#include "exporters/text/words.hpp"
+#include "probes/backends/ptrace/stop.hpp"
+#include "probes/process/live/process_pattern.hpp"
+#include "trace/error.hpp"
+
+namespace loopscope::cli {
+namespace {
+
+struct WatchSettings {
+  Targets targets;
+  std::optional<probes::ProcessPattern> pattern;
+  std::optional<ListenAddress> listen;
+  SaveRules save;
+};
+
+/// Sends each finding to stdout, to the metrics and to the saved recordings.
+class Watch final : public trace::EventSink {
+ public:
+  explicit Watch(const WatchSettings& settings)
+      : analysis_([this](auto moment, const auto& finding) { on_finding(moment, finding); }) {
+    analysis_.forget_the_past();
+    analysis_.listen_for_notes(tell_note);
+    if (!settings.save.folder.empty()) saved_.emplace(settings.save);
+    if (!settings.listen) return;
+    const ListenAddress address = resolve_for_binding(*settings.listen);
+    // The server's threads inherit this.
+    probes::ptrace::defer_suspension();
+    const int port = metrics_.emplace(address.host + ":" + address.port).port();
+    print_status(fmt::format("Serving metrics at http://{}:{}/metrics\n", address.host, port));
+  }
+
+  void on_event(const trace::Event& event) override {
+    if (const auto* began = std::get_if<trace::RecordingBegan>(&event.payload)) began_at_ = began->unix_time;
+    tell_of(event);
+    if (saved_) saved_->on_event(event);
+    analysis_.on_event(event);
+    if (std::holds_alternative<trace::Heartbeat>(event.payload)) lines_.flush();
+    if (std::holds_alternative<trace::RecordingEnded>(event.payload)) lines_.flush(std::chrono::seconds(2));
+    if (!metrics_ || event.time < next_update_) return;
+    next_update_ = event.time + std::chrono::seconds(1);
+    meter_.update(analysis_.status());
+    metrics_->publish(meter_, lines_.dropped());
+  }
+
+ private:
+  static void tell_note(const std::string& text) { print_status(exporters::printable(text) + "\n"); }
+
+  static void tell_of(const trace::Event& event) {
+    if (const auto* note = std::get_if<trace::Note>(&event.payload)) tell_note(note->text);
+    if (const auto* found = std::get_if<trace::ProcessFound>(&event.payload))
+      print_status(
+          fmt::format("Tracing process {}: {}\n", event.thread.pid, exporters::printable(found->command)));
+    if (std::holds_alternative<trace::ProcessEnded>(event.payload))
+      print_status(fmt::format("Process {} has ended.\n", event.thread.pid));
+  }
+
+  void on_finding(trace::Analysis::Moment moment, const trace::Finding& finding) {
+    if (metrics_) metrics_->count(moment, finding);
+    // So that whoever reads the line finds it in the metrics.
+    if (metrics_) metrics_->publish(meter_, lines_.dropped());
+    lines_.add(exporters::json_finding_line(moment, finding, began_at_,
+                                            saved_ ? saved_->on_finding(moment, finding) : ""));
+  }
+
+  LineQueue lines_;
+  std::optional<SavedRecordings> saved_;
+  std::optional<exporters::MetricsServer> metrics_;
+  trace::Analysis analysis_;
+  trace::Meter meter_;
+  trace::Duration began_at_{};
+  trace::Time next_update_{};
+};
+
+int watch(WatchSettings& settings) {
+  Targets& targets = settings.targets;
+  auto& pattern = settings.pattern;
+  if (targets.pids.empty() && !pattern)
+    throw UsageError(
+        "say what to watch, with -p PID or with --match PATTERN. This lists the processes: loopscope ps");
+  const StopSignals signals;
+  Watch outputs(settings);
+  probes::Tracer tracer(targets.trace, outputs);
+  targets.start(tracer);
+  if (pattern) print_status("Watching for processes that match, until Ctrl-C.\n");
+  while (pattern ? !signals.received() && !targets.is_time_up() : targets.should_go_on(tracer, signals)) {
+    for (const pid_t pid : pattern ? pattern->look() : std::vector<pid_t>{}) {
+      if (!tracer.follows(pid)) tracer.adopt(pid);
+    }
+    tracer.step();
+  }
+  tracer.finish();
+  return exit_done;
+}
+
+}  // namespace
+
+Verb watch_verb() {
+  const auto settings = std::make_shared<WatchSettings>();
+  std::vector<Option> options{
+      settings->targets.pid_option(),
+      {"--match", "PATTERN",
+       "Trace every process whose command line matches this regular expression, now or later",
+       [=](const std::string& pattern) { settings->pattern.emplace(pattern); }},
+      {"--listen", "[ADDRESS:]PORT", "Serve Prometheus metrics; on loopback unless an address is given",
+       [=](const std::string& address) { settings->listen = parse_listen_address(address); }},
+      {"--save", "FOLDER", "Save a recording around each finding",
+       [=](const std::string& path) { settings->save.folder = path; }},
+      {"--save-interval", "TIME", "The least time between two recordings of one kind of finding (default 1m)",
+       [=](const std::string& time) {
+         settings->save.interval = parse_duration(time, {.allow_zero = true});
+       }},
+      {"--save-limit", "SIZE", "Delete the oldest recordings to stay under this (default 256MB)",
+       [=](const std::string& size) { settings->save.max_bytes = parse_size(size); }},
+      settings->targets.duration_option()};
+  std::ranges::move(settings->targets.trace_options(), std::back_inserter(options));
+  return {
+      .name = "watch",
+      .summary = "Watch for weeks: findings as JSON lines, recordings and metrics",
+      .options = std::move(options),
+      .examples =
+          "  sudo loopscope watch -p 4242 --save incidents\n"
+          "  sudo loopscope watch --match 'node .*server.js' --listen 9464",
+      .run = [=] { return watch(*settings); },
+  };
+}
+
+}  // namespace loopscope::cli

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "probes/backends/bpf/links.hpp"
+#include "probes/backends/taken_snapshot.hpp"
+
+struct loopscope_bpf;
+struct ring_buffer;
+
+namespace loopscope::probes::bpf {
+
+/// The loaded eBPF programs, and their maps.
+class Kernel {
+ public:
+  /// Gets the head of a record. The rest of it follows in memory, and is as long as its kind says.
+  using Reader = std::function<void(const record&)>;
+
+  /// Throws Error, with the fix. Without `allow_batches` it attaches as it must before Linux 6.10.
+  explicit Kernel(bool allow_batches = true);
+
+  /// Says how probes are attached, or throws Error.
+  std::string check_uprobes() const;
+  Links attach(pid_t pid, std::span<const Probe> probes) const;
+  /// The syscall tracepoints cost every process on the host, so they are on only while a token is held.
+  std::shared_ptr<Links> watch_polls();
+  /// Snapshots arrive until the descriptor is closed.
+  Descriptor start_snapshots(pid_t tid, trace::Duration period) const;
+
+  /// Does nothing if a probe has found this loop first.
+  void add_loop(pid_t tid, const loop_state& state) const;
+  std::optional<loop_state> state_of(pid_t tid) const;
+  void set_addresses(pid_t tid, const loop_addresses& addresses) const;
+  void remove_loop(pid_t tid) const;
+
+  /// False if it stopped at `limit` records, with more to come.
+  bool read_records(const Reader& reader, std::size_t limit);
+  void read_snapshots(const SnapshotReader& reader);
+  /// Becomes readable when a snapshot has arrived.
+  int snapshot_descriptor() const;
+  std::uint64_t lost_records() const;
+  std::uint64_t lost_snapshots() const;
+
+ private:
+  using Ring = std::unique_ptr<ring_buffer, void (*)(ring_buffer*)>;
+  struct Reading {
+    const Reader* reader = nullptr;
+    std::size_t remaining = 0;
+    std::exception_ptr failure;
+  };
+  Ring open_ring(int map);
+  bool read_ring(const Ring& ring, const Reader& reader, std::size_t limit);
+
+  bool batches_;
+  std::unique_ptr<loopscope_bpf, void (*)(loopscope_bpf*)> object_;
+  Reading reading_;
+  Ring events_;
+  Ring snapshots_;
+  std::weak_ptr<Links> poll_watch_;
+};
+
+}  // namespace loopscope::probes::bpf

@@ -1,0 +1,48 @@
+// Attaches eBPF programs. A link lives only as long as its descriptor, so a tracer that dies leaves none.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "probes/runtimes/runtime.hpp"
+#include "trace/descriptor.hpp"
+
+namespace loopscope::probes::bpf {
+
+/// Detaches on other threads, since the kernel takes tens of milliseconds over each link.
+class Links {
+ public:
+  Links() = default;
+  Links(Links&&) = default;
+  Links& operator=(Links other) noexcept {
+    links_.swap(other.links_);
+    return *this;
+  }
+  ~Links();
+
+  void add(Descriptor link) { links_.push_back(std::move(link)); }
+  bool empty() const { return links_.empty(); }
+
+ private:
+  std::vector<Descriptor> links_;
+};
+
+/// BPF_TRACE_UPROBE_MULTI, which is newer than the headers that loopscope builds with.
+inline constexpr int batch_attach_type = 48;
+
+/// Whether one link can hold all of a file's probes, and fire them in every thread of one process.
+bool kernel_has_batch_uprobes();
+
+/// For perf_event_open. Throws Error on a kernel without uprobes.
+std::uint32_t uprobe_event_type();
+
+/// Both throw Error. The probes fire only in `pid`.
+Links attach_as_batch(int program, pid_t pid, std::span<const Probe> probes);
+Links attach_one_by_one(int program, pid_t pid, std::span<const Probe> probes);
+
+/// Runs the program each time that the thread has had `period` of CPU. Empty if the thread is gone.
+Descriptor attach_to_cpu_clock(int program, pid_t tid, trace::Duration period);
+/// The next run comes a whole `period` from now.
+void change_period(const Descriptor& clock, trace::Duration period);
+
+}  // namespace loopscope::probes::bpf

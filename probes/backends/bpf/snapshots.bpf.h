@@ -1,0 +1,91 @@
+// Takes snapshots: on a loop's CPU clock, and where a job is submitted to a pool that is backed up.
+#pragma once
+
+#include "probes/backends/bpf/common.bpf.h"
+
+struct {
+  __uint(type, BPF_MAP_TYPE_RINGBUF);
+  __uint(max_entries, SNAPSHOT_RING_BYTES);
+} snapshots SEC(".maps");
+
+/// By thread, and not by CPU, since a probe can be preempted. The tracer adds and removes them.
+struct {
+  __uint(type, BPF_MAP_TYPE_HASH);
+  __uint(max_entries, MAX_LOOPS);
+  __type(key, __u32);
+  __type(value, struct snapshot_drafts);
+} drafts SEC(".maps");
+
+enum { ORIGIN_SLOT_BITS = 12, NS_BETWEEN_ORIGINS = 50000000 };
+
+/// When an origin was last sent, by a hash of the thread and the job's kind.
+__u64 last_origin_ns[1 << ORIGIN_SLOT_BITS] = {};
+
+/// False if the snapshot needs more room than this. The ring takes only sizes that are constants.
+static __always_inline bool send_if_it_fits(const struct snapshot_record* start,
+                                            const struct function_route* route, __u32 frame_room,
+                                            __u32 stack_room) {
+  if (start->snapshot.frame_count > frame_room || start->snapshot.stack_size > stack_room) return false;
+  struct snapshot_record* record = bpf_ringbuf_reserve(
+      &snapshots, sizeof *record + frame_room * sizeof(struct linked_frame) + stack_room, 0);
+  if (!record) {
+    __sync_fetch_and_add(&lost_snapshots, 1);
+    return true;
+  }
+  bpf_probe_read_kernel(record, sizeof *record, start);
+  record->frame_room = frame_room;
+  struct linked_frame* frames = (struct linked_frame*)(record + 1);
+  copy_stack(THIS_PROCESS, &record->snapshot, (__u8*)(frames + frame_room), stack_room);
+  copy_frames(THIS_PROCESS, route, &record->snapshot, frames, frame_room);
+  // Waking the tracer would cost it more than the snapshot does, and it comes by within an interval.
+  const bool is_filling = bpf_ringbuf_query(&snapshots, BPF_RB_AVAIL_DATA) > SNAPSHOT_RING_BYTES / 8;
+  bpf_ringbuf_submit(record, is_filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+  return true;
+}
+
+/// Global, so that it is verified once.
+__noinline int send_snapshot(const struct record* head, const struct job_facts* job) {
+  if (!head || !job) return 0;
+  const __u32 tid = head->tid;
+  const struct loop_addresses* known = bpf_map_lookup_elem(&addresses, &tid);
+  // The clock can interrupt a probe, so each has a draft of its own.
+  struct snapshot_drafts* own = bpf_map_lookup_elem(&drafts, &tid);
+  if (!known || !own) return 0;
+  struct snapshot_record* draft = head->kind == RECORD_SNAPSHOT ? &own->on_clock : &own->on_probe;
+  draft->head = *head;
+  draft->job = *job;
+  __builtin_memset(&draft->snapshot, 0, sizeof draft->snapshot);
+  // The thread's own registers, even if the clock interrupted it inside the kernel.
+  bpf_probe_read_kernel(&draft->snapshot.registers, sizeof draft->snapshot.registers,
+                        (const void*)bpf_task_pt_regs(bpf_get_current_task_btf()));
+  begin_snapshot(THIS_PROCESS, known, &draft->snapshot);
+  // 7, 21 and 73 KB. Only what is copied is written to.
+  if (!send_if_it_fits(draft, &known->functions, 48, SNAPSHOT_STACK_UNDER_JAVASCRIPT) &&
+      !send_if_it_fits(draft, &known->functions, SNAPSHOT_INNER_FRAMES, SNAPSHOT_STACK_UNDER_RUNTIME))
+    send_if_it_fits(draft, &known->functions, SNAPSHOT_FRAMES, SNAPSHOT_STACK);
+  return 0;
+}
+
+/// Whether the job will have to wait, or takes the last thread that others could have had.
+static __always_inline bool meets_full_pool(const struct loop_addresses* known, const struct job_facts* job) {
+  if (known->pool_waiting != 0) return target_u32(THIS_PROCESS, known->pool_waiting) != 0;
+  if (known->pool_queue == 0) return false;
+  if (job->request_type == REQUEST_GETADDRINFO || job->request_type == REQUEST_GETNAMEINFO) {
+    if (target_u32(THIS_PROCESS, known->pool_slow_io) != 0) return true;
+  }
+  return target_u32(THIS_PROCESS, known->pool_idle_threads) <= 1 ||
+         target_word(THIS_PROCESS, known->pool_queue) != known->pool_queue;
+}
+
+static __always_inline void send_origin(const struct hit* hit, const struct job_facts* job) {
+  const __u64 golden_ratio = 0x9e3779b97f4a7c15;
+  const __u64 kind =
+      job->callback + job->node_vtable + job->literal_kind + (job->fs_operation << 4) + job->request_type;
+  __u64* last = &last_origin_ns[(kind + ((__u64)hit->tid << 32)) * golden_ratio >> (64 - ORIGIN_SLOT_BITS)];
+  if (hit->time_ns - *last < NS_BETWEEN_ORIGINS) return;
+  const struct loop_addresses* known = bpf_map_lookup_elem(&addresses, &hit->tid);
+  if (!known || !meets_full_pool(known, job)) return;
+  *last = hit->time_ns;
+  const struct record head = head_of(hit, RECORD_JOB_ORIGIN, 0, 0);
+  send_snapshot(&head, job);
+}

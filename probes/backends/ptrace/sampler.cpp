@@ -1,0 +1,134 @@
+#include "probes/backends/ptrace/sampler.hpp"
+
+#include <sys/eventfd.h>
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "probes/backends/ptrace/stop.hpp"
+#include "probes/backends/ptrace/thread_reader.hpp"
+#include "probes/process/random_period.hpp"
+
+namespace loopscope::probes::ptrace {
+
+struct Sampler::Inbox {
+  void add(TakenSnapshot taken) {
+    constexpr std::size_t capacity = 1024;
+    const std::scoped_lock lock(mutex);
+    if (snapshots.size() == capacity) {
+      ++lost;
+      return;
+    }
+    snapshots.push_back(std::move(taken));
+    ::eventfd_write(bell.get(), 1);
+  }
+
+  Descriptor bell{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+  std::mutex mutex;
+  std::vector<TakenSnapshot> snapshots;
+  std::uint64_t lost = 0;
+  std::optional<trace::ThreadId> refusal;
+};
+
+struct Sampler::Task::Shared {
+  /// Waits until the next snapshot is due, which a stall's first is at once. Empty once none is wanted.
+  std::optional<Order> next_order() {
+    std::unique_lock lock(mutex);
+    if (!order) return order;
+    changed.wait_for(lock, random_period(order->period), [&, was_profile = order->is_profile] {
+      return !order || (was_profile && !order->is_profile);
+    });
+    return order;
+  }
+
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::optional<Order> order;
+  StopRecord stops;
+};
+
+namespace {
+
+void sample(Sampler::Inbox& inbox, Sampler::Task::Shared& task, trace::ThreadId thread) {
+  ThreadReader reader(thread, task.stops);
+  trace::Duration clock{};
+  Instant last_look = Clock::now();
+  int refusals = 0;
+  while (const auto order = task.next_order()) {
+    const Instant now = Clock::now();
+    const trace::Duration elapsed = now - std::exchange(last_look, now);
+    if (!reader.is_running()) continue;
+    TakenSnapshot taken{.head = {.time_ns = static_cast<__u64>(now.time_since_epoch().count()),
+                                 .pid = static_cast<__u32>(thread.pid),
+                                 .tid = static_cast<__u32>(thread.tid),
+                                 .kind = RECORD_SNAPSHOT},
+                        .clock = clock + elapsed};
+    const auto result = reader.read(*order, taken);
+    if (result == Stop::Result::gone) return;
+    if (result != Stop::Result::refused) {
+      clock = taken.clock;
+      inbox.add(std::move(taken));
+    }
+    // Another loopscope may have the thread for a moment.
+    constexpr int patience = 5;
+    refusals = result == Stop::Result::refused ? refusals + 1 : 0;
+    if (refusals == patience) {
+      const std::scoped_lock lock(inbox.mutex);
+      inbox.refusal = thread;
+    }
+  }
+}
+
+}  // namespace
+
+Sampler::Task::Task(std::shared_ptr<Inbox> inbox, trace::ThreadId thread, const Order& order)
+    : shared_(std::make_shared<Shared>()) {
+  shared_->order = order;
+  defer_suspension();
+  // Nothing waits for it, since it may itself be waiting for a thread that the kernel holds.
+  std::thread([inbox = std::move(inbox), shared = shared_, thread] {
+    sample(*inbox, *shared, thread);
+  }).detach();
+}
+
+Sampler::Task::~Task() {
+  const std::scoped_lock lock(shared_->mutex);
+  shared_->order.reset();
+  shared_->changed.notify_one();
+}
+
+void Sampler::Task::change(const Order& order) {
+  const std::scoped_lock lock(shared_->mutex);
+  const auto before = std::exchange(shared_->order, order);
+  if (before && before->is_profile && !order.is_profile) shared_->changed.notify_one();
+}
+
+std::uint64_t Sampler::Task::stop_mark() const { return shared_->stops.mark; }
+
+trace::Duration Sampler::Task::usual_stop() const { return shared_->stops.usual_length; }
+
+Sampler::Sampler() : inbox_(std::make_shared<Inbox>()) {}
+
+int Sampler::snapshot_descriptor() const { return inbox_->bell.get(); }
+
+void Sampler::read_snapshots(const SnapshotReader& reader) {
+  std::unique_lock lock(inbox_->mutex);
+  eventfd_t unused = 0;
+  ::eventfd_read(inbox_->bell.get(), &unused);
+  std::vector<TakenSnapshot> arrived = std::exchange(inbox_->snapshots, {});
+  lock.unlock();
+  for (TakenSnapshot& each : arrived) reader(std::move(each));
+}
+
+std::uint64_t Sampler::lost_snapshots() const {
+  const std::scoped_lock lock(inbox_->mutex);
+  return inbox_->lost;
+}
+
+std::optional<trace::ThreadId> Sampler::take_refusal() {
+  const std::scoped_lock lock(inbox_->mutex);
+  return std::exchange(inbox_->refusal, std::nullopt);
+}
+
+}  // namespace loopscope::probes::ptrace

@@ -1,0 +1,69 @@
+#include "probes/backends/ptrace/short_io_guard.hpp"
+
+#include <thread>
+
+#include "probes/arch/syscalls.hpp"
+
+namespace loopscope::probes::ptrace {
+namespace {
+
+constexpr std::chrono::milliseconds lately(50);
+
+}  // namespace
+
+ShortIoGuard::Ticks ShortIoGuard::ticks() const {
+  constexpr int user_time_field = 14, system_time_field = 15;
+  return {Clock::now(), stat_field(thread_, user_time_field).value_or(0),
+          stat_field(thread_, system_time_field).value_or(0)};
+}
+
+bool ShortIoGuard::is_running() {
+  const auto sleep = sleep_of(thread_);
+  if (sleep && !cpu_is_epoll_wait(sleep->syscall) &&
+      syscall_info(sleep->syscall).waits == SyscallInfo::Waits::on_descriptor)
+    last_transfer_ = Clock::now();
+  if (sleep) was_seen_asleep_ = true;
+  return !sleep;
+}
+
+bool ShortIoGuard::is_mostly_in_kernel() {
+  const Ticks now = ticks();
+  if (now.at - newer_.at > lately) older_ = std::exchange(newer_, now);
+  return now.user - older_.user <= now.system - older_.system;
+}
+
+bool ShortIoGuard::has_slept() {
+  const std::uint64_t sleeps = sleep_count_of(thread_).value_or(0);
+  return std::exchange(sleeps_, sleeps) != sleeps;
+}
+
+/// A transfer with a quick peer sleeps often, but too briefly for a look to catch it.
+bool ShortIoGuard::has_suspicious_sleeps() {
+  bool sleeps = has_slept();
+  if (sleeps) {
+    // A transfer sleeps again within this time. Most other work, such as the collector's, does not.
+    std::this_thread::sleep_for(std::chrono::microseconds(300));
+    if (!is_running()) return true;
+    sleeps = has_slept();
+  }
+  looks_with_sleeps_ = sleeps ? looks_with_sleeps_ + 1 : 0;
+  constexpr int patience = 6;
+  if (looks_with_sleeps_ < patience) return looks_with_sleeps_ > 0;
+  // There is no calm to wait for, so it depends on what the thread sleeps in.
+  looks_with_sleeps_ = patience;
+  if (was_seen_asleep_) return last_transfer_.has_value();
+  const Instant until = Clock::now() + std::chrono::microseconds(500);
+  while (is_running() && Clock::now() < until) continue;
+  return true;
+}
+
+bool ShortIoGuard::may_be_under_way(bool is_spinning) {
+  const bool is_in_kernel = !is_spinning && is_mostly_in_kernel();
+  return has_suspicious_sleeps() || is_in_kernel || has_slept_in_one_lately();
+}
+
+bool ShortIoGuard::has_slept_in_one_lately() const {
+  return last_transfer_ && Clock::now() - *last_transfer_ < lately;
+}
+
+}  // namespace loopscope::probes::ptrace

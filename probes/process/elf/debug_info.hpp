@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "probes/arch/cpu.h"
+#include "probes/process/elf/elf_file.hpp"
+
+struct Dwarf;
+struct Dwarf_CFI_s;
+
+namespace loopscope::probes {
+
+/// How to get from a frame to its caller's. The return address lies just below the caller's stack pointer.
+struct UnwindRule {
+  cpu_register base = CPU_STACK_POINTER;
+  std::int64_t caller_stack_pointer = 0;            ///< from `base`
+  std::optional<std::int64_t> saved_frame_pointer;  ///< from the caller's stack pointer; empty if unchanged
+  bool is_outermost = false;
+};
+
+struct SourcePlace {
+  std::string function;  ///< with its namespaces and classes
+  std::string file;
+  std::uint32_t line = 0;
+  std::uint32_t column = 0;
+  std::uint32_t start_line = 0;
+};
+
+/// A file's DWARF: its unwind tables, which every file has, and its source positions, which few do.
+class DebugInfo {
+ public:
+  /// `file` must outlive it.
+  explicit DebugInfo(const ElfFile& file);
+
+  std::optional<UnwindRule> unwind_rule(LinkAddress address) const;
+  /// The function there, after those inlined into it. Empty without debug information.
+  std::vector<SourcePlace> source_places(LinkAddress address);
+
+ private:
+  ElfHandle elf_;
+  std::unique_ptr<Dwarf_CFI_s, int (*)(Dwarf_CFI_s*)> unwind_tables_;
+  std::optional<std::unique_ptr<Dwarf, int (*)(Dwarf*)>> dwarf_;  ///< opened when first needed
+  std::map<std::uint64_t, std::string> function_names_;
+};
+
+}  // namespace loopscope::probes

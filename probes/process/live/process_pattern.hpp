@@ -1,0 +1,33 @@
+#pragma once
+
+#include <regex.h>
+#include <sys/types.h>
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "probes/process/duty_cycle.hpp"
+
+namespace loopscope::probes {
+
+/// Selects processes by their command lines, as `pgrep -f` does.
+class ProcessPattern {
+ public:
+  /// An extended regular expression. Throws UsageError if it is none.
+  explicit ProcessPattern(const std::string& pattern);
+  ~ProcessPattern() { ::regfree(&expression_); }
+  ProcessPattern(const ProcessPattern&) = delete;
+  ProcessPattern& operator=(const ProcessPattern&) = delete;
+
+  /// Those that match, other than loopscope and what started it. Empty when it is too soon to look again.
+  std::vector<pid_t> look();
+
+ private:
+  regex_t expression_{};
+  std::vector<pid_t> ancestors_;
+  DutyCycle looks_{
+      {.per_cost = 200, .least = std::chrono::milliseconds(250), .most = std::chrono::seconds(5)}};
+};
+
+}  // namespace loopscope::probes

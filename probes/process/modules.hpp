@@ -1,0 +1,70 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "probes/process/duty_cycle.hpp"
+#include "probes/process/elf/elf_file.hpp"
+#include "probes/process/live/procfs.hpp"
+
+namespace loopscope::probes {
+
+/// A file of code, where one process has loaded it.
+struct Module {
+  std::shared_ptr<const ElfFile> elf;
+  std::string path;
+  std::uint64_t inode = 0;
+  std::uint64_t bias = 0;
+
+  Address locate(LinkAddress address) const { return {address + bias}; }
+  /// Null when the file has no such symbol.
+  Address locate(std::string_view symbol) const;
+};
+
+/// The code that a process has loaded. A Module stays valid as long as this does. Any thread may use it.
+class Modules {
+ public:
+  struct Place {
+    const Module* module;
+    LinkAddress address;
+  };
+
+  explicit Modules(pid_t pid);
+
+  /// Only for as long as no other thread uses this.
+  const std::deque<Module>& all() const { return modules_; }
+  const Module* defining(std::string_view symbol) const;
+  /// Looks for newly loaded files when the address is in none that it knows.
+  std::optional<Place> find(Address address);
+  /// The demangled function or object there, without its parameters; else the file and offset.
+  std::string name_at(Address address);
+  bool is_vdso(Address address) const;
+  /// A string constant. It is read from the file, so it can be had even when the process is gone.
+  std::string literal_at(Address address);
+  /// False for code that the process has copied to other memory, where no probe would fire.
+  bool runs_from_file(const Module& module, LinkAddress address) const;
+  /// `find` looks only now and then. After this, it looks at the next address that it does not know.
+  void expect_new_code();
+
+ private:
+  void read_mappings();
+  void refresh();
+  std::optional<Place> find_known(Address address) const;
+  const Module* module_of(const Mapping& mapping) const;
+  const Mapping* mapping_at(Address address) const;
+
+  pid_t pid_;
+  mutable std::mutex mutex_;       ///< for what follows
+  std::vector<Mapping> mappings_;  ///< of files and the vDSO, by address
+  std::deque<Module> modules_;
+  /// Reading the mappings holds a lock of the target's, for long if its heap is large.
+  DutyCycle reads_{{.per_cost = 200}};
+};
+
+/// "ns::f<int>(char) const" gives "ns::f<int>".
+std::string without_parameters(std::string name);
+
+}  // namespace loopscope::probes

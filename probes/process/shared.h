@@ -1,0 +1,49 @@
+// Lets one walk of the target's memory be compiled both into the eBPF programs and into the tracer.
+#pragma once
+
+#include <linux/types.h>
+
+#ifdef __cplusplus
+
+#include "probes/process/memory.hpp"
+
+#define SHARED inline
+#define SHARED_ONCE inline
+using target_memory = const loopscope::probes::Memory*;
+
+SHARED bool target_read(target_memory memory, __u64 address, void* out, __u32 size) {
+  return memory->read({address}, out, size);
+}
+
+#else
+
+#include <bpf/bpf_helpers.h>
+#include <stdbool.h>
+
+#define SHARED static __always_inline
+/// The verifier checks such a function once, and not at each call.
+#define SHARED_ONCE __noinline
+/// An eBPF program reads the process that it interrupted, so this carries nothing.
+typedef int target_memory;
+#define THIS_PROCESS 0
+
+SHARED bool target_read(target_memory memory, __u64 address, void* out, __u32 size) {
+  // Were it unused, the compiler would pass a stale register for it, which the verifier refuses.
+  asm volatile("" : : "r"(memory));
+  return bpf_probe_read_user(out, size, (const void*)address) == 0;  // NOLINT(performance-no-int-to-ptr)
+}
+
+#endif
+
+/// Zero when unreadable.
+SHARED __u64 target_word(target_memory memory, __u64 address) {
+  __u64 value = 0;
+  target_read(memory, address, &value, sizeof value);
+  return value;
+}
+
+SHARED __u32 target_u32(target_memory memory, __u64 address) {
+  __u32 value = 0;
+  target_read(memory, address, &value, sizeof value);
+  return value;
+}

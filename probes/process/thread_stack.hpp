@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "probes/process/memory.hpp"
+#include "trace/event.hpp"
+
+namespace loopscope::probes {
+
+/// A copy of the oldest part of a thread's stack, which holds the frames that run its loop.
+struct StackBase {
+  Address start;
+  std::vector<Address> words;
+
+  Address address_of(std::size_t index) const { return start + index * word_size; }
+};
+
+/// Does not stop the thread. Below a running thread's stack pointer, the copy holds dead frames.
+/// Empty when the stack cannot be found at this moment.
+StackBase read_stack_base(const Memory& memory, trace::ThreadId thread);
+
+}  // namespace loopscope::probes

@@ -1,0 +1,115 @@
+#include "probes/runtimes/libuv/keepers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstring>
+
+#include "probes/process/descriptors.hpp"
+
+namespace loopscope::probes::libuv {
+namespace {
+
+/// In the order of uv_handle_type.
+constexpr std::array<std::string_view, 17> handle_kinds{
+    "handle",  "async",   "check",  "fs_event", "fs_poll", "handle", "idle", "pipe",  "poll",
+    "prepare", "process", "stream", "tcp",      "timer",   "tty",    "udp",  "signal"};
+
+std::string_view kind_of(const Memory& memory, Address handle) {
+  const unsigned type = memory.get<unsigned>(handle + HANDLE_TYPE).value_or(0);
+  return handle_kinds.at(type < handle_kinds.size() ? type : 0);
+}
+
+trace::Duration from_ms(std::optional<std::uint64_t> ms) {
+  constexpr std::uint64_t longest = std::uint64_t{1} << 40;
+  return std::chrono::milliseconds(std::min(ms.value_or(0), longest));
+}
+
+class HandleReader {
+ public:
+  explicit HandleReader(const Library& library)
+      : library_(library), memory_(library.memory()), descriptors_(library.pid()) {}
+
+  bool keeps_alive(Address handle) const {
+    const unsigned flags = memory_.get<unsigned>(handle + HANDLE_FLAGS).value_or(0);
+    return (flags & (HANDLE_FLAGS_ACTIVE_AND_REFERENCED | HANDLE_FLAGS_CLOSING_OR_CLOSED)) ==
+           HANDLE_FLAGS_ACTIVE_AND_REFERENCED;
+  }
+
+  trace::Keeper read(Address handle) {
+    const std::string_view kind = kind_of(memory_, handle);
+    trace::Keeper keeper{std::string(kind), describe(kind, handle)};
+    if (kind == "timer") {
+      keeper.due_in = time_until_due(memory_, handle);
+      if (const auto repeat = from_ms(memory_.get<std::uint64_t>(handle + TIMER_REPEAT_MS));
+          repeat.count() != 0)
+        keeper.repeat = repeat;
+    }
+    constexpr std::array<std::string_view, 6> with_callback{"timer", "idle",  "prepare",
+                                                            "check", "async", "poll"};
+    if (std::ranges::count(with_callback, kind) != 0)
+      keeper.callback = function_at(memory_.pointer(handle + HANDLE_CALLBACK));
+    return keeper;
+  }
+
+ private:
+  int number_at(Address address) const { return memory_.get<int>(address).value_or(-1); }
+
+  std::optional<trace::Frame> function_at(Address address) const {
+    const trace::Stack frames = library_.runtime().native_frames().frames_at(address);
+    return frames.empty() ? std::nullopt : std::optional(frames.back());
+  }
+
+  std::string describe(std::string_view kind, Address handle) {
+    if (kind == "tcp" || kind == "pipe" || kind == "tty") {
+      const bool listens = bool(memory_.pointer(handle + STREAM_CONNECTION_CALLBACK));
+      return descriptors_.describe(number_at(handle + STREAM_FD)) + (listens ? ", listening" : "");
+    }
+    if (kind == "udp") return descriptors_.describe(number_at(handle + UDP_FD));
+    if (kind == "poll") return descriptors_.describe(number_at(handle + POLL_FD));
+    if (kind == "process") return describe_child(number_at(handle + PROCESS_PID));
+    if (kind == "fs_event") return memory_.text(memory_.pointer(handle + FS_EVENT_PATH), PATH_MAX);
+    if (kind == "fs_poll")
+      return memory_.text(memory_.pointer(handle + FS_POLL_CONTEXT) + FS_POLL_CONTEXT_PATH, PATH_MAX);
+    const char* signal = kind == "signal" ? ::sigabbrev_np(number_at(handle + SIGNAL_NUMBER)) : nullptr;
+    return signal != nullptr ? fmt::format("SIG{}", signal) : "";
+  }
+
+  /// The process knows its children by their ids in its own PID namespace.
+  std::string describe_child(pid_t own_id) {
+    if (children_.empty()) {
+      for (const pid_t child : children_of(library_.pid()))
+        children_[own_id_of({child, child}).value_or(0)] = child;
+    }
+    const auto child = children_.find(own_id);
+    if (child == children_.end()) return fmt::format("child {}", own_id);
+    return fmt::format("child {} ({})", child->second, command_line_of(child->second));
+  }
+
+  const Library& library_;
+  CachedMemory memory_;
+  DescriptorTable descriptors_;
+  std::map<pid_t, pid_t> children_;
+};
+
+}  // namespace
+
+std::optional<trace::Duration> time_until_due(const Memory& memory, Address handle) {
+  constexpr unsigned active = 4;
+  if (kind_of(memory, handle) != "timer" ||
+      (memory.get<unsigned>(handle + HANDLE_FLAGS).value_or(0) & active) == 0)
+    return std::nullopt;
+  return Instant(from_ms(memory.get<std::uint64_t>(handle + TIMER_DUE_MS))) - Clock::now();
+}
+
+std::vector<trace::Keeper> keepers_among(const Library& library, std::span<const Address> handles) {
+  HandleReader reader(library);
+  std::vector<trace::Keeper> keepers;
+  for (const Address handle : handles) {
+    if (reader.keeps_alive(handle)) keepers.push_back(reader.read(handle));
+  }
+  return keepers;
+}
+
+}  // namespace loopscope::probes::libuv

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "probes/runtimes/libuv/library.hpp"
+#include "probes/runtimes/runtime.hpp"
+
+namespace loopscope::probes::libuv {
+
+/// Reads one uv_loop_t.
+class Loop : public LoopReader {
+ public:
+  Loop(const Library& library, pid_t tid, Address loop);
+
+  Address address() const override { return loop_; }
+  std::optional<LoopReading> read() override;
+  LoopPlace place() override;
+  bool are_phases_inferred() const override { return library_.internals().is_recovered; }
+  QueueDepths depths() override;
+  void read_marks(trace::StallSample& sample, bool is_new_stall) override;
+  StackReading read_stack(const Snapshot& taken) override;
+  std::optional<trace::Phase> phase_in(const Snapshot& taken) override;
+  std::optional<NextTimer> next_timer() override;
+  StackReading read_callback(Address callback) override;
+  std::string wakeful_handle() override;
+  std::optional<std::vector<trace::Keeper>> keepers() override;
+  loop_addresses addresses() override;
+
+ protected:
+  const Library& library() const { return library_; }
+  /// The oldest first.
+  std::vector<Address> handles(std::size_t limit) const;
+
+ private:
+  /// A long list is walked again only when one of its ends changes.
+  struct ListLength {
+    Address first;
+    Address last;  ///< null for a list that grows at its front
+    std::uint64_t length = 0;
+  };
+
+  template <typename T>
+  T field(std::size_t offset) const {
+    T value;
+    std::memcpy(&value, &copy_[offset], sizeof value);
+    return value;
+  }
+  void read_metrics(LoopReading& reading) const;
+  std::uint64_t length_of(ListLength& list, Address first, Address last, Address end,
+                          std::uint64_t link) const;
+
+  const Library& library_;
+  pid_t tid_;
+  Address loop_;
+  std::array<std::byte, LOOP_SIZE> copy_{};  ///< as of the last read()
+  Address phase_slot_;
+  bool has_run_ = false;
+  ListLength pending_;
+  ListLength closing_;
+};
+
+}  // namespace loopscope::probes::libuv

@@ -1,0 +1,64 @@
+#include "probes/runtimes/libuv/running_jobs.hpp"
+
+#include <algorithm>
+
+namespace loopscope::probes::libuv {
+namespace {
+
+/// How far below the frame the job's functions have saved the register that holds it.
+constexpr std::size_t stack_words = 96;
+/// Such a word points to the item, or to the request or the object around it.
+constexpr std::size_t request_words = (ITEM_IN_FS + ITEM_QUEUE_NODE) / word_size + 8;
+
+/// A thread links the item that it takes to itself, and clears its work function when that has returned.
+Address running_item_near(const Memory& memory, Address word) {
+  const Address from = word - ITEM_QUEUE_NODE;
+  const std::vector<Address> words = memory.words(from, request_words);
+  constexpr std::size_t node = ITEM_QUEUE_NODE / word_size;
+  for (std::size_t index = 0; index + node + 1 < words.size(); ++index) {
+    const Address item = from + index * word_size;
+    const Address link = item + ITEM_QUEUE_NODE;
+    if (words[index + node] == link && words[index + node + 1] == link && words[index] && words[index + 1]) {
+      job_facts facts{};
+      read_job_facts(&memory, item.value, words[index + ITEM_LOOP / word_size].value, &facts);
+      if (facts.request_type != REQUEST_NONE) return item;
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+void RunningJobs::find_threads() {
+  const Internals::Item& worker = library_.internals().worker;
+  const Address start = library_.locate(worker);
+  const std::vector<pid_t> threads = threads_of(library_.pid());
+  std::erase_if(frames_,
+                [&](const auto& entry) { return !std::ranges::binary_search(threads, entry.first); });
+  for (const pid_t tid : threads) {
+    if (!worker || frames_[tid]) continue;
+    const StackBase stack = read_stack_base(library_.memory(), {library_.pid(), tid});
+    for (std::size_t index = stack.words.size(); index-- > 0 && !frames_[tid];) {
+      if (stack.words[index] > start && stack.words[index] - start < worker->size)
+        frames_[tid] = stack.address_of(index);
+    }
+  }
+}
+
+std::set<Address> RunningJobs::find(std::uint32_t pool_size) {
+  if (std::ranges::count_if(frames_, [](const auto& entry) { return bool(entry.second); }) < pool_size)
+    find_threads();
+  const CachedMemory memory(library_.memory());
+  std::set<Address> items;
+  for (const auto& [tid, frame] : frames_) {
+    if (!frame) continue;
+    const std::vector<Address> words = memory.words(frame - stack_words * word_size, stack_words);
+    for (auto word = words.rbegin(); word != words.rend(); ++word) {
+      const Address item = may_be_pointer(*word) ? running_item_near(memory, *word) : Address{};
+      if (item && items.insert(item).second) break;
+    }
+  }
+  return items;
+}
+
+}  // namespace loopscope::probes::libuv

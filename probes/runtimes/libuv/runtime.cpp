@@ -1,0 +1,102 @@
+#include "probes/runtimes/libuv/runtime.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "probes/runtimes/libuv/loop.hpp"
+#include "probes/runtimes/libuv/sites.hpp"
+#include "trace/error.hpp"
+
+namespace loopscope::probes::libuv {
+namespace {
+
+/// In the order of uv_fs_type.
+constexpr std::array<std::string_view, 37> fs_operations{
+    "custom",    "open",      "close",  "read",    "write",    "sendfile", "stat",    "lstat",
+    "fstat",     "ftruncate", "utime",  "futime",  "access",   "chmod",    "fchmod",  "fsync",
+    "fdatasync", "unlink",    "rmdir",  "mkdir",   "mkdtemp",  "rename",   "scandir", "link",
+    "symlink",   "readlink",  "chown",  "fchown",  "realpath", "copyfile", "lchown",  "opendir",
+    "readdir",   "closedir",  "statfs", "mkstemp", "lutime"};
+
+}  // namespace
+
+LibuvRuntime::LibuvRuntime(ProcessView process, const Module& module, const Module* all_runtime)
+    : Runtime(std::move(process), all_runtime),
+      library_(*this, module),
+      pool_(library_, [this](const job_facts& facts) { return job_kind(facts); }) {}
+
+trace::ProcessFound LibuvRuntime::describe() const {
+  const unsigned version = library_.internals().version;
+  return {command_line_of(library_.pid()), "libuv",
+          fmt::format("{}.{}.{}", version >> 16, version >> 8 & 0xff, version & 0xff)};
+}
+
+std::vector<Probe> LibuvRuntime::probes(trace::Detail detail) const {
+  const Module& module = library_.module();
+  if (!library_.run().is_understood()) {
+    throw Error(fmt::format("libuv's phase functions were not found in {}{}", module.path,
+                            library_.internals().is_recovered
+                                ? ", by name or by their code. A libuv that keeps its symbols can be timed"
+                                : ""));
+  }
+  std::vector<Probe> probes = phase_probes(module, library_.run());
+  std::ranges::copy(pool_probes(module, library_.internals()), std::back_inserter(probes));
+  if (detail == trace::Detail::callbacks) {
+    std::ranges::copy(callback_probes(module, library_.internals(), library_.run()),
+                      std::back_inserter(probes));
+  }
+  const auto fires = [&](const Probe& probe) {
+    return library_.modules().runs_from_file(module, probe.address);
+  };
+  if (!std::ranges::all_of(probes, fires)) {
+    throw Error("the process runs from a copy of its code, as under --use-largepages, where no probe can go");
+  }
+  return probes;
+}
+
+Address LibuvRuntime::loop_of(pid_t tid) const {
+  const StackBase stack = read_stack_base(library_.memory(), {library_.pid(), tid});
+  const Address slot = library_.find_phase_slot(stack);
+  if (const Address running = slot ? library_.find_running_loop(stack, slot) : Address{}) return running;
+  return slot ? library_.default_loop() : Address{};
+}
+
+std::unique_ptr<LoopReader> LibuvRuntime::find_loop(pid_t tid) {
+  // The kernel's submission thread is the one sure sign: newer libuv holds a ring even when files skip it.
+  if (name_of({library_.pid(), tid}).starts_with("iou-sqp")) {
+    note_once(
+        "File work in this process goes through io_uring, past the thread pool, so the pool's figures leave "
+        "it out. Start the process with UV_USE_IO_URING=0 to see it.");
+    return nullptr;
+  }
+  const Address loop = loop_of(tid);
+  return library_.is_loop(loop) ? open_loop(tid, loop) : nullptr;
+}
+
+std::unique_ptr<LoopReader> LibuvRuntime::open_loop(pid_t tid, Address loop) {
+  return std::make_unique<Loop>(library_, tid, loop);
+}
+
+std::string LibuvRuntime::job_kind(const job_facts& facts) {
+  switch (facts.request_type) {
+    case REQUEST_FS:
+      return facts.fs_operation < fs_operations.size()
+                 ? "fs." + std::string(fs_operations[facts.fs_operation])
+                 : "fs";
+    case REQUEST_GETADDRINFO:
+      return "dns.lookup";
+    case REQUEST_GETNAMEINFO:
+      return "dns.lookupService";
+    case REQUEST_RANDOM:
+      return "random";
+    case REQUEST_WORK:
+      return work_kind(facts);
+    default:
+      return "unknown";
+  }
+}
+
+std::string LibuvRuntime::work_kind(const job_facts& facts) { return callback_name({facts.callback}); }
+
+}  // namespace loopscope::probes::libuv

@@ -1,0 +1,142 @@
+#include "probes/runtimes/libuv/sites.hpp"
+
+#include <algorithm>
+
+namespace loopscope::probes::libuv {
+namespace {
+
+using Kind = Instruction::Kind;
+using trace::Phase;
+
+static_assert(PHASE_POLL_WAIT == static_cast<int>(Phase::poll_wait) &&
+              PHASE_UNKNOWN == trace::phase_names.size());
+static_assert(QUEUE_CLOSING == static_cast<int>(trace::Queue::closing) &&
+              QUEUE_COUNT == trace::queue_names.size());
+
+site meaning(site_kind kind, unsigned code = 0) {
+  return {.kind = static_cast<__u8>(kind), .code = static_cast<__u8>(code)};
+}
+
+/// Where a pass over the pending queue takes the queue's last node, which it does only if there is one.
+std::optional<LinkAddress> pending_work_before(const RunFunction& run, Phase next) {
+  std::vector<LinkAddress> found;
+  for (const Instruction& each : run.code()) {
+    if (each.kind != Kind::load || each.memory->offset != LOOP_PENDING_QUEUE + word_size) continue;
+    if (each.memory->base != CPU_STACK_POINTER && run.next_phase_called(each) == next)
+      found.push_back(each.address);
+  }
+  return found.size() == 1 ? std::optional(found.front()) : std::nullopt;
+}
+
+/// The close phase moves its list from the loop to a register, and then branches on whether it is empty.
+void place_at_closing_work(const Code& code, LinkAddress from, Probe& probe) {
+  std::optional<cpu_register> holder;
+  for (const Instruction* each = code.at(from); each->address < probe.address; each = code.at(each->next)) {
+    if (each->kind == Kind::load && each->memory->offset == LOOP_CLOSING_HANDLES) {
+      holder = each->destination;
+    } else if (holder && each->destination == holder) {
+      probe.address = from;
+      return;
+    }
+  }
+  if (!holder) return;
+  probe.meaning.flags |= SITE_HOLDS_CLOSING;
+  probe.meaning.holder = *holder;
+  const Instruction* branch = code.at(probe.address);
+  // The head of the loop over the handles would be hit for each of them.
+  const auto also_leads_there = [&](const Instruction& each) {
+    return &each != branch && each.immediate == branch->next_if_unequal;
+  };
+  if (branch->next_if_unequal && std::ranges::none_of(code, also_leads_there))
+    probe.address = *branch->next_if_unequal;
+}
+
+/// The pending and close phases have no call of their own, and are nearly always empty. So where the code
+/// allows, the probe lies on the path that only a phase with work takes; else just after the call before.
+std::optional<Probe> inlined_phase_after(const Module& module, const RunFunction& run,
+                                         const Instruction& call, Phase phase) {
+  const Code& code = run.code();
+  Probe probe{&module, code.cheapest_from(call.next),
+              meaning(SITE_PHASE_RETURNED, static_cast<unsigned>(phase))};
+  const Instruction* probed = code.at(probe.address);
+  if (probed == nullptr || run.phase_called_by(*probed)) return std::nullopt;
+  if (phase == Phase::check) {
+    place_at_closing_work(code, call.next, probe);
+  } else if (const auto work = pending_work_before(run, phase == Phase::poll ? Phase::check : Phase::idle)) {
+    probe.address = *work;
+  }
+  return probe;
+}
+
+std::vector<Instruction> indirect_calls(const Code& code) {
+  std::vector<Instruction> calls;
+  for (const Instruction& each : code) {
+    if (each.is_call() && each.calls_back()) calls.push_back(each);
+  }
+  return calls;
+}
+
+bool probe_around_callbacks(const Module& module, const Internals::Item& function, site_kind before,
+                            site_kind after, std::vector<Probe>& probes) {
+  const Code code(*module.elf, function);
+  const auto calls = indirect_calls(code);
+  for (const Instruction& call : calls) {
+    probes.push_back({&module, call.address, meaning(before)});
+    probes.push_back({&module, code.cheapest_from(call.next), meaning(after)});
+  }
+  return !calls.empty();
+}
+
+bool probe_entry(const Module& module, const Internals::Item& function, site what,
+                 std::vector<Probe>& probes) {
+  const Code code(*module.elf, function);
+  if (!code.empty()) probes.push_back({&module, code.cheapest_entry(), what});
+  return !code.empty();
+}
+
+}  // namespace
+
+std::vector<Probe> phase_probes(const Module& module, const RunFunction& run) {
+  const Code& code = run.code();
+  std::vector<Probe> probes{{&module, code.cheapest_entry(), meaning(SITE_RUN_ENTERED)}};
+  for (const Instruction& each : code) {
+    if (each.kind == Kind::ret) probes.push_back({&module, each.address, meaning(SITE_RUN_RETURNING)});
+    const auto phase = run.phase_called_by(each);
+    if (!phase) continue;
+    probes.push_back({&module, each.address, meaning(SITE_PHASE_CALLED, static_cast<unsigned>(*phase))});
+    if (phase != Phase::timers && phase != Phase::poll && phase != Phase::check) continue;
+    const auto after = inlined_phase_after(module, run, each, *phase);
+    if (after && std::ranges::count(probes, after->address, &Probe::address) == 0) probes.push_back(*after);
+  }
+  return probes;
+}
+
+std::vector<Probe> pool_probes(const Module& module, const Internals& internals) {
+  std::vector<Probe> probes;
+  const bool whole =
+      probe_entry(module, internals.submit, meaning(SITE_JOB_SUBMITTED), probes) &&
+      probe_entry(module, internals.queue_work, meaning(SITE_WORK_QUEUED), probes) &&
+      probe_around_callbacks(module, internals.worker, SITE_JOB_STARTED, SITE_JOB_FINISHED, probes) &&
+      probe_around_callbacks(module, internals.work_done, SITE_JOB_CALLBACK_BEGAN, SITE_JOB_CALLBACK_ENDED,
+                             probes);
+  return whole ? probes : std::vector<Probe>{};
+}
+
+std::vector<Probe> callback_probes(const Module& module, const Internals& internals, const RunFunction& run) {
+  std::vector<Probe> probes;
+  for (unsigned kind = 0; kind < internals.watchers.size(); ++kind) {
+    probe_entry(module, internals.watchers[kind], meaning(SITE_WATCHER_CALLED, kind), probes);
+  }
+  for (const auto& function : {internals.timers, internals.idle, internals.prepare, internals.check}) {
+    for (const Instruction& call : indirect_calls(Code(*module.elf, function))) {
+      probes.push_back({&module, call.address, meaning(SITE_HANDLE_CALLED, HANDLE_CALLBACK)});
+    }
+  }
+  for (const Instruction& call : indirect_calls(run.code())) {
+    if (run.phase_returning_to(call.next) != Phase::close) continue;
+    probes.push_back({&module, call.address, meaning(SITE_HANDLE_CALLED, HANDLE_CLOSE_CALLBACK)});
+  }
+  return probes;
+}
+
+}  // namespace loopscope::probes::libuv

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+
+#include "probes/process/modules.hpp"
+#include "probes/runtimes/node/requests.hpp"
+#include "probes/runtimes/snapshot.h"
+#include "probes/runtimes/v8/code_layout.hpp"
+#include "probes/runtimes/v8/heap.hpp"
+
+namespace loopscope::probes::node {
+
+/// One build of Node: V8's layout, and Node's own offsets.
+struct Build {
+  /// Throws Error, naming what is missing.
+  Build(const Module& module, const Memory& memory);
+
+  v8::Layout layout;
+  std::optional<v8::CodeLayout> code_layout;
+  std::string code_layout_problem;  ///< why that is empty
+  std::optional<RequestLayout> requests;
+  int environment_slot;
+  std::optional<int> async_ids;  ///< in the Environment, the pointer to them
+};
+
+struct AsyncIds {
+  double running;
+  double trigger;
+  double newest;
+};
+
+/// What one thread's JavaScript keeps outside the heap, where nothing moves.
+struct Environment {
+  Address address;
+  Address isolate;
+  Address microtask_queue;
+  Address async_ids;       ///< an AsyncIds
+  Address timer_callback;  ///< a handle to processTimers
+  node_addresses addresses{};
+};
+
+/// `handle` is any libuv handle that lies inside the node::Environment. Each step is checked against the
+/// live process, so this is empty until Node has finished setting up.
+std::optional<Environment> find_environment(const Memory& memory, const Build& build, Address handle);
+
+}  // namespace loopscope::probes::node

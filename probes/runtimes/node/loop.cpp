@@ -1,0 +1,210 @@
+#include "probes/runtimes/node/loop.hpp"
+
+#include <fmt/core.h>
+
+#include "probes/runtimes/libuv/keepers.hpp"
+#include "probes/runtimes/node/timers.hpp"
+#include "probes/runtimes/sourcemap/loader.hpp"
+#include "probes/runtimes/stacks/stack_reader.hpp"
+#include "trace/error.hpp"
+
+namespace loopscope::probes::node {
+namespace {
+
+std::optional<SourceMap> load_or_note(Runtime& runtime, const std::string& file, const std::string& url) {
+  try {
+    return load_source_map(runtime.pid(), file, url);
+  } catch (const Error& error) {
+    // Packages often name maps that they do not ship.
+    if (file.find("/node_modules/") != std::string::npos) return std::nullopt;
+    runtime.note_once(
+        fmt::format("Lines in {} are those of the generated code, since its source map cannot be used ({}).",
+                    file, error.what()));
+    return std::nullopt;
+  }
+}
+
+v8::MapLoader map_loader(Runtime& runtime) {
+  return [&runtime](const std::string& file, const std::string& url) {
+    return std::async(load_or_note, std::ref(runtime), file, url).share();
+  };
+}
+
+std::uint64_t as_id(double value) {
+  constexpr double max_async_id = 0x1p53;
+  return value >= 0 && value <= max_async_id ? static_cast<std::uint64_t>(value) : 0;
+}
+
+}  // namespace
+
+void note_unreadable(Runtime& runtime, std::string_view reason) {
+  runtime.note_once(
+      fmt::format("Node's own queues and its JavaScript stacks cannot be read, because {}. Phases, the pool "
+                  "and native frames "
+                  "are traced, but starvation by ticks or promises will show as one long callback.",
+                  reason));
+}
+
+Loop::Loop(const libuv::Library& library, const Build* build, pid_t tid, Address loop)
+    : libuv::Loop(library, tid, loop), build_(build) {
+  if (build != nullptr && build->code_layout) {
+    frames_.emplace(library.memory(), build->layout, *build->code_layout, map_loader(library.runtime()));
+  }
+}
+
+std::optional<LoopReading> Loop::read() {
+  auto reading = libuv::Loop::read();
+  if (environment_ && !addresses_hold(&library().memory(), &environment_->addresses)) {
+    environment_.reset();
+    build_ = nullptr;
+  }
+  if (reading && !environment_ && build_ != nullptr && looks_.is_due(Clock::now())) look_for_environment();
+  // Once the loop has run out, the exit handlers stand between the process and its end.
+  if (reading && environment_) reading->has_work = true;
+  return reading;
+}
+
+void Loop::look_for_environment() {
+  const Memory& memory = library().memory();
+  // The Environment's check handle, which runs the immediates, is among the first that the loop gets.
+  constexpr std::size_t early_handles = 64;
+  for (const Address handle : handles(early_handles)) {
+    if (memory.get<int>(handle + HANDLE_TYPE) != HANDLE_TYPE_CHECK) continue;
+    environment_ = find_environment(memory, *build_, handle);
+    // A new isolate maps the builtins again. Until that is known, the interpreter looks like compiled code.
+    if (environment_) return library().modules().expect_new_code();
+  }
+  constexpr std::chrono::seconds patience(2);
+  if (looks_.age(Clock::now()) > patience)
+    note_unreadable(library().runtime(), "its objects are not laid out as its constants say");
+}
+
+tick_queue_reading Loop::read_ticks() const {
+  tick_queue_reading reading{};
+  read_tick_queue(&library().memory(), &environment_->addresses.ticks, 1, &reading);
+  return reading;
+}
+
+QueueDepths Loop::depths() {
+  QueueDepths depths = libuv::Loop::depths();
+  depths[QUEUE_TIMERS].reset();
+  if (!environment_) return depths;
+  const Memory& memory = library().memory();
+  const node_addresses& known = environment_->addresses;
+  depths[QUEUE_TIMERS] = memory.get<std::uint32_t>({known.timer_count});
+  depths[QUEUE_IMMEDIATE] = memory.get<std::uint32_t>({known.immediate_count});
+  depths[QUEUE_MICROTASK] = memory.get<std::uint32_t>({known.microtask_count});
+  if (const tick_queue_reading ticks = read_ticks(); ticks.has_depth) depths[QUEUE_NEXT_TICK] = ticks.depth;
+  return depths;
+}
+
+std::string Loop::wakeful_handle() {
+  const std::string handle = libuv::Loop::wakeful_handle();
+  // Node starts this idle handle for as long as an immediate is waiting.
+  return handle.find("ToggleImmediateRef") != std::string::npos ? "a pending setImmediate" : handle;
+}
+
+void Loop::read_marks(trace::StallSample& sample, bool is_new_stall) {
+  libuv::Loop::read_marks(sample, is_new_stall);
+  if (is_new_stall) callbacks_.reset();
+  if (!environment_) return;
+  const Memory& memory = library().memory();
+  const auto& fields = build_->layout.microtasks;
+  const tick_queue_reading ticks = read_ticks();
+  if (ticks.has_position) sample.tick_mark = ticks.position;
+  sample.microtasks_run = memory.get<std::uint64_t>(environment_->microtask_queue + fields.finished_count);
+  sample.in_microtask = memory.get<std::uint8_t>(environment_->microtask_queue + fields.is_running) == 1;
+
+  const auto ids = memory.get<AsyncIds>(environment_->async_ids);
+  // Every tick takes an async id, as do timers and requests.
+  if (ids) sample.ticks_queued = as_id(ids->newest);
+  const QueueDepths waiting = depths();
+  CallbackProgress::Reading reading{waiting[QUEUE_IMMEDIATE].value_or(0) + waiting[QUEUE_TIMERS].value_or(0) +
+                                        waiting[QUEUE_ACTIVE_REQUESTS].value_or(0),
+                                    sample.ticks_queued.value_or(0)};
+  // A callback queues a few ticks. Behind many more, an old id is more likely one of theirs.
+  constexpr unsigned few_ticks = 8;
+  if (ids && !sample.in_microtask && ticks.has_depth && ticks.depth <= few_ticks)
+    reading.running_id = as_id(ids->running);
+  if (!callbacks_) callbacks_.emplace(reading);
+  sample.callback_mark = sample.callback_mark.value_or(0) + callbacks_->count(reading);
+}
+
+StackReading Loop::read_stack(const Snapshot& taken) {
+  Runtime& runtime = library().runtime();
+  StackReading reading = probes::read_stack(taken, runtime.native_frames(), frames_ ? &*frames_ : nullptr);
+  if (frames_ && frames_->take_missing_table()) {
+    runtime.note_once(
+        "This Node keeps no positions for code from V8's Maglev compiler. Such a frame shows the line on "
+        "which its "
+        "function starts, and hides the calls inlined into it. For exact frames, update Node or run it with "
+        "--no-maglev.");
+  }
+  return reading;
+}
+
+std::optional<NextTimer> Loop::next_timer() {
+  if (!environment_) return std::nullopt;
+  return read_next_timer(library().memory(), build_->layout, environment_->timer_callback);
+}
+
+Address Loop::newest_job_callback() {
+  if (!environment_ || !build_->requests) return {};
+  const CachedMemory memory(library().memory());
+  const v8::Heap heap(memory, build_->layout);
+  const v8::Value callback = newest_request_callback(heap, *build_->requests, environment_->address);
+  return {v8::shared_info_of(heap, callback).bits};
+}
+
+StackReading Loop::read_callback(Address callback) {
+  if (!frames_) return {};
+  const auto frame = frames_->function_at({callback.value});
+  return frame ? StackReading{.frames = {*frame}} : StackReading{};
+}
+
+std::vector<trace::Keeper> Loop::timers() {
+  // In the Environment, the one timer handle for all of them comes just before the check handle.
+  constexpr std::uint64_t timer_handle_size = 152;
+  const Address handle{environment_->addresses.open_handle - timer_handle_size};
+  std::vector<trace::Keeper> found;
+  std::uint64_t expected = 0;
+  // The lists change, and the collector moves them, while they are read.
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    found = read_timers(library().memory(), build_->layout, frames_ ? &frames_->functions() : nullptr,
+                        environment_->timer_callback, libuv::time_until_due(library().memory(), handle));
+    expected = depths()[QUEUE_TIMERS].value_or(0);
+    if (found.size() + found.size() / 100 >= std::min<std::uint64_t>(expected, max_timers)) break;
+  }
+  if (found.size() < expected)
+    found.push_back({"timer", "running now, or not read", expected - found.size()});
+  return found;
+}
+
+std::optional<std::vector<trace::Keeper>> Loop::keepers() {
+  std::vector<trace::Keeper> keepers = libuv::Loop::keepers().value_or(std::vector<trace::Keeper>{});
+  if (!environment_) return keepers;
+  const auto calls = [](const trace::Keeper& keeper, std::string_view name) {
+    return keeper.callback && keeper.callback->function.find(name) != std::string::npos;
+  };
+  // Two handles stand for all of the timers and all of the immediates.
+  std::erase_if(keepers, [&](const trace::Keeper& keeper) {
+    return calls(keeper, "Environment::RunTimers") || calls(keeper, "ToggleImmediateRef");
+  });
+  for (trace::Keeper& keeper : keepers) {
+    if (calls(keeper, "MessagePort")) keeper = {keeper.kind, "a MessagePort with a listener"};
+    if (calls(keeper, "Environment::InitializeLibuv")) keeper = {keeper.kind, "a Worker that is running"};
+  }
+  if (const auto immediates = depths()[QUEUE_IMMEDIATE]; immediates > 0U)
+    keepers.push_back({"immediate", "", *immediates});
+  std::ranges::move(timers(), std::back_inserter(keepers));
+  return keepers;
+}
+
+loop_addresses Loop::addresses() {
+  loop_addresses addresses = libuv::Loop::addresses();
+  if (environment_) addresses.node = environment_->addresses;
+  if (environment_ && frames_) addresses.functions = build_->code_layout->route;
+  return addresses;
+}
+
+}  // namespace loopscope::probes::node

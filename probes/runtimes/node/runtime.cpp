@@ -1,0 +1,130 @@
+#include "probes/runtimes/node/runtime.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "probes/runtimes/node/job_names.hpp"
+#include "probes/runtimes/node/loop.hpp"
+#include "trace/error.hpp"
+
+namespace loopscope::probes::node {
+namespace {
+
+bool is_metered(const Memory& memory, Address loop) {
+  const Address fields = memory.pointer(loop + LOOP_INTERNAL_FIELDS);
+  return (memory.get<unsigned>(fields + FIELDS_FLAGS).value_or(0) & FIELDS_FLAG_IDLE_TIME) != 0;
+}
+
+}  // namespace
+
+NodeRuntime::NodeRuntime(ProcessView process, const Module& libuv, const Module& node)
+    : LibuvRuntime(std::move(process), libuv, &node), node_(node) {}
+
+trace::ProcessFound NodeRuntime::describe() const {
+  // process.versions.node is the first std::string there, and a string starts with its pointer.
+  constexpr std::size_t max_length = 32;
+  const Memory& memory = library().memory();
+  std::string version =
+      memory.text(memory.pointer(node_.locate("_ZN4node11per_process8metadataE")), max_length);
+  if (version.find_first_of("0123456789") != 0) version.clear();
+  return {command_line_of(library().pid()), "node", version};
+}
+
+bool NodeRuntime::is_safe_to_probe() const {
+  // With --use-largepages, Node copies its code as it starts, breakpoints and all, and dies at the first
+  // one that it reaches. It has done so before it starts a second thread.
+  return threads_of(library().pid()).size() > 1;
+}
+
+std::vector<Probe> NodeRuntime::probes(trace::Detail detail) const {
+  std::vector<Probe> probes = LibuvRuntime::probes(detail);
+  if (detail == trace::Detail::callbacks) {
+    std::ranges::copy(drain_probes(), std::back_inserter(probes));
+    prefer_immediates_entry(probes);
+  }
+  for (Probe& probe : probes) probe.meaning.flags |= SITE_METERED_LOOPS_ONLY;
+  return probes;
+}
+
+/// Node has prepare and check handles that do next to nothing, in every iteration. Only the one that runs
+/// the immediates is worth a probe, and its own entry is cheaper than libuv's call of it.
+void NodeRuntime::prefer_immediates_entry(std::vector<Probe>& probes) const {
+  const Code immediates(*node_.elf, node_.elf->symbol("_ZN4node11Environment14CheckImmediateEP10uv_check_s"));
+  if (immediates.empty()) return;
+  for (const auto& function : {library().internals().prepare, library().internals().check}) {
+    std::erase_if(probes, [&](const Probe& probe) {
+      return probe.module == &library().module() && probe.address - function->address < function->size;
+    });
+  }
+  probes.push_back(
+      {&node_, immediates.cheapest_entry(), {.kind = SITE_HANDLE_CALLED, .code = HANDLE_CALLBACK}});
+}
+
+/// Closing a callback's scope runs the microtasks if no tick is waiting, and else calls the JavaScript
+/// function that runs both. Probes on those two calls are hit far less often than one on the scope itself.
+std::vector<Probe> NodeRuntime::drain_probes() const {
+  const ElfFile& elf = *node_.elf;
+  const auto call_function =
+      elf.symbol("_ZN2v88Function4CallENS_5LocalINS_7ContextEEENS1_INS_5ValueEEEiPS5_");
+  const auto get_queue = elf.symbol("_ZN2v87Context17GetMicrotaskQueueEv");
+  std::vector<Probe> probes;
+  if (!call_function || !get_queue) return probes;
+  for (const Symbol& close : elf.symbols_starting_with("_ZN4node21InternalCallbackScope5CloseEv")) {
+    const Code code(elf, close);
+    for (auto call = code.begin(); call != code.end(); ++call) {
+      const bool runs_ticks = call->calls(call_function->address);
+      if (!runs_ticks && !call->calls(get_queue->address)) continue;
+      const auto drain =
+          runs_ticks ? call : std::find_if(call + 1, code.end(), std::mem_fn(&Instruction::is_call));
+      if (drain == code.end()) continue;
+      const auto queue = static_cast<__u8>(runs_ticks ? QUEUE_NEXT_TICK : QUEUE_MICROTASK);
+      probes.push_back({&node_, call->address, {.kind = SITE_DRAIN_BEGAN, .code = queue}});
+      probes.push_back({&node_, code.cheapest_from(drain->next), {.kind = SITE_DRAIN_ENDED}});
+    }
+  }
+  return probes;
+}
+
+/// The main thread runs the default loop, and a worker one that lies on its own stack. So both are found
+/// even before they run.
+Address NodeRuntime::loop_of(pid_t tid) const {
+  const Memory& memory = library().memory();
+  if (tid == library().pid()) {
+    const Address loop = library().default_loop();
+    return is_metered(memory, loop) ? loop : Address{};
+  }
+  const StackBase stack = read_stack_base(memory, {library().pid(), tid});
+  for (std::size_t index = stack.words.size(); index-- > 0;) {
+    const Address loop = stack.address_of(index) - (LOOP_POOL_WAKEUP + HANDLE_LOOP);
+    if (stack.words[index] == loop && is_metered(memory, loop)) return loop;
+  }
+  return {};
+}
+
+const Build* NodeRuntime::build() {
+  if (!std::exchange(has_read_build_, true)) {
+    try {
+      build_.emplace(node_, memory());
+      if (!build_->code_layout)
+        note_once("Stacks have native frames only, because " + build_->code_layout_problem + ".");
+    } catch (const Error& error) {
+      note_unreadable(*this, error.what());
+    }
+  }
+  return build_ ? &*build_ : nullptr;
+}
+
+std::unique_ptr<LoopReader> NodeRuntime::open_loop(pid_t tid, Address loop) {
+  return std::make_unique<Loop>(library(), build(), tid, loop);
+}
+
+std::string NodeRuntime::work_kind(const job_facts& facts) {
+  std::string callback = callback_name({facts.callback});
+  if (callback.find("ThreadPoolWork::ScheduleWork") == std::string::npos) return callback;
+  const std::string category = library().modules().literal_at({facts.node_category});
+  if (category == "node_api") return callback_name({facts.node_addon_function});
+  return job_name(category.empty() ? "node" : category, callback_name({facts.node_vtable}));
+}
+
+}  // namespace loopscope::probes::node

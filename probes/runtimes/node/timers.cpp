@@ -1,0 +1,130 @@
+// Node keeps a ring of timers for each delay, and those rings in a priority queue.
+#include "probes/runtimes/node/timers.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace loopscope::probes::node {
+namespace {
+
+using v8::Heap;
+using v8::Value;
+
+constexpr std::int64_t object_elements = 2 * word_size;
+
+std::optional<trace::Duration> from_ms(std::optional<double> ms) {
+  constexpr double longest = 1e12;
+  if (!ms || !(std::abs(*ms) < longest)) return std::nullopt;
+  return std::chrono::duration_cast<trace::Duration>(std::chrono::duration<double, std::milli>(*ms));
+}
+
+class TimerWalk {
+ public:
+  TimerWalk(const Memory& live, const v8::Layout& layout, v8::Functions* functions, Address callback)
+      : live_(live),
+        cached_(live),
+        heap_(cached_, layout),
+        functions_(functions),
+        context_(heap_.field(heap_.value_at(callback), layout.function_context)),
+        referenced_key_(heap_.variable(context_, "kRefed")) {}
+
+  /// On Node's own clock, which starts with its Environment.
+  std::optional<trace::Duration> next_expiry() const {
+    return from_ms(heap_.number(heap_.variable(context_, "nextExpiry")));
+  }
+
+  /// Their `due_in` is on that clock too.
+  std::vector<trace::Keeper> timers() {
+    std::vector<trace::Keeper> found;
+    const Value lists = queued_lists();
+    std::size_t steps = 0;
+    for (int index = 0; index < heap_.length_of(lists) && ++steps < 2 * max_timers; ++index) {
+      const Value list = heap_.element(lists, index);
+      if (!heap_.find_property(list, "expiry")) continue;
+      for (Value timer = get(list, "_idlePrev");
+           timer != list && timer.is_object() && ++steps < 2 * max_timers; timer = get(timer, "_idlePrev")) {
+        if (found.size() < max_timers && is_referenced(timer)) found.push_back(describe(timer));
+      }
+    }
+    return found;
+  }
+
+  std::optional<NextTimer> next() {
+    // The queue is a binary heap that starts at 1.
+    const Value list = heap_.element(queued_lists(), 1);
+    const Value timer = get(list, "_idlePrev");
+    const Value shared = v8::shared_info_of(heap_, get(timer, "_onTimeout"));
+    const auto delay = from_ms(heap_.number(get(timer, "_idleTimeout")));
+    if (!shared.is_object() || !delay) return std::nullopt;
+    return NextTimer{{shared.bits}, *delay};
+  }
+
+ private:
+  /// The queue's fields are private, but only one of them is an array.
+  Value queued_lists() const {
+    constexpr std::int64_t first_field = 3, last_field = 8;
+    const Value queue = heap_.variable(context_, "timerListQueue");
+    for (std::int64_t field = first_field; field <= last_field; ++field) {
+      const Value array = heap_.field(queue, field * std::int64_t{word_size});
+      if (heap_.type_of(array) == heap_.layout().js_array_type) return heap_.field(array, object_elements);
+    }
+    return {};
+  }
+
+  template <typename Key>
+  Value property(Value object, std::string_view label, Key key) {
+    const auto [place, is_new] = offsets_.try_emplace({heap_.field(object, 0), label});
+    if (is_new) place->second = heap_.find_property(object, key);
+    return place->second ? heap_.field(object, *place->second) : Value{};
+  }
+  Value get(Value object, std::string_view name) { return property(object, name, name); }
+  bool is_referenced(Value timer) { return heap_.is_true(property(timer, "kRefed", referenced_key_)); }
+
+  trace::Keeper describe(Value timer) {
+    trace::Keeper keeper{"timer"};
+    const auto start = from_ms(heap_.number(get(timer, "_idleStart")));
+    const auto delay = from_ms(heap_.number(get(timer, "_idleTimeout")));
+    if (start && delay) keeper.due_in = *start + *delay;
+    if (heap_.number(get(timer, "_repeat")) > 0) keeper.repeat = delay;
+    if (functions_ == nullptr) return keeper;
+    const Value callback = get(timer, "_onTimeout");
+    const auto [known, is_new] = callbacks_.try_emplace(v8::shared_info_of(heap_, callback));
+    if (const auto definition = is_new ? functions_->definition_of(heap_, live_, callback) : std::nullopt)
+      known->second = definition->original();
+    keeper.callback = known->second;
+    return keeper;
+  }
+
+  const Memory& live_;
+  CachedMemory cached_;
+  Heap heap_;
+  v8::Functions* functions_;
+  Value context_;
+  Value referenced_key_;
+  std::map<std::pair<Value, std::string_view>, std::optional<int>> offsets_;  ///< by an object's map
+  std::map<Value, std::optional<trace::Frame>> callbacks_;
+};
+
+}  // namespace
+
+std::vector<trace::Keeper> read_timers(const Memory& memory, const v8::Layout& layout,
+                                       v8::Functions* functions, Address callback,
+                                       std::optional<trace::Duration> next_due) {
+  TimerWalk walk(memory, layout, functions, callback);
+  const auto next_expiry = walk.next_expiry();
+  std::vector<trace::Keeper> timers = walk.timers();
+  std::ranges::stable_sort(timers, {}, &trace::Keeper::due_in);
+  for (trace::Keeper& timer : timers) {
+    // While timers run, nothing ties Node's clock to ours.
+    timer.due_in = timer.due_in && next_due && next_expiry
+                       ? std::optional(*timer.due_in - *next_expiry + *next_due)
+                       : std::nullopt;
+  }
+  return timers;
+}
+
+std::optional<NextTimer> read_next_timer(const Memory& memory, const v8::Layout& layout, Address callback) {
+  return TimerWalk(memory, layout, nullptr, callback).next();
+}
+
+}  // namespace loopscope::probes::node

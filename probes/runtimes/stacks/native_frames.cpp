@@ -1,0 +1,150 @@
+#include "probes/runtimes/stacks/native_frames.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "probes/arch/code.hpp"
+
+namespace loopscope::probes {
+namespace {
+
+using Owner = trace::Frame::Owner;
+
+constexpr std::int64_t word = word_size;
+constexpr UnwindRule by_frame_pointer{CPU_FRAME_POINTER, 2 * word, -2 * word};
+constexpr UnwindRule before_any_push{CPU_STACK_POINTER, word};
+constexpr std::size_t max_name_length = 300;
+constexpr int max_native_frames = 1024;
+
+constexpr std::array runtime_files{"libc.so",   "libc-",  "libm.so",  "libm-",  "libpthread", "libdl", "ld-",
+                                   "libstdc++", "libc++", "libgcc_s", "libuv.", "libloopcore"};
+constexpr std::array runtime_functions{"uv_", "loopcore::", "std::", "__", "_start"};
+
+bool starts_with_any(std::string_view text, const auto& prefixes) {
+  return std::ranges::any_of(prefixes, [&](const char* prefix) { return text.starts_with(prefix); });
+}
+
+/// "void ns::f<a::b>(int)" gives "ns::f".
+std::string plain_name(std::string_view symbol) {
+  constexpr std::string_view unnamed = "(anonymous namespace)::";
+  std::string name = without_parameters(demangle(symbol));
+  for (std::size_t at = 0; (at = name.find(unnamed)) != std::string::npos;) name.erase(at, unnamed.size());
+  std::string plain;
+  int depth = 0;
+  for (const char letter : name) {
+    const bool is_operator = plain.find("operator") != std::string::npos;
+    if (!is_operator && (letter == '<' || letter == '(')) ++depth;
+    if (depth == 0) plain += letter;
+    if (depth == 0 && letter == ' ' && !is_operator) plain.clear();
+    if (depth > 0 && (letter == '>' || letter == ')')) --depth;
+  }
+  return plain;
+}
+
+}  // namespace
+
+DebugInfo& NativeFrames::debug_info(const Module& module) {
+  return debug_info_.try_emplace(&module, *module.elf).first->second;
+}
+
+Owner NativeFrames::owner_of(const Module& module, std::string_view function) const {
+  const std::string_view file = std::string_view(module.path).substr(module.path.rfind('/') + 1);
+  if (&module == runtime_ || starts_with_any(file, runtime_files) ||
+      starts_with_any(function, runtime_functions)) {
+    return Owner::runtime;
+  }
+  const bool is_library = file.find(".so") != std::string_view::npos;
+  // Node's own libraries, where a distribution has split them off.
+  if (is_library && runtime_ != nullptr) return Owner::runtime;
+  return is_library || module.path.find("/node_modules/") != std::string::npos ? Owner::dependency
+                                                                               : Owner::user;
+}
+
+trace::Stack NativeFrames::describe(const Modules::Place& place) {
+  const Module& module = *place.module;
+  trace::Stack frames;
+  if (owner_of(module, "") != Owner::runtime) {
+    for (SourcePlace& source : debug_info(module).source_places(place.address)) {
+      const Owner owner = owner_of(module, source.function);
+      frames.push_back({source.function.substr(0, max_name_length), std::move(source.file), source.line,
+                        source.column, owner, true, true, source.start_line});
+    }
+  }
+  if (!frames.empty()) {
+    frames.back().inlined = false;
+    return frames;
+  }
+  const auto symbol = module.elf->symbol_containing(place.address);
+  const std::string name = symbol ? plain_name(symbol->name).substr(0, max_name_length)
+                                  : modules_.name_at(module.locate(place.address));
+  return {{.function = name, .file = module.path, .owner = owner_of(module, name), .native = true}};
+}
+
+const trace::Stack& NativeFrames::frames_at(Address address) {
+  static const trace::Stack none;
+  static const trace::Stack vdso{{.function = "clock_gettime", .file = "[vdso]", .native = true}};
+  if (const auto known = frames_.find(address); known != frames_.end()) return known->second;
+  if (modules_.is_vdso(address)) return vdso;
+  const auto place = modules_.find(address);
+  if (!place) return none;
+  constexpr std::size_t max_remembered = 8192;
+  if (frames_.size() == max_remembered) frames_.clear();
+  return frames_[address] = describe(*place);
+}
+
+std::optional<UnwindRule> NativeFrames::rule_at(Address address, bool is_innermost) {
+  if (modules_.is_vdso(address)) return by_frame_pointer;
+  const auto place = modules_.find(address);
+  if (!place) return std::nullopt;
+  const ElfFile& elf = *place->module->elf;
+  if (const auto symbol = elf.symbol_containing(place->address);
+      symbol && symbol->name.starts_with("Builtins_")) {
+    return std::nullopt;
+  }
+  if (const auto rule = debug_info(*place->module).unwind_rule(place->address)) return rule;
+  const auto stubs = is_innermost ? elf.section(".plt") : std::nullopt;
+  if (stubs && place->address - stubs->address < stubs->bytes.size()) return before_any_push;
+  return std::nullopt;
+}
+
+/// The kernel tells a sleeping thread's stack pointer, but not its frame pointer. That one lies as far up
+/// as the function's prologue has gone down, or a few pushed arguments further.
+Address NativeFrames::guess_frame_pointer(const Memory& stack, Address program_counter,
+                                          Address stack_pointer) {
+  const auto place = modules_.find(program_counter);
+  const auto symbol = place ? place->module->elf->function_containing(place->address) : std::nullopt;
+  if (!symbol) return {};
+  constexpr int max_pushed_arguments = 8;
+  Address guess = stack_pointer + Code(*place->module->elf, symbol).frame_size() - 2 * word_size;
+  for (int pushed = 0; pushed <= max_pushed_arguments; ++pushed, guess = guess + word_size) {
+    const auto caller = modules_.find(stack.pointer(guess + word_size));
+    if (caller && debug_info(*caller->module).unwind_rule(caller->address - 1)) return guess;
+  }
+  return {};
+}
+
+NativeFrames::End NativeFrames::unwind(const Snapshot& taken, trace::Stack& stack) {
+  const StackCopy copy(taken);
+  const auto& registers = taken.head.registers.value;
+  End at{{registers[CPU_PROGRAM_COUNTER]}, {registers[CPU_STACK_POINTER]}};
+  Address frame_pointer{registers[CPU_FRAME_POINTER]};
+  for (int depth = 0; depth < max_native_frames; ++depth) {
+    // A return address may be the first of the next line, or of the next function.
+    const Address within = at.program_counter - (at.has_moved ? 1 : 0);
+    const auto rule = rule_at(within, !at.has_moved);
+    if (!rule) return at;
+    std::ranges::copy(frames_at(within), std::back_inserter(stack));
+    if (rule->base == CPU_FRAME_POINTER && !frame_pointer)
+      frame_pointer = guess_frame_pointer(copy, within, at.stack_pointer);
+    const Address caller =
+        (rule->base == CPU_FRAME_POINTER ? frame_pointer : at.stack_pointer) + rule->caller_stack_pointer;
+    if (rule->is_outermost || caller <= at.stack_pointer) return {{}, at.stack_pointer, true};
+    const auto return_address = copy.get<Address>(caller - word_size);
+    if (!return_address || !*return_address) return {{}, caller, true, !return_address};
+    if (rule->saved_frame_pointer) frame_pointer = copy.pointer(caller + *rule->saved_frame_pointer);
+    at = {*return_address, caller, true};
+  }
+  return {{}, at.stack_pointer, true, true};
+}
+
+}  // namespace loopscope::probes

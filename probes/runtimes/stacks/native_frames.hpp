@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "probes/process/elf/debug_info.hpp"
+#include "probes/process/modules.hpp"
+#include "probes/runtimes/stacks/snapshot.hpp"
+#include "trace/event.hpp"
+
+namespace loopscope::probes {
+
+/// Unwinds and names native code, with or without frame pointers.
+class NativeFrames {
+ public:
+  /// Where unwinding stopped: at the end of the stack, or in code without tables, such as JavaScript.
+  struct End {
+    Address program_counter;
+    Address stack_pointer;
+    bool has_moved = false;  ///< so the program counter is a return address
+    bool is_cut = false;     ///< it ran out of the stack's copy, or of patience
+  };
+
+  /// `runtime` is a file that is all runtime, as Node's is, or null.
+  NativeFrames(Modules& modules, const Module* runtime) : modules_(modules), runtime_(runtime) {}
+
+  /// Appends the innermost frames of the snapshot. A frame pointer of zero is taken to be unknown.
+  End unwind(const Snapshot& taken, trace::Stack& stack);
+  /// The function at the address, after any that are inlined there. Empty outside the process's files.
+  const trace::Stack& frames_at(Address address);
+
+ private:
+  DebugInfo& debug_info(const Module& module);
+  trace::Stack describe(const Modules::Place& place);
+  trace::Frame::Owner owner_of(const Module& module, std::string_view function) const;
+  std::optional<UnwindRule> rule_at(Address address, bool is_innermost);
+  Address guess_frame_pointer(const Memory& stack, Address program_counter, Address stack_pointer);
+
+  Modules& modules_;
+  const Module* runtime_;
+  std::map<const Module*, DebugInfo> debug_info_;
+  std::map<Address, trace::Stack> frames_;
+};
+
+}  // namespace loopscope::probes

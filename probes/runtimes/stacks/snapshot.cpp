@@ -1,0 +1,28 @@
+#include "probes/runtimes/stacks/snapshot.hpp"
+
+#include <cstring>
+
+namespace loopscope::probes {
+
+Snapshot take_snapshot(const Memory& memory, const loop_addresses& addresses,
+                       const cpu_registers& registers) {
+  Snapshot taken{{.registers = registers}};
+  snapshot_head& head = taken.head;
+  begin_snapshot(&memory, &addresses, &head);
+  taken.stack.resize(head.stack_size);
+  taken.frames.resize(head.frame_count);
+  copy_stack(&memory, &head, taken.stack.data(), head.stack_size);
+  copy_frames(&memory, &addresses.functions, &head, taken.frames.data(), head.frame_count);
+  taken.stack.resize(head.stack_size);
+  taken.frames.resize(head.frame_count);
+  return taken;
+}
+
+bool StackCopy::read(Address from, void* out, std::size_t size) const {
+  const std::uint64_t offset = from.value - taken_.head.stack_start;
+  if (offset >= taken_.stack.size() || size > taken_.stack.size() - offset) return false;
+  std::memcpy(out, &taken_.stack[offset], size);
+  return true;
+}
+
+}  // namespace loopscope::probes

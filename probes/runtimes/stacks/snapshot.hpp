@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "probes/runtimes/snapshot.h"
+
+namespace loopscope::probes {
+
+/// A thread at one instant.
+struct Snapshot {
+  snapshot_head head{};
+  std::vector<linked_frame> frames;  ///< the innermost first
+  std::vector<std::uint8_t> stack;   ///< from `head.stack_start`
+
+  /// Whether the frames go on from another place, or end early, after the inner ones.
+  bool is_cut() const { return head.outer.depth != 0; }
+  std::size_t bytes() const { return sizeof head + frames.size() * sizeof(linked_frame) + stack.size(); }
+};
+
+/// Takes from outside what the eBPF programs take from within. The thread must stand still.
+Snapshot take_snapshot(const Memory& memory, const loop_addresses& addresses, const cpu_registers& registers);
+
+/// The part of the target's memory that a snapshot holds.
+class StackCopy final : public Memory {
+ public:
+  explicit StackCopy(const Snapshot& taken) : taken_(taken) {}
+  bool read(Address from, void* out, std::size_t size) const override;
+
+ private:
+  const Snapshot& taken_;
+};
+
+}  // namespace loopscope::probes

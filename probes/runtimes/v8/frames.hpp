@@ -1,0 +1,60 @@
+#pragma once
+
+#include <span>
+#include <utility>
+
+#include "probes/runtimes/v8/functions.hpp"
+#include "probes/runtimes/v8/positions.hpp"
+
+namespace loopscope::probes::v8 {
+
+/// Turns one isolate's JavaScript frames into functions, files and lines, in every tier of its compilers.
+class Frames {
+ public:
+  Frames(const Memory& memory, const Layout& layout, const CodeLayout& code_layout, MapLoader load_map)
+      : memory_(memory),
+        layout_(layout),
+        code_layout_(code_layout),
+        functions_(code_layout, std::move(load_map)) {}
+
+  bool is_javascript(const linked_frame& frame) const;
+  bool is_regexp(const linked_frame& frame) const;
+  /// The frame's function, after those inlined at that point. Empty when it cannot be named for sure.
+  /// `addresses` may lie in its compiled code, the likeliest first. `is_certain` says that the first one
+  /// must.
+  GeneratedStack describe(const linked_frame& frame, std::span<const Address> addresses, bool is_certain);
+  /// Where the function that has this SharedFunctionInfo starts.
+  std::optional<GeneratedFrame> function_at(Value shared);
+  Functions& functions() { return functions_; }
+  /// True once after optimised code was met that has no position table, as Maglev's in some releases.
+  bool take_missing_table() { return std::exchange(lacks_table_, false); }
+
+ private:
+  struct Compiled {
+    Value code;
+    std::int64_t offset = 0;
+    std::int64_t size = 0;
+  };
+
+  std::optional<Compiled> find_code(const Heap& heap, Address address);
+  std::vector<std::uint8_t> bytes_of(const Heap& heap, Value array, int data_offset) const;
+  int position_in_bytecode(const Heap& heap, Value bytecode, std::int64_t offset) const;
+  GeneratedStack describe_afresh(const linked_frame& frame, std::span<const Address> addresses,
+                                 bool is_certain);
+  GeneratedStack in_baseline_code(const Heap& heap, const linked_frame& frame, const Function& function,
+                                  const Compiled& compiled) const;
+  GeneratedStack in_optimised_code(const Heap& heap, const linked_frame& frame, const Function& function,
+                                   const Compiled& compiled);
+
+  const Memory& memory_;
+  const Layout& layout_;
+  const CodeLayout& code_layout_;
+  Functions functions_;
+  bool lacks_table_ = false;
+  Value stream_map_;  ///< once known, it finds the start of any code
+  std::map<std::tuple<std::uint64_t, std::uint32_t, std::uint32_t, Address, std::uint64_t>, GeneratedStack>
+      described_;
+  std::chrono::steady_clock::time_point described_since_;
+};
+
+}  // namespace loopscope::probes::v8

@@ -1,0 +1,108 @@
+#include "trace/analysis/detectors/culprit_vote.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <span>
+
+#include "trace/analysis/state/context.hpp"
+
+namespace loopscope::trace {
+namespace {
+
+using Owner = Frame::Owner;
+
+constexpr std::size_t max_candidates = 128;
+/// A finding keeps this many frames from the culprit outwards, and half as many within it.
+constexpr std::size_t max_frames = 64;
+
+bool runs_a_loop(const Frame& frame) {
+  return frame.native && (frame.function == "uv_run" || frame.function.starts_with("loopcore::"));
+}
+
+std::optional<std::size_t> innermost_place(const Stack& stack) {
+  const auto found = std::ranges::find_if(stack, [](const Frame& f) { return f.owner != Owner::runtime; });
+  return found == stack.end() ? std::nullopt : std::optional<std::size_t>(found - stack.begin());
+}
+
+/// A framework's frames lie outside the user's handler, and a native program's `main` outside its loop.
+std::optional<std::size_t> outermost_place(const Stack& stack) {
+  auto first = std::find_if(stack.rbegin(), stack.rend(), runs_a_loop);
+  if (first == stack.rend()) first = stack.rbegin();
+  for (const Owner owner : {Owner::user, Owner::dependency}) {
+    const auto found = std::find_if(first, stack.rend(), [&](const Frame& f) { return f.owner == owner; });
+    if (found != stack.rend()) return stack.rend() - found - 1;
+  }
+  return std::nullopt;
+}
+
+Stack around(const Stack& stack, std::size_t place) {
+  Stack kept = both_ends(std::span(stack).first(place), max_frames / 2);
+  std::ranges::move(both_ends(std::span(stack).subspan(place), max_frames), std::back_inserter(kept));
+  return kept;
+}
+
+constexpr auto weight_of = [](const auto& entry) { return entry.second.weight; };
+
+}  // namespace
+
+void CulpritVote::count(Candidates& candidates, const Stack& stack, std::size_t place, Duration weight) {
+  Frame key = function_of(stack[place]);
+  key.line = stack[place].line;
+  if (candidates.size() == max_candidates && !candidates.contains(key)) {
+    const auto standing = [](const auto& entry) {
+      return bounded(entry.second.weight + entry.second.head_start);
+    };
+    const auto lightest = std::ranges::min_element(candidates, {}, standing);
+    candidates[key].head_start = standing(*lightest);
+    candidates.erase(lightest);
+  }
+  Candidate& candidate = candidates[std::move(key)];
+  const auto weight_at = [&](std::size_t at) -> Duration& {
+    return candidate.weight_by_place[std::min(at, candidate.weight_by_place.size() - 1)];
+  };
+  // The first sample is the least typical, so the example is renewed each time that the weight doubles.
+  const bool is_due = std::bit_width<std::uint64_t>((candidate.weight + bounded(weight)).count()) >
+                      std::bit_width<std::uint64_t>(candidate.weight.count());
+  accumulate(candidate.weight, weight);
+  accumulate(weight_at(place), weight);
+  // A rare visit to the compiler or the collector must not stand for the whole stall.
+  const Duration lead = weight_at(place) - weight_at(candidate.place);
+  if (!candidate.example.empty() && (lead < Duration::zero() || (lead == Duration::zero() && !is_due)))
+    return;
+  candidate.example = stack;
+  candidate.place = place;
+}
+
+void CulpritVote::add(const Stack& stack, Duration weight) {
+  if (stack.empty()) return;
+  accumulate(total_, weight);
+  const auto place = rule_ == Rule::innermost ? innermost_place(stack) : outermost_place(stack);
+  count(place ? candidates_ : abstained_, stack, place.value_or(0), weight);
+}
+
+std::optional<Culprit> CulpritVote::winner() const {
+  std::map<Frame, Duration> functions;
+  for (const auto& [frame, candidate] : candidates_)
+    accumulate(functions[function_of(frame)], candidate.weight);
+  const auto best = std::ranges::max_element(functions, {}, [](const auto& entry) { return entry.second; });
+  if (best == functions.end()) return std::nullopt;
+  const Candidate& chosen = std::ranges::max_element(candidates_, {}, [&](const auto& entry) {
+                              return std::pair(function_of(entry.first) == best->first, entry.second.weight);
+                            })->second;
+
+  Culprit culprit{.frame = chosen.example[chosen.place], .stack = around(chosen.example, chosen.place)};
+  if (total_ > Duration::zero()) culprit.share = std::chrono::duration<double>(best->second) / total_;
+  if (culprit.frame.owner == Owner::dependency) {
+    const auto outer = std::span(chosen.example).subspan(chosen.place);
+    if (const auto caller = std::ranges::find(outer, Owner::user, &Frame::owner); caller != outer.end())
+      culprit.caller = *caller;
+  }
+  return culprit;
+}
+
+Stack CulpritVote::runtime_stack() const {
+  const auto heaviest = std::ranges::max_element(abstained_, {}, weight_of);
+  return heaviest == abstained_.end() ? Stack{} : around(heaviest->second.example, 0);
+}
+
+}  // namespace loopscope::trace

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "trace/analysis/detectors/culprit_vote.hpp"
+#include "trace/analysis/state/pool_state.hpp"
+
+namespace loopscope::trace {
+
+/// Makes one finding of each backlog in which a job waits too long for a thread.
+class SaturationDetector {
+ public:
+  explicit SaturationDetector(const Context& context) : context_(context) {}
+
+  /// Call it both before and after each change to the pool.
+  void observe(const PoolState& pool);
+  void add(Time now, const JobOrigin& origin);
+  void cut_off(Time now);
+  std::optional<Finding> unfinished(Time now) const;
+
+ private:
+  struct Share {
+    double weight = 0;
+    std::uint32_t peak = 0;
+  };
+  using Shares = std::map<std::string, Share>;
+
+  struct Episode {
+    Finding finding;
+    PoolEvidence evidence;
+    std::optional<Time> cleared;
+    Time surveyed{};
+    Duration slow_io_lead{};  ///< time at the slow I/O limit, less time with every thread busy
+    Shares waiting, running;
+  };
+
+  void begin(const PoolState& pool, const Backlog& backlog);
+  void gather(Episode& episode, const PoolState& pool, const Backlog& backlog) const;
+  Finding describe(const Episode& episode, Time now) const;
+
+  const Context& context_;
+  std::optional<Episode> episode_;
+  std::uint64_t peak_depth_ = 0;                ///< since the queue was last empty
+  std::map<std::string, CulpritVote> origins_;  ///< since the pool was last idle
+  Time last_origin_{};
+  Time last_end_{};
+};
+
+}  // namespace loopscope::trace

@@ -1,0 +1,22 @@
+#include "trace/analysis/detectors/stack_evidence.hpp"
+
+namespace loopscope::trace {
+
+void StackEvidence::add(Time now, const StackSample& sample) {
+  jobs_.add(sample.stack, sample.weight);
+  (sample.activity == Activity::asleep ? asleep_ : running_).add(sample.stack, sample.weight);
+  all_.add(sample.stack, sample.weight);
+  profile_.add(now, sample.weight, sample.stack);
+}
+
+void StackEvidence::blame(Finding& finding) const {
+  const CulpritVote& vote = is_many_jobs(finding.kind)                     ? jobs_
+                            : finding.kind == FindingKind::loop_saturation ? all_
+                            : finding.kind == FindingKind::blocking_call   ? asleep_
+                                                                           : running_;
+  finding.culprit = vote.winner();
+  if (!finding.culprit) finding.runtime_stack = vote.runtime_stack();
+  if (!profile_.profile().moments.empty()) finding.profile = std::make_shared<Profile>(profile_.profile());
+}
+
+}  // namespace loopscope::trace

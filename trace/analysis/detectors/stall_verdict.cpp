@@ -1,0 +1,67 @@
+#include "trace/analysis/detectors/stall_verdict.hpp"
+
+namespace loopscope::trace {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Jobs of any length are a chain once this many have followed each other.
+constexpr std::uint64_t long_chain = 8;
+/// A stall that has only just become one has too few samples for that, so quick jobs need fewer.
+constexpr std::uint64_t quick_chain = 3;
+constexpr Duration quick_job = 30ms;
+/// Sampling starts a little into a stall, and stops a little before its end.
+constexpr Duration unsampled_ends = 40ms;
+
+bool average_at_most(const Turnovers& turnovers, Duration length) {
+  return turnovers.count > 0 && turnovers.watched / turnovers.count <= length;
+}
+
+/// Whether jobs follow each other through most of the stall, less the share of it that is their aftermath.
+bool is_chain(const Turnovers& turnovers, Duration duration, double aftermath = 0) {
+  const bool are_enough = turnovers.count >= long_chain ||
+                          (turnovers.count >= quick_chain && average_at_most(turnovers, quick_job));
+  const Duration turning = turnovers.watched - turnovers.longest_holds(quick_job);
+  return are_enough && 2 * turning > (1 - aftermath) * std::max(turnovers.watched, duration - unsampled_ends);
+}
+
+std::optional<FindingKind> judge_turnovers(const StallEvidence& evidence, Duration duration,
+                                           Duration threshold) {
+  // Each callback of a flood may run ticks and promises of its own, so callbacks are judged first.
+  if (is_chain(evidence.callbacks, duration)) {
+    return average_at_most(evidence.callbacks, std::max(threshold / 2, quick_job))
+               ? FindingKind::callback_flood
+               : FindingKind::long_callback;
+  }
+  // Once the queues are empty, Node 18 goes through every promise that was rejected, in quadratic time.
+  const double aftermath = evidence.share_in_rejections();
+  if (!is_chain(evidence.queued_jobs, duration, aftermath)) return std::nullopt;
+  if (evidence.microtask_turnovers == 0) return FindingKind::nexttick_starvation;
+  if (evidence.tick_turnovers == 0) return FindingKind::microtask_starvation;
+  return 2.0 * static_cast<double>(evidence.in_microtask) >
+                 (1 - aftermath) * static_cast<double>(evidence.samples)
+             ? FindingKind::microtask_starvation
+             : FindingKind::nexttick_starvation;
+}
+
+}  // namespace
+
+bool is_mostly_asleep(const std::optional<TimeSplit>& time, Duration length) {
+  return time && 2 * time->asleep > length;
+}
+
+FindingKind judge_stall(const Finding& stall, const StallEvidence& evidence, Duration threshold) {
+  const TimeSplit time = stall.time.value_or(TimeSplit{});
+  if (is_mostly_asleep(stall.time, stall.duration)) return FindingKind::blocking_call;
+  const bool is_starved = 2 * time.waiting_for_cpu > stall.duration;
+  const bool is_otherwise_short = !stall.held_before && stall.duration - time.waiting_for_cpu < threshold;
+  if (is_starved && is_otherwise_short) return FindingKind::cpu_starved;
+  // A queue that keeps refilling holds the loop however much CPU it gets, and whatever garbage it makes.
+  if (const auto kind = judge_turnovers(evidence, stall.duration, threshold)) return *kind;
+  if (is_starved && (!evidence.quota.empty() || 3 * time.waiting_for_cpu > 2 * stall.duration))
+    return FindingKind::cpu_starved;
+  const Duration gc = time.gc.value_or(0ns);
+  return 2 * gc > stall.duration - time.waiting_for_cpu ? FindingKind::gc_pause : FindingKind::long_callback;
+}
+
+}  // namespace loopscope::trace

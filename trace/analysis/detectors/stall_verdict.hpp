@@ -1,0 +1,13 @@
+#pragma once
+
+#include "trace/analysis/detectors/stall_evidence.hpp"
+#include "trace/analysis/report.hpp"
+
+namespace loopscope::trace {
+
+bool is_mostly_asleep(const std::optional<TimeSplit>& time, Duration length);
+
+/// The main cause of a stall whose duration and split of time are filled in.
+FindingKind judge_stall(const Finding& stall, const StallEvidence& evidence, Duration threshold);
+
+}  // namespace loopscope::trace

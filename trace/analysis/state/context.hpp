@@ -1,0 +1,37 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <string>
+
+#include "trace/analysis/detectors/finding_log.hpp"
+
+namespace loopscope::trace {
+
+using Seconds = std::chrono::duration<double>;
+
+/// What the loops and the pool of one process need to know of their surroundings.
+struct Context {
+  const Duration& stall_threshold;
+  FindingLog& findings;
+  std::int32_t pid = 0;
+  Time watched_since{};
+  bool keeps_profile = false;
+  std::function<void(const std::string&)> note;
+  std::string runtime;
+  Detail detail = Detail::phases;
+
+  bool sampled() const { return detail == Detail::sample; }
+};
+
+/// Times and durations come from another process's memory. Within these bounds their sums cannot overflow.
+constexpr Duration bounded(Duration value) {
+  constexpr Duration nine_years{std::int64_t{1} << 58};
+  return std::clamp(value, Duration::zero(), nine_years);
+}
+
+constexpr void accumulate(Duration& sum, Duration value) { sum = bounded(sum + bounded(value)); }
+
+constexpr std::size_t index_of(Phase phase) { return static_cast<std::size_t>(phase); }
+
+}  // namespace loopscope::trace
