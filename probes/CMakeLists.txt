@@ -10,7 +10,7 @@ set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 add_custom_command(
   OUTPUT ${generated}/loopscope.skel.h
   COMMAND ${CMAKE_COMMAND} -E make_directory ${generated}
-  COMMAND ${BPF_CLANG} -target bpf -O2 -g -Wall -Wextra $<$<BOOL:${LOOPSCOPE_WERROR}>:-Werror>
+  COMMAND ${BPF_CLANG} -target bpf -D__${CMAKE_SYSTEM_PROCESSOR}__ -O2 -g -Wall -Wextra $<$<BOOL:${LOOPSCOPE_WERROR}>:-Werror>
           -I${PROJECT_SOURCE_DIR} -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
           -MD -MF unlinked.d -MT ${generated}/loopscope.skel.h
           -c ${CMAKE_CURRENT_SOURCE_DIR}/backends/bpf/loopscope.bpf.c -o unlinked.o
@@ -21,6 +21,10 @@ add_custom_command(
   COMMAND_EXPAND_LISTS VERBATIM)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+# Of the CPUs' folders, only this one's.
+list(FILTER sources EXCLUDE REGEX "/probes/arch/[^/]+/")
+file(GLOB cpu_sources CONFIGURE_DEPENDS arch/${CMAKE_SYSTEM_PROCESSOR}/*.cpp)
+list(APPEND sources ${cpu_sources})
 add_library(loopscope_probes STATIC ${sources} ${generated}/loopscope.skel.h)
 target_include_directories(loopscope_probes SYSTEM PRIVATE ${generated})
 target_link_libraries(loopscope_probes

@@ -11,7 +11,11 @@
 #include "cli/output/terminal.hpp"
 #include "cli/tracing/invoking_user.hpp"
 #include "exporters/text/words.hpp"
+#include "probes/backends/known.hpp"
+#include "probes/capture/sources/live_sources.hpp"
 #include "probes/process/live/launch.hpp"
+#include "probes/process/live/procfs.hpp"
+#include "probes/runtimes/known.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::cli {
@@ -46,13 +50,15 @@ Option Targets::duration_option() {
 }
 
 Option Targets::backend_option() {
-  const Choices names{"auto", "bpf", "ptrace"};
+  Choices names{"auto"};
+  for (const std::string_view name : probes::backend_names()) names.emplace_back(name);
   return {.flags = "--backend",
           .value_name = "NAME",
           .help = "auto (default), bpf, or ptrace, which samples and needs no root",
           .handle =
               [this, names](const std::string& text) {
-                trace.backend = static_cast<probes::Backend>(parse_choice(text, names));
+                const std::size_t choice = parse_choice(text, names);
+                backend_ = choice == 0 ? "" : names.at(choice);
               },
           .choices = names};
 }
@@ -95,12 +101,16 @@ void Targets::require_one(std::string_view verb) const {
       verb));
 }
 
+probes::Tracer Targets::make_tracer(trace::EventSink& sink) const {
+  return {trace, probes::live_sources(backend_), sink};
+}
+
 void Targets::start(probes::Tracer& tracer, const std::function<bool()>& prepare_command) {
   const bool wants_probes = trace.detail != trace::Detail::sample;
-  if (trace.backend == probes::Backend::ptrace && wants_probes && !trace.adapts)
+  if (!backend_.empty() && !tracer.can_probe() && wants_probes && !trace.adapts)
     throw UsageError(
-        fmt::format("--detail {} needs eBPF, and --backend ptrace can only sample. Leave one of them out.",
-                    name_of(trace.detail)));
+        fmt::format("--detail {} needs eBPF, and --backend {} can only sample. Leave one of them out.",
+                    name_of(trace.detail), backend_));
   if (!command.empty()) {
     const std::optional<User> user = invoking_user();
     child_ = probes::launch(
@@ -113,9 +123,13 @@ void Targets::start(probes::Tracer& tracer, const std::function<bool()>& prepare
   for (pid_t& pid : pids) {
     // People copy ids from tools that list threads.
     pid = probes::process_of(pid).value_or(pid);
-    tracer.attach(pid);
+    if (tracer.attach(pid)) continue;
+    throw Error(
+        fmt::format("neither process {} ({}) nor any that it has started runs an event loop: none has {}. "
+                    "This lists those that do: loopscope ps",
+                    pid, probes::name_of({pid, pid}), probes::known_runtimes()));
   }
-  if (wants_probes && !tracer.has_bpf() && trace.backend == probes::Backend::automatic) {
+  if (wants_probes && !tracer.can_probe() && backend_.empty()) {
     print_status(fmt::format(
         "Sampling without eBPF: phase times and stall lengths are estimates. For exact figures, {}.\n",
         ::geteuid() == 0 ? "see: loopscope doctor" : "use sudo"));

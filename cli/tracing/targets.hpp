@@ -20,6 +20,8 @@ class Targets {
   /// For Verb::command.
   void set_command(std::vector<std::string> words);
 
+  /// Throws Error, with the fix, if the backend cannot be had.
+  probes::Tracer make_tracer(trace::EventSink& sink) const;
   /// Throws UsageError unless either processes or a command were given.
   void require_one(std::string_view verb) const;
   /// Attaches to the processes, or launches the command. `prepare_command` runs in it, before its exec.
@@ -38,6 +40,7 @@ class Targets {
   probes::TraceOptions trace;
 
  private:
+  std::string backend_;  ///< empty for the best that works
   std::optional<pid_t> child_;
   probes::Instant started_;
 };

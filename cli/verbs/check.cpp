@@ -62,7 +62,7 @@ int run_command(CheckSettings& settings, trace::Gate& gate) {
   std::optional<trace::RecordingWriter> writer;
   if (settings.output) writer.emplace(file.emplace(*settings.output, OutputFile::Kind::recording));
   trace::Tee sinks(gate, writer ? &*writer : nullptr);
-  probes::Tracer tracer(targets.trace, sinks);
+  probes::Tracer tracer = targets.make_tracer(sinks);
   targets.start(tracer);
   while (targets.should_go_on(tracer, signals)) tracer.step();
   tracer.finish();

@@ -9,7 +9,7 @@
 #include "cli/output/output_file.hpp"
 #include "cli/output/terminal.hpp"
 #include "exporters/text/page.hpp"
-#include "probes/capture/diagnosis.hpp"
+#include "probes/capture/sources/diagnosis.hpp"
 #include "probes/process/live/procfs.hpp"
 
 namespace loopscope::cli {

@@ -37,15 +37,15 @@ trace::Inspection look_at(Targets& targets) {
   trace::Analysis analysis;
   trace::RecentSamples samples;
   trace::Tee sinks(analysis, &samples);
-  probes::Tracer tracer(targets.trace, sinks);
+  probes::Tracer tracer = targets.make_tracer(sinks);
   targets.start(tracer);
   do tracer.step();
   while (targets.should_go_on(tracer, signals));
   tracer.flush();
   trace::Inspection inspection{analysis.status(), analysis.report().findings};
   tracer.for_each_process([&](probes::TracedProcess& process) {
-    const pid_t pid = process.runtime().pid();
-    if (probes::is_stopped(pid)) inspection.stopped.insert(pid);
+    const pid_t pid = process.process().pid();
+    if (process.process().is_stopped()) inspection.stopped.insert(pid);
     for (auto& [tid, loop] : process.loops()) {
       inspection.busy_stacks[{pid, tid}] = samples.typical_stack_of({pid, tid});
       if (auto keepers = keepers_of(loop.reader())) inspection.keepers[{pid, tid}] = std::move(*keepers);

@@ -8,7 +8,8 @@
 #include "cli/output/terminal.hpp"
 #include "exporters/json.hpp"
 #include "exporters/text/words.hpp"
-#include "probes/capture/survey.hpp"
+#include "probes/capture/sources/survey.hpp"
+#include "probes/process/live/procfs.hpp"
 
 namespace loopscope::cli {
 namespace {

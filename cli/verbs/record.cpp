@@ -29,7 +29,7 @@ int record(Targets& targets, OutputPaths paths) {
   if (!paths.recording) paths.recording = unused_recording_name();
   const StopSignals signals;
   RecordOutputs outputs(paths);
-  probes::Tracer tracer(targets.trace, outputs);
+  probes::Tracer tracer = targets.make_tracer(outputs);
   targets.start(tracer);
   print_status(fmt::format("Tracing {}.\n", targets.description()));
   while (targets.should_go_on(tracer, signals) && !outputs.has_failed()) tracer.step();

@@ -133,7 +133,7 @@ int top(Targets& targets, trace::Duration interval) {
   Display display(samples);
   trace::Analysis analysis([&](auto /*moment*/, const trace::Finding& finding) { display.note(finding); });
   trace::Tee sinks(analysis, &samples);
-  probes::Tracer tracer(targets.trace, sinks);
+  probes::Tracer tracer = targets.make_tracer(sinks);
   std::optional<CommandLog> log;
   if (Screen::is_available() && !targets.command.empty()) log.emplace();
   targets.start(tracer, [&] { return !log || log->redirect(); });

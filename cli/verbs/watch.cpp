@@ -11,8 +11,8 @@
 #include "exporters/json.hpp"
 #include "exporters/metrics.hpp"
 #include "exporters/text/words.hpp"
-#include "probes/backends/ptrace/stop.hpp"
 #include "probes/process/live/process_pattern.hpp"
+#include "probes/process/live/suspension.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::cli {
@@ -36,7 +36,7 @@ class Watch final : public trace::EventSink {
     if (!settings.listen) return;
     const ListenAddress address = resolve_for_binding(*settings.listen);
     // The server's threads inherit this.
-    probes::ptrace::defer_suspension();
+    probes::defer_suspension();
     const int port = metrics_.emplace(address.host + ":" + address.port).port();
     print_status(fmt::format("Serving metrics at http://{}:{}/metrics\n", address.host, port));
   }
@@ -91,11 +91,11 @@ int watch(WatchSettings& settings) {
         "say what to watch, with -p PID or with --match PATTERN. This lists the processes: loopscope ps");
   const StopSignals signals;
   Watch outputs(settings);
-  probes::Tracer tracer(targets.trace, outputs);
+  probes::Tracer tracer = targets.make_tracer(outputs);
   targets.start(tracer);
   if (pattern) print_status("Watching for processes that match, until Ctrl-C.\n");
   while (pattern ? !signals.received() && !targets.is_time_up() : targets.should_go_on(tracer, signals)) {
-    for (const pid_t pid : pattern ? pattern->look() : std::vector<pid_t>{}) {
+    for (const pid_t pid : pattern ? pattern->search() : std::vector<pid_t>{}) {
       if (!tracer.follows(pid)) tracer.adopt(pid);
     }
     tracer.step();

@@ -16,6 +16,9 @@ struct Address {
   friend constexpr auto operator<=>(Address, Address) = default;
 };
 
+/// An address as a file gives it, before the loader moves it.
+using LinkAddress = std::uint64_t;
+
 inline constexpr std::uint64_t word_size = 8;
 inline constexpr std::uint64_t page_size = 4096;
 

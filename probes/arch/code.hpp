@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "probes/arch/address.hpp"
 #include "probes/arch/cpu.h"
-#include "probes/process/elf/elf_file.hpp"
 
 namespace loopscope::probes {
 
@@ -55,9 +55,9 @@ struct Instruction {
 /// One function's instructions, in address order.
 class Code {
  public:
+  Code() = default;
+  /// It ends at the first bytes that are no instruction.
   Code(std::span<const std::uint8_t> bytes, LinkAddress start);
-  /// Empty when there is no such function.
-  Code(const ElfFile& elf, const std::optional<Symbol>& function);
 
   auto begin() const { return instructions_.begin(); }
   auto end() const { return instructions_.end(); }
@@ -73,6 +73,8 @@ class Code {
   LinkAddress cheapest_entry() const;
   /// The bytes between the function's return address and those of the functions that it calls.
   std::uint64_t frame_size() const;
+  /// Where a stub of the procedure linkage table reads its target. Empty for any other code.
+  std::optional<LinkAddress> slot_of_stub() const;
 
  private:
   std::vector<Instruction> instructions_;

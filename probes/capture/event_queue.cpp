@@ -1,6 +1,7 @@
 #include "probes/capture/event_queue.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace loopscope::probes {
 

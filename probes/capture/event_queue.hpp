@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "probes/runtimes/runtime.hpp"
+#include "probes/process/time_source.hpp"
 #include "trace/event.hpp"
 
 namespace loopscope::probes {
@@ -10,7 +10,7 @@ namespace loopscope::probes {
 /// Puts events from the kernel, and from the tracer's own readings, into one order of time.
 class EventQueue {
  public:
-  explicit EventQueue(trace::EventSink& sink) : sink_(sink) {}
+  EventQueue(trace::EventSink& sink, Instant origin) : sink_(sink), origin_(origin) {}
 
   /// When the recording began.
   Instant origin() const { return origin_; }
@@ -26,7 +26,7 @@ class EventQueue {
 
  private:
   trace::EventSink& sink_;
-  Instant origin_ = Clock::now();
+  Instant origin_;
   trace::Time released_{};
   std::optional<Instant> last_limit_;
   std::vector<trace::Event> waiting_;

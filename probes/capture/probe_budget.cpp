@@ -1,6 +1,7 @@
 #include "probes/capture/probe_budget.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace loopscope::probes {
 namespace {
@@ -13,7 +14,7 @@ constexpr trace::Duration least_patience = 2s;
 constexpr trace::Duration most_patience = 5min;
 /// Probes that had to go again within this time came back too soon.
 constexpr trace::Duration probation = 30s;
-/// A process that polls this seldom is idle, whatever made its probes dear.
+/// A process that polls this seldom is idle, whatever made its probes costly.
 constexpr double idle_rate = 200;
 
 /// docs/performance.md has the measurements.

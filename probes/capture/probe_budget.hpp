@@ -3,8 +3,8 @@
 #include <array>
 #include <map>
 
-#include "probes/backends/bpf/records.h"
-#include "probes/runtimes/runtime.hpp"
+#include "probes/process/time_source.hpp"
+#include "probes/runtimes/records.h"
 
 namespace loopscope::probes {
 

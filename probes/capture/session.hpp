@@ -1,18 +1,24 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 
-#include "probes/backends/bpf/kernel.hpp"
-#include "probes/backends/ptrace/sampler.hpp"
+#include "probes/backends/backend.hpp"
 #include "probes/capture/stack_namer.hpp"
-#include "probes/process/live/suspension.hpp"
+#include "probes/process/host.hpp"
 
 namespace loopscope::probes {
 
-enum class Backend : std::uint8_t { automatic, bpf, ptrace };
+/// All that capture learns, it learns through these. So it decides the same on a replay of their answers.
+struct Sources {
+  std::unique_ptr<Host> host;
+  std::unique_ptr<Backend> backend;
+  /// Null when the process has no runtime that is known.
+  std::function<std::unique_ptr<Runtime>(std::shared_ptr<Process>)> recognise;
+  bool is_live = true;  ///< so that the host's time goes on while the tracer works
+};
 
 struct TraceOptions {
-  Backend backend = Backend::automatic;
   trace::Detail detail = trace::Detail::phases;
   bool adapts = true;  ///< it steps down to sampling while probes would cost too much
   trace::Duration stall_threshold = std::chrono::milliseconds(100);
@@ -21,17 +27,29 @@ struct TraceOptions {
 
 /// What everything that one Tracer follows has in common.
 struct Session {
+  Session(const TraceOptions& asked, Sources given, trace::EventSink& sink)
+      : options(asked),
+        sources(std::move(given)),
+        host(*sources.host),
+        backend(*sources.backend),
+        events(sink, host.now()),
+        namer(sources.is_live) {
+    if (!can_probe()) options.detail = trace::Detail::sample;
+  }
+
   TraceOptions options;
-  std::unique_ptr<bpf::Kernel> kernel;  ///< null without eBPF
-  ptrace::Sampler sampler;              ///< what then takes the snapshots
+  Sources sources;
+  Host& host;
+  Backend& backend;
   EventQueue events;
   std::set<std::string> noted;
-  SuspensionWatch suspensions;
   StackNamer namer;
+
+  bool can_probe() const { return backend.traits().can_probe; }
 
   /// For the few sentences that name no process.
   void note_once(const std::string& text) {
-    if (noted.insert(text).second) events.add(Clock::now(), {}, trace::Note{text});
+    if (noted.insert(text).second) events.add(host.now(), {}, trace::Note{text});
   }
 
   /// How often each loop is read: ten times within the shortest stall, as far as that is cheap.

@@ -13,7 +13,8 @@ constexpr std::chrono::milliseconds latest_arrival(100);
 
 }  // namespace
 
-StackNamer::StackNamer() {
+StackNamer::StackNamer(bool in_background) {
+  if (!in_background) return;
   // Signals are for the tracer's thread, and a new thread inherits the mask.
   sigset_t all, before;
   sigfillset(&all);
@@ -27,7 +28,7 @@ StackNamer::~StackNamer() {
   is_closing_ = true;
   lock.unlock();
   changed_.notify_all();
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
 }
 
 void StackNamer::run() {
@@ -54,7 +55,11 @@ void StackNamer::add(Job job) {
   }
   bytes_ += job.bytes;
   std::unique_lock lock(mutex_);
-  entries_.push_back({std::move(job)});
+  Entry& entry = entries_.emplace_back(Entry{std::move(job)});
+  if (!thread_.joinable()) {
+    entry.reading = entry.job.read(*entry.job.loop.reader);
+    ++named_;
+  }
   lock.unlock();
   changed_.notify_all();
 }
@@ -93,7 +98,9 @@ void StackNamer::finish(EventQueue& events, Instant now) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return named_ == entries_.size(); });
   lock.unlock();
-  for (const Entry& entry : entries_) entry.reading.wait();
+  for (const Entry& entry : entries_) {
+    if (!entry.reading.is_ready()) entry.reading.stack();
+  }
   deliver(events, now);
 }
 

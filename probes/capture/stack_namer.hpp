@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "probes/capture/event_queue.hpp"
+#include "probes/runtimes/runtime.hpp"
 
 namespace loopscope::probes {
 
@@ -29,7 +30,8 @@ class StackNamer {
     std::function<trace::Payload(const StackReading&)> to_event;  ///< runs on the tracer's
   };
 
-  StackNamer();
+  /// Without `in_background`, add names the stack itself.
+  explicit StackNamer(bool in_background);
   ~StackNamer();
   StackNamer(const StackNamer&) = delete;
   StackNamer& operator=(const StackNamer&) = delete;
@@ -37,7 +39,7 @@ class StackNamer {
   void add(Job job);
   /// Sends the events of the jobs that are done. Returns the time up to which no other is to come.
   Instant deliver(EventQueue& events, Instant now);
-  /// Waits for every job and its source maps. Until the next job, no other thread uses any LoopReader.
+  /// Waits for every job and its pending frames. Until the next job, no other thread uses any LoopReader.
   void finish(EventQueue& events, Instant now);
 
  private:

@@ -2,22 +2,25 @@
 
 #include <fmt/core.h>
 
-#include "probes/runtimes/libuv/internals.hpp"
 #include "trace/error.hpp"
-#include "trace/loopcore_abi.hpp"
 
 namespace loopscope::probes {
 
-TracedProcess::TracedProcess(Session& session, pid_t pid, std::unique_ptr<Runtime> runtime,
-                             Instant watched_since)
-    : session_(session), pid_(pid), watched_since_(watched_since), runtime_(std::move(runtime)) {
-  const Instant now = Clock::now();
+TracedProcess::TracedProcess(Session& session, Process& process, std::unique_ptr<Runtime> runtime,
+                             Instant followed_since)
+    : session_(session),
+      process_(process),
+      pid_(process.pid()),
+      followed_since_(followed_since),
+      last_alive_(session.host.now()),
+      runtime_(std::move(runtime)) {
+  const Instant now = last_alive_;
   emit(now, 0, runtime_->describe());
   // Now, while a launched command is still held.
   runtime_->read_layouts();
   if (session_.options.detail != trace::Detail::sample) attach_probes();
-  if (session_.options.adapts && !probes_.empty()) budget_.emplace();
-  emit(now, 0, trace::DetailChanged{probes_.empty() ? trace::Detail::sample : session_.options.detail});
+  if (session_.options.adapts && probes_) budget_.emplace();
+  emit(now, 0, trace::DetailChanged{probes_ ? session_.options.detail : trace::Detail::sample});
   poll();
 }
 
@@ -32,29 +35,32 @@ void TracedProcess::attach_probes() {
   try {
     const std::vector<Probe> probes = runtime_->probes(session_.options.detail);
     if (probes.empty()) return;
-    if (!runtime_->marks_polls()) poll_watch_ = session_.kernel->watch_polls();
-    probes_ = session_.kernel->attach(pid_, probes);
+    const Timing timing = runtime_->probes_report_polls() ? Timing::probes : Timing::probes_and_tracepoints;
+    probes_ = session_.backend.attach(pid_, probes, timing);
+    timing_ = timing;
   } catch (const Error& error) {
     fall_back_to_sampling(error.what());
   }
 }
 
 void TracedProcess::detach_probes() {
-  poll_watch_.reset();
-  if (!std::exchange(probes_, {}).empty()) announce_timing();
+  if (!probes_) return;
+  probes_.reset();
+  timing_ = Timing::sampled;
+  announce_timing();
 }
 
 void TracedProcess::fall_back_to_sampling(std::string_view reason) {
   budget_.reset();
   detach_probes();
-  emit(Clock::now(), 0,
+  emit(session_.host.now(), 0,
        trace::Note{fmt::format("Process {} is sampled and not timed, because {}.", pid_, reason)});
 }
 
 void TracedProcess::announce_timing() {
-  emit(Clock::now(), 0,
-       trace::DetailChanged{probes_.empty() ? trace::Detail::sample : session_.options.detail});
-  for (auto& [tid, loop] : loops_) loop.change_timing(timing());
+  emit(session_.host.now(), 0,
+       trace::DetailChanged{probes_ ? session_.options.detail : trace::Detail::sample});
+  for (auto& [tid, loop] : loops_) loop.change_timing(timing_);
 }
 
 void TracedProcess::adapt_detail(Instant now) {
@@ -65,7 +71,7 @@ void TracedProcess::adapt_detail(Instant now) {
     is_any_held = is_any_held || loop.is_held();
   }
   if (!budget_) return;
-  if (!probes_.empty()) {
+  if (probes_) {
     if (!budget_->is_exceeded(now)) return;
     detach_probes();
     session_.note_once(
@@ -73,61 +79,62 @@ void TracedProcess::adapt_detail(Instant now) {
         "--detail phases.");
   } else if (budget_->can_afford(now, polls) && !is_any_held) {
     attach_probes();
-    if (!probes_.empty()) announce_timing();
+    if (probes_) announce_timing();
   }
 }
 
-TracedLoop::Timing TracedProcess::timing() const {
-  if (probes_.empty()) return TracedLoop::Timing::sampled;
-  return poll_watch_ ? TracedLoop::Timing::probes_and_tracepoints : TracedLoop::Timing::probes;
+void TracedProcess::add_loop(pid_t tid, std::unique_ptr<LoopReader> reader,
+                             std::optional<Instant> found_by_probe) {
+  loops_.try_emplace(tid, session_, process_, tid, SharedLoop{runtime_, std::move(reader)}, timing_,
+                     followed_since_, found_by_probe);
 }
 
 void TracedProcess::find_loops(Instant now) {
   // A new loop's first markers may be unread as yet. They get one interval to announce it from its start.
-  const bool waits_for_markers = timing() == TracedLoop::Timing::probes && listings_.has_looked();
+  const bool waits_for_markers = timing_ == Timing::probes && listings_.has_run();
   const std::vector<pid_t> sighted = std::exchange(sighted_, {});
   if (listings_.is_due(now)) {
-    const DutyCycle::Run listing(listings_, now);
-    const std::vector<pid_t> threads = threads_of(pid_);
+    const DutyCycle::Run listing(listings_, now, session_.host);
+    const std::vector<pid_t> threads = process_.threads();
     // The kernel's listing can skip a thread while others exit.
     const auto has_exited = [&](const auto& entry) {
-      return !std::ranges::binary_search(threads, entry.first) && process_of(entry.first) != pid_;
+      return !std::ranges::binary_search(threads, entry.first) &&
+             session_.host.process_of(entry.first) != pid_;
     };
     std::erase_if(other_threads_, has_exited);
     for (const auto& entry : loops_) {
       if (has_exited(entry)) ending_.push_back(entry.first);
     }
     for (const pid_t tid : threads) {
-      if (!loops_.contains(tid)) other_threads_.try_emplace(tid);
+      if (!loops_.contains(tid)) other_threads_.try_emplace(tid, now);
     }
   }
   std::erase_if(other_threads_, [&](const auto& entry) { return loops_.contains(entry.first); });
-  for (auto& [tid, looks] : other_threads_) {
+  for (auto& [tid, searches] : other_threads_) {
     const bool was_sighted = std::ranges::count(sighted, tid) != 0;
-    if (!was_sighted && !looks.is_due(now)) continue;
+    if (!was_sighted && !searches.is_due(now)) continue;
     auto reader = runtime_->find_loop(tid);
     if (reader && waits_for_markers && !was_sighted) {
       sighted_.push_back(tid);
     } else if (reader) {
-      loops_.try_emplace(tid, session_, trace::ThreadId{pid_, tid}, SharedLoop{runtime_, std::move(reader)},
-                         timing(), watched_since_);
+      add_loop(tid, std::move(reader), std::nullopt);
     }
   }
 }
 
 void TracedProcess::poll() {
-  const Instant now = Clock::now();
+  const Instant now = session_.host.now();
   for (const pid_t tid : std::exchange(ending_, {})) {
     if (loops_.erase(tid) != 0) emit(now, tid, trace::LoopEnded{});
   }
   find_loops(now);
   for (auto& [tid, loop] : loops_) {
     if (!loop.poll()) ending_.push_back(tid);
-    if (loop.take_disorder() && !probes_.empty())
+    if (loop.take_disorder() && probes_)
       fall_back_to_sampling("its libuv is stripped, and the probes saw the phases in the wrong order");
   }
-  adapt_detail(Clock::now());
-  if (auto pool = runtime_->read_pool(Clock::now())) emit(Clock::now(), 0, std::move(*pool));
+  adapt_detail(session_.host.now());
+  if (auto pool = runtime_->read_pool(session_.host.now())) emit(session_.host.now(), 0, std::move(*pool));
   for (std::string& note : runtime_->take_notes()) emit(now, 0, trace::Note{std::move(note)});
 }
 
@@ -139,14 +146,7 @@ bool TracedProcess::on_pool_record(const record& hit) {
   switch (hit.kind) {
     case RECORD_JOB_SUBMITTED: {
       const job_facts& facts = reinterpret_cast<const job_record&>(hit).facts;
-      const bool slow_io =
-          facts.request_type == REQUEST_GETADDRINFO || facts.request_type == REQUEST_GETNAMEINFO;
-      return send(trace::JobSubmitted{hit.value, runtime_->job_kind(facts), slow_io});
-    }
-    case RECORD_NAMED_JOB: {
-      const auto& marker = reinterpret_cast<const marker_record&>(hit);
-      return send(
-          trace::JobSubmitted{hit.value, runtime_->modules().literal_at({marker.third}), marker.second != 0});
+      return send(trace::JobSubmitted{hit.value, runtime_->job_kind(facts), facts.is_slow_io != 0});
     }
     case RECORD_JOB_STARTED:
       return send(trace::JobStarted{hit.value});
@@ -168,11 +168,8 @@ TracedLoop* TracedProcess::loop_for(const record& hit) {
   if (hit.kind == RECORD_LOOP_ADOPTED) {
     const Address loop{hit.value};
     if (found == loops_.end()) {
-      found = loops_
-                  .try_emplace(tid, session_, trace::ThreadId{pid_, tid},
-                               SharedLoop{runtime_, runtime_->open_loop(tid, loop)}, timing(), watched_since_,
-                               time)
-                  .first;
+      add_loop(tid, runtime_->open_loop(tid, loop), time);
+      found = loops_.find(tid);
     } else if (found->second.address() != loop) {
       found->second.replace_reader(runtime_->open_loop(tid, loop));
     }
@@ -184,35 +181,19 @@ TracedLoop* TracedProcess::loop_for(const record& hit) {
 void TracedProcess::on_record(const record& hit) {
   seen_alive(time_of(hit));
   // Probes go on firing for a moment after they are let go.
-  if (probes_.empty()) return;
+  if (!probes_) return;
   if (budget_) budget_->charge(hit);
   if (on_pool_record(hit)) return;
   TracedLoop* loop = loop_for(hit);
   if (loop == nullptr) return;
-  if (hit.kind == RECORD_CALLBACK) {
-    loop->on_callback(hit, runtime_->callback_name({hit.value}));
-  } else if (hit.kind == RECORD_NAMED_CALLBACK) {
-    const auto& marker = reinterpret_cast<const marker_record&>(hit);
-    Modules& modules = runtime_->modules();
-    loop->on_callback(hit,
-                      trace::loopcore_abi::callback_name(modules.literal_at({marker.third}),
-                                                         modules.literal_at({marker.second}), hit.value));
-  } else if (hit.kind == RECORD_WATCHER) {
-    loop->on_callback(hit, fmt::format("{} (fd {})", libuv::watcher_kinds.at(hit.code).label, hit.value));
-  } else {
-    loop->on_record(hit);
-  }
+  loop->on_record(hit);
 }
 
 void TracedProcess::on_snapshot(TakenSnapshot taken) {
   seen_alive(time_of(taken.head));
   TracedLoop* loop = loop_for(taken.head);
   if (loop == nullptr) return;
-  if (taken.head.kind == RECORD_JOB_ORIGIN) {
-    loop->on_job_origin(std::move(taken));
-  } else {
-    loop->on_snapshot(std::move(taken));
-  }
+  loop->on_snapshot(std::move(taken));
 }
 
 void TracedProcess::on_records_lost() {

@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "probes/capture/loop/traced_loop.hpp"
 #include "probes/capture/probe_budget.hpp"
-#include "probes/capture/traced_loop.hpp"
 #include "probes/process/backoff.hpp"
 #include "probes/process/duty_cycle.hpp"
 
@@ -12,8 +12,9 @@ namespace loopscope::probes {
 /// One program in one process, from when its runtime is recognised until it exits or execs.
 class TracedProcess {
  public:
-  TracedProcess(Session& session, pid_t pid, std::unique_ptr<Runtime> runtime, Instant watched_since);
+  TracedProcess(Session& session, Process& process, std::unique_ptr<Runtime> runtime, Instant followed_since);
 
+  Process& process() const { return process_; }
   Runtime& runtime() const { return *runtime_; }
   std::map<pid_t, TracedLoop>& loops() { return loops_; }
   void poll();
@@ -34,22 +35,23 @@ class TracedProcess {
   void detach_probes();
   void announce_timing();
   void adapt_detail(Instant now);
-  TracedLoop::Timing timing() const;
+  void add_loop(pid_t tid, std::unique_ptr<LoopReader> reader, std::optional<Instant> found_by_probe);
   void find_loops(Instant now);
   TracedLoop* loop_for(const record& hit);
   bool on_pool_record(const record& hit);
 
   Session& session_;
+  Process& process_;
   pid_t pid_;
-  Instant watched_since_;
-  Instant last_alive_ = Clock::now();
+  Instant followed_since_;
+  Instant last_alive_;
   std::shared_ptr<Runtime> runtime_;
-  std::shared_ptr<bpf::Links> poll_watch_;
-  bpf::Links probes_;
+  std::unique_ptr<Attachment> probes_;
+  Timing timing_ = Timing::sampled;
   std::optional<ProbeBudget> budget_;  ///< set while the detail adapts
   std::map<pid_t, TracedLoop> loops_;
   std::vector<pid_t> ending_;   ///< loops that are gone, whose last records may be unread
-  std::vector<pid_t> sighted_;  ///< threads whose loops the last look saw, and left to the probes
+  std::vector<pid_t> sighted_;  ///< threads whose loops the last search saw, and left to the probes
   std::map<pid_t, Backoff> other_threads_;
   DutyCycle listings_{{.per_cost = 500, .most = std::chrono::milliseconds(250)}};
 };

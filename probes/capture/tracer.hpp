@@ -4,19 +4,18 @@
 #include <map>
 
 #include "probes/capture/target.hpp"
-#include "probes/process/live/new_processes.hpp"
 
 namespace loopscope::probes {
 
 /// Follows processes and their descendants, and sends their events to a sink in order of time.
 class Tracer {
  public:
-  /// Throws Error, with the fix, if Backend::bpf cannot be had. The sink gets nothing before step().
-  Tracer(const TraceOptions& options, trace::EventSink& sink);
-  bool has_bpf() const { return session_.kernel != nullptr; }
+  /// The sink gets nothing before step().
+  Tracer(const TraceOptions& options, Sources sources, trace::EventSink& sink);
+  bool can_probe() const { return session_.can_probe(); }
 
-  /// Throws Error, with the fix, unless the process can be read and it or a descendant has a known runtime.
-  void attach(pid_t pid);
+  /// False unless it or a descendant has a known runtime. Throws Error, with the fix, if it cannot be read.
+  bool attach(pid_t pid);
   /// Traces the process as soon as it runs a known runtime, and again after each exec. True if it does now.
   bool follow(pid_t pid);
 
@@ -37,17 +36,16 @@ class Tracer {
 
  private:
   Target& add_target(pid_t pid);
-  std::vector<pid_t> add_descendants(NewProcesses& source, const std::function<bool(pid_t)>& is_ancestor);
+  std::vector<pid_t> add_descendants(std::vector<Birth> births,
+                                     const std::function<bool(pid_t)>& is_ancestor);
   /// True if it or a descendant has a known runtime.
-  bool add_tree(pid_t pid, Instant watched_since);
+  bool add_tree(pid_t pid, Instant followed_since);
   TracedProcess* process_of(const record& hit);
-  void read_snapshots();
-  void wait_until(Instant deadline);
+  SnapshotReader snapshot_reader();
   /// Reads the records and ends the processes that have gone. Gives the time up to which both are known.
   Instant catch_up();
   /// Between batches, it passes on the events up to `settled`.
   void read_records(Instant settled);
-  void look_after_sampler();
   /// Ctrl-Z stops a command together with loopscope, and that must not look like a stall.
   void note_suspension();
   void note_lost_snapshots(std::uint64_t total);
@@ -58,7 +56,6 @@ class Tracer {
 
   Session session_;
   std::map<pid_t, Target> targets_;
-  NewProcesses new_processes_;
   Instant last_record_;
   std::uint32_t lost_records_ = 0;
   std::uint64_t lost_snapshots_ = 0;

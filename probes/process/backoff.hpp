@@ -2,13 +2,15 @@
 
 #include <algorithm>
 
-#include "probes/runtimes/runtime.hpp"
+#include "probes/process/time_source.hpp"
 
 namespace loopscope::probes {
 
 /// Spaces out the attempts at something that mostly succeeds early or never.
 class Backoff {
  public:
+  explicit Backoff(Instant first) : first_(first) {}
+
   /// True when it is time for another attempt.
   bool is_due(Instant now) {
     if (now < next_) return false;
@@ -19,7 +21,7 @@ class Backoff {
   trace::Duration age(Instant now) const { return now - first_; }
 
  private:
-  Instant first_ = Clock::now();
+  Instant first_;
   Instant next_;
 };
 

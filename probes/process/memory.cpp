@@ -1,13 +1,7 @@
 #include "probes/process/memory.hpp"
 
-#include <sys/uio.h>
-
 #include <algorithm>
-#include <bit>
-#include <cerrno>
 #include <cstring>
-
-#include "probes/process/live/procfs.hpp"
 
 namespace loopscope::probes {
 namespace {
@@ -41,37 +35,6 @@ std::string Memory::text(Address from, std::size_t limit) const {
     if (end != std::string::npos) break;
   }
   return result;
-}
-
-/// A read just below the main stack makes it grow before Linux 6.4, and from then on puts a backtrace in the
-/// kernel's log. Stale pointers and V8's stack limit lead there.
-bool ProcessMemory::is_below_stack(Address address) const {
-  constexpr std::uint64_t room_to_grow = std::uint64_t{8} << 20;
-  // A stack starts with 128 KB below the arguments.
-  constexpr std::uint64_t always_mapped = 96 << 10;
-  const std::scoped_lock lock(mutex_);
-  if (!stack_floor_)
-    stack_floor_ = Address{std::max(main_stack_top(pid_).value, always_mapped) - always_mapped};
-  if (address >= *stack_floor_ || *stack_floor_ - address > room_to_grow) return false;
-  const auto now = std::chrono::steady_clock::now();
-  if (now < next_stack_check_) return true;
-  for (const Mapping& mapping : mappings_of(pid_)) {
-    if (mapping.path == "[stack]") stack_floor_ = mapping.start;
-    // A process may map something else there.
-    if (mapping.start <= address && address < mapping.end && mapping.path != "[stack]") return false;
-  }
-  next_stack_check_ = now + std::chrono::milliseconds(20);
-  return address < *stack_floor_;
-}
-
-bool ProcessMemory::read(Address from, void* out, std::size_t size) const {
-  if (is_below_stack(from)) {
-    errno = EFAULT;
-    return false;
-  }
-  const iovec here{out, size};
-  const iovec there{std::bit_cast<void*>(from.value), size};
-  return ::process_vm_readv(pid_, &here, 1, &there, 1, 0) == static_cast<ssize_t>(size);
 }
 
 const CachedMemory::Page* CachedMemory::page(Address start) const {

@@ -1,13 +1,9 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <array>
-#include <chrono>
 #include <cstddef>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,22 +31,6 @@ class Memory {
   std::vector<Address> words(Address from, std::size_t count) const;
   /// A C string, cut at `limit` bytes.
   std::string text(Address from, std::size_t limit) const;
-};
-
-/// Any thread may read it.
-class ProcessMemory final : public Memory {
- public:
-  explicit ProcessMemory(pid_t pid) : pid_(pid) {}
-  /// Sets errno when it fails.
-  bool read(Address from, void* out, std::size_t size) const override;
-
- private:
-  bool is_below_stack(Address address) const;
-
-  pid_t pid_;
-  mutable std::mutex mutex_;                    ///< for what follows
-  mutable std::optional<Address> stack_floor_;  ///< the main stack is known to reach this far down
-  mutable std::chrono::steady_clock::time_point next_stack_check_;
 };
 
 /// Serves small reads from copies of whole pages.

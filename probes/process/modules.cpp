@@ -1,8 +1,6 @@
 #include "probes/process/modules.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -11,20 +9,6 @@ namespace {
 
 constexpr std::string_view vdso = "[vdso]";
 
-/// The first name needs a capability, and reaches any mapped file. The others reach most.
-Descriptor open_mapped_file(pid_t pid, const Mapping& mapping) {
-  const std::array names{
-      fmt::format("/proc/{}/map_files/{:x}-{:x}", pid, mapping.start.value, mapping.end.value),
-      fmt::format("/proc/{}/root{}", pid, mapping.path), fmt::format("/proc/{}/exe", pid)};
-  for (const std::string& name : names) {
-    struct stat status {};
-    if (::stat(name.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
-    if (&name != &names.front() && status.st_ino != mapping.inode) continue;
-    if (Descriptor file(::open(name.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)); file) return file;
-  }
-  return {};
-}
-
 }  // namespace
 
 Address Module::locate(std::string_view symbol) const {
@@ -32,12 +16,12 @@ Address Module::locate(std::string_view symbol) const {
   return found ? locate(found->address) : Address{};
 }
 
-Modules::Modules(pid_t pid) : pid_(pid) { refresh(); }
+Modules::Modules(const Process& process) : process_(process) { refresh(); }
 
 void Modules::read_mappings() {
-  const DutyCycle::Run read(reads_, std::chrono::steady_clock::now());
-  std::vector<Mapping> fresh = mappings_of(pid_);
-  std::erase_if(fresh, [](const Mapping& mapping) { return mapping.inode == 0 && mapping.path != vdso; });
+  const DutyCycle::Run read(reads_, Clock::now());
+  std::vector<Mapping> fresh = process_.mappings();
+  std::erase_if(fresh, [](const Mapping& mapping) { return mapping.file_id == 0 && mapping.path != vdso; });
   // What was known of a process that has ended still names its last events.
   if (!fresh.empty()) mappings_ = std::move(fresh);
 }
@@ -45,16 +29,16 @@ void Modules::read_mappings() {
 void Modules::refresh() {
   read_mappings();
   for (const Mapping& mapping : mappings_) {
-    if (!mapping.executable || mapping.inode == 0 || module_of(mapping) != nullptr) continue;
-    auto elf = ElfFile::open(open_mapped_file(pid_, mapping));
+    if (!mapping.executable || mapping.file_id == 0 || module_of(mapping) != nullptr) continue;
+    auto elf = ElfFile::open(process_.open_mapped_file(mapping));
     if (const auto bias = elf ? elf->load_bias(mapping.start.value, mapping.file_offset) : std::nullopt) {
-      modules_.push_back({std::move(elf), mapping.path, mapping.inode, *bias});
+      modules_.push_back({std::move(elf), mapping.path, mapping.file_id, *bias});
     }
   }
 }
 
 const Module* Modules::module_of(const Mapping& mapping) const {
-  const auto found = std::ranges::find(modules_, mapping.inode, &Module::inode);
+  const auto found = std::ranges::find(modules_, mapping.file_id, &Module::file_id);
   return found == modules_.end() ? nullptr : &*found;
 }
 
@@ -71,7 +55,7 @@ const Module* Modules::defining(std::string_view symbol) const {
 }
 
 std::optional<Modules::Place> Modules::find_known(Address address) const {
-  // By file offset, because V8 maps its builtins a second time, far from the rest of the file.
+  // By file offset, because a runtime may map part of its code a second time, far from the rest of the file.
   if (const Mapping* mapping = mapping_at(address)) {
     const Module* module = module_of(*mapping);
     if (module == nullptr) return std::nullopt;
@@ -88,7 +72,7 @@ std::optional<Modules::Place> Modules::find_known(Address address) const {
 std::optional<Modules::Place> Modules::find(Address address) {
   const std::scoped_lock lock(mutex_);
   if (const auto place = find_known(address)) return place;
-  if (!address || !reads_.is_due(std::chrono::steady_clock::now())) return std::nullopt;
+  if (!address || !reads_.is_due(Clock::now())) return std::nullopt;
   refresh();
   return find_known(address);
 }
@@ -123,7 +107,7 @@ std::string Modules::literal_at(Address address) {
 bool Modules::runs_from_file(const Module& module, LinkAddress address) const {
   const std::scoped_lock lock(mutex_);
   const Mapping* mapping = mapping_at(module.locate(address));
-  return mapping != nullptr && mapping->inode == module.inode;
+  return mapping != nullptr && mapping->file_id == module.file_id;
 }
 
 void Modules::expect_new_code() {

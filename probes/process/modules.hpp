@@ -8,7 +8,7 @@
 
 #include "probes/process/duty_cycle.hpp"
 #include "probes/process/elf/elf_file.hpp"
-#include "probes/process/live/procfs.hpp"
+#include "probes/process/process.hpp"
 
 namespace loopscope::probes {
 
@@ -16,7 +16,7 @@ namespace loopscope::probes {
 struct Module {
   std::shared_ptr<const ElfFile> elf;
   std::string path;
-  std::uint64_t inode = 0;
+  std::uint64_t file_id = 0;
   std::uint64_t bias = 0;
 
   Address locate(LinkAddress address) const { return {address + bias}; }
@@ -32,7 +32,8 @@ class Modules {
     LinkAddress address;
   };
 
-  explicit Modules(pid_t pid);
+  /// `process` must outlive it.
+  explicit Modules(const Process& process);
 
   /// Only for as long as no other thread uses this.
   const std::deque<Module>& all() const { return modules_; }
@@ -46,7 +47,7 @@ class Modules {
   std::string literal_at(Address address);
   /// False for code that the process has copied to other memory, where no probe would fire.
   bool runs_from_file(const Module& module, LinkAddress address) const;
-  /// `find` looks only now and then. After this, it looks at the next address that it does not know.
+  /// `find` reads the mappings only now and then. After this, it does at the next unknown address.
   void expect_new_code();
 
  private:
@@ -56,7 +57,7 @@ class Modules {
   const Module* module_of(const Mapping& mapping) const;
   const Mapping* mapping_at(Address address) const;
 
-  pid_t pid_;
+  const Process& process_;
   mutable std::mutex mutex_;       ///< for what follows
   std::vector<Mapping> mappings_;  ///< of files and the vDSO, by address
   std::deque<Module> modules_;

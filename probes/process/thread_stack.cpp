@@ -1,30 +1,18 @@
 #include "probes/process/thread_stack.hpp"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
-
-#include "probes/process/live/procfs.hpp"
 
 namespace loopscope::probes {
 namespace {
 
 constexpr std::uint64_t base_size = 64 * 1024;
 
-/// glibc keeps a thread's robust futex list in its descriptor, which lies just above its stack.
-Address thread_descriptor(pid_t tid) {
-  Address head;
-  std::size_t size = 0;
-  ::syscall(SYS_get_robust_list, tid, &head.value, &size);
-  return head;
-}
-
 }  // namespace
 
-StackBase read_stack_base(const Memory& memory, trace::ThreadId thread) {
-  const std::optional<Sleep> sleep = sleep_of(thread);
-  const Address top = thread.tid == thread.pid ? main_stack_top(thread.pid) : thread_descriptor(thread.tid);
+StackBase read_stack_base(Process& process, pid_t tid) {
+  const Memory& memory = process.memory();
+  const std::optional<Sleep> sleep = process.sleep_of(tid);
+  const Address top = process.stack_top(tid);
   if (!top) {
     if (!sleep) return {};
     return {sleep->stack_pointer, memory.words(sleep->stack_pointer, base_size / word_size)};

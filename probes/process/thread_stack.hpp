@@ -2,8 +2,7 @@
 
 #include <vector>
 
-#include "probes/process/memory.hpp"
-#include "trace/event.hpp"
+#include "probes/process/process.hpp"
 
 namespace loopscope::probes {
 
@@ -17,6 +16,6 @@ struct StackBase {
 
 /// Does not stop the thread. Below a running thread's stack pointer, the copy holds dead frames.
 /// Empty when the stack cannot be found at this moment.
-StackBase read_stack_base(const Memory& memory, trace::ThreadId thread);
+StackBase read_stack_base(Process& process, pid_t tid);
 
 }  // namespace loopscope::probes

@@ -2,26 +2,20 @@
 #pragma once
 
 #include <array>
-#include <chrono>
 #include <memory>
-#include <mutex>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
+#include "probes/process/diagnosis.hpp"
 #include "probes/process/modules.hpp"
-#include "probes/runtimes/libuv/job_facts.h"
-#include "probes/runtimes/site.h"
-#include "probes/runtimes/stacks/native_frames.hpp"
-#include "probes/runtimes/stacks/stack_reading.hpp"
+#include "probes/runtimes/records.h"
+#include "probes/runtimes/stacks/frame_reader.hpp"
 #include "trace/inspection.hpp"
 
 namespace loopscope::probes {
 
-/// CLOCK_MONOTONIC, which the eBPF programs and libuv use too.
-using Clock = std::chrono::steady_clock;
-using Instant = Clock::time_point;
+inline Instant time_of(const record& hit) { return Instant(trace::Duration(hit.time_ns)); }
 
 struct Probe {
   const Module* module = nullptr;
@@ -43,7 +37,7 @@ inline trace::Duration untrusted_time(std::uint64_t nanoseconds) {
   return trace::Duration(nanoseconds % (std::uint64_t{1} << 61));
 }
 
-/// One look at a loop that runs on.
+/// One reading of a loop that runs on.
 struct LoopReading {
   int epoll_fd = -1;
   bool has_work = false;            ///< something is waiting for the loop to run
@@ -76,8 +70,12 @@ class LoopReader {
   /// Whether its phases were told apart without symbols, so that their order has to be checked.
   virtual bool are_phases_inferred() const { return false; }
   virtual QueueDepths depths() = 0;
-  /// Fills in the marks that show which jobs are turning over.
-  virtual void read_marks(trace::StallSample& sample, bool is_new_stall) = 0;
+  /// Fills in the counters that show which of its queues still move.
+  virtual void read_progress(trace::StallSample& sample, bool is_new_stall) = 0;
+  /// Of the loop's thread, which must stand still.
+  virtual Snapshot snapshot(const cpu_registers& registers) = 0;
+  /// It has no frames if the thread has woken meanwhile.
+  virtual Snapshot snapshot_asleep(const Sleep& sleep) = 0;
   /// Names the frames of a snapshot of the loop's thread.
   virtual StackReading read_stack(const Snapshot& taken) = 0;
   /// By the snapshot's `phase_word`. Empty while the loop is not running.
@@ -87,46 +85,37 @@ class LoopReader {
   /// The function that waits for the newest job, as `read_callback` takes it. Null if that is not known.
   virtual Address newest_job_callback() { return {}; }
   /// One frame, or none if the function cannot be named.
-  virtual StackReading read_callback(Address /*callback*/) { return {}; }
+  virtual StackReading read_callback(Address callback) = 0;
   /// What, other than a ready descriptor, keeps the poll from sleeping. Empty when there is nothing.
-  virtual std::string wakeful_handle() = 0;
+  virtual std::string what_keeps_it_awake() = 0;
   /// Empty where the runtime does not reveal them.
   virtual std::optional<std::vector<trace::Keeper>> keepers() { return std::nullopt; }
   /// They may become known only some time after the loop does.
   virtual loop_addresses addresses() = 0;
 };
 
-/// A process, as it is read from outside.
-struct ProcessView {
-  pid_t pid = 0;
-  std::unique_ptr<Memory> memory;
-  std::unique_ptr<Modules> modules;
-};
-
 /// One process's runtime.
 class Runtime {
  public:
-  /// `all_runtime` is a file that holds none of the user's code, or null.
-  Runtime(ProcessView process, const Module* all_runtime)
-      : process_(std::move(process)), native_frames_(*process_.modules, all_runtime) {}
   virtual ~Runtime() = default;
-
-  pid_t pid() const { return process_.pid; }
-  const Memory& memory() const { return *process_.memory; }
-  Modules& modules() const { return *process_.modules; }
-  NativeFrames& native_frames() { return native_frames_; }
 
   virtual trace::ProcessFound describe() const = 0;
   /// False while a probe could still harm the process.
-  virtual bool is_safe_to_probe() const = 0;
-  /// Does the slow reading that opening a loop needs. What a loop does before it is open is not recorded.
-  virtual void read_layouts() {}
+  virtual bool is_safe_to_probe() const { return true; }
+  /// Whether the program only starts others, as a package manager does, so that its stalls are not the
+  /// user's.
+  virtual bool is_launcher() const { return false; }
   /// Whether it is only the best guess so far, since the process may yet load a runtime that says more.
   virtual bool is_provisional() const { return false; }
-  /// Whether its probes report each poll, so that the syscall tracepoints need not.
-  virtual bool marks_polls() const { return false; }
+  /// Does the slow reading that opening a loop needs. What a loop does before it is open is not recorded.
+  virtual void read_layouts() {}
+
   /// Throws Error, with the reason, when this build cannot be probed.
   virtual std::vector<Probe> probes(trace::Detail detail) const = 0;
+  /// Whether its probes report each poll, so that the syscall tracepoints need not.
+  virtual bool probes_report_polls() const { return false; }
+  /// What the user loses when a loop counts no polls and no backend counts for it, with the way out.
+  virtual std::string uncounted_polls_note() const { return {}; }
 
   /// The loop that the thread runs, if any.
   virtual std::unique_ptr<LoopReader> find_loop(pid_t tid) = 0;
@@ -135,24 +124,16 @@ class Runtime {
   /// Empty while there is no pool, or nothing new to say of it.
   virtual std::optional<trace::PoolSampled> read_pool(Instant now) = 0;
 
-  virtual std::string job_kind(const job_facts& facts) { return modules().literal_at({facts.literal_kind}); }
-  /// The name of a function, or of another object with a symbol.
-  std::string callback_name(Address function);
-  /// What the user should know about things that cannot be seen, each given once. Any thread may call these.
-  std::vector<std::string> take_notes();
-  void note_once(const std::string& text);
-
- private:
-  ProcessView process_;
-  NativeFrames native_frames_;
-  std::map<Address, std::string> names_;
-  std::mutex notes_mutex_;
-  std::vector<std::string> notes_;
-  std::set<std::string> noted_;
+  virtual std::string job_kind(const job_facts& facts) = 0;
+  /// For a record of its own probes that begins a callback.
+  virtual std::string callback_name(const record& hit) = 0;
+  /// What the user should know about things that cannot be seen, each given once. Any thread may call it.
+  virtual std::vector<std::string> take_notes() = 0;
+  /// Adds its own lines to `doctor`. `loop` is null if none is running.
+  virtual void diagnose(std::span<const Probe> /*probes*/, LoopReader* /*loop*/,
+                        std::vector<Diagnosis>& /*lines*/) {}
+  /// Each stays parsed, for other processes too, as long as it is held.
+  virtual std::vector<std::shared_ptr<const ElfFile>> files() const { return {}; }
 };
-
-/// Null when the process has loaded no runtime that is known. Runtimes are told by their symbols.
-std::unique_ptr<Runtime> recognise(pid_t pid);
-std::unique_ptr<Runtime> recognise(ProcessView process);
 
 }  // namespace loopscope::probes

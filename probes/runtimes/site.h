@@ -22,7 +22,7 @@ enum site_kind {
 };
 
 enum site_flag {
-  /// Trace only loops that measure their idle time. Node's helper loops, and spawnSync's, do not.
+  /// Trace only loops that measure their idle time. A runtime's helper loops do not.
   SITE_METERED_LOOPS_ONLY = 1,
   /// The list of closing handles has already moved from the loop to the register `holder`.
   SITE_HOLDS_CLOSING = 2,

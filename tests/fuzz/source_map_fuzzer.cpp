@@ -1,5 +1,6 @@
 #include <cstdlib>
 
+#include "probes/process/live/live_process.hpp"
 #include "probes/runtimes/sourcemap/loader.hpp"
 #include "trace/error.hpp"
 
@@ -30,7 +31,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
        {"data:" + input, "data:," + input, "data:;base64," + input, "data:," + map_with_mappings,
         "data:," + map_with_source, "data:," + index}) {
     try {
-      look_up_places(loopscope::probes::load_source_map(0, "/srv/app.js", url));
+      look_up_places(
+          loopscope::probes::load_source_map(loopscope::probes::LiveProcess(0), "/srv/app.js", url));
     } catch (const loopscope::Error&) {
       continue;
     }

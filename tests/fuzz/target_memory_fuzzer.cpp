@@ -102,15 +102,12 @@ class Subject {
     const auto loop = runtime_->open_loop(node_.pid(), loop_);
     if (!loop->read()) return {};
     trace::StallSample sample;
-    loop->read_marks(sample, true);
+    loop->read_progress(sample, true);
     loop->depths();
-    loop->wakeful_handle();
-    const loop_addresses addresses = loop->addresses();
-    const Snapshot taken = node_.take_snapshot(*memory_, addresses);
+    loop->what_keeps_it_awake();
+    const Snapshot taken = loop->snapshot_asleep(node_.sleep());
     loop->phase_in(taken);
     if (const auto timer = loop->next_timer()) loop->read_callback(timer->callback);
-    tick_queue_reading ticks{};
-    read_tick_queue(memory_, &addresses.node.ticks, TICK_MAX_BUFFERS, &ticks);
     return loop->read_stack(taken).stack();
   }
 

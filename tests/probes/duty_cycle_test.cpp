@@ -2,50 +2,51 @@
 
 #include <gtest/gtest.h>
 
-#include <thread>
-
 namespace loopscope::probes {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr DutyCycle::Instant first_look{1h};
+constexpr Instant first_run{1h};
 
 TEST(DutyCycle, RestsInProportionToASteadyCost) {
   DutyCycle pace({.per_cost = 50});
-  pace.charge(first_look - 1s, 4ms);
-  pace.charge(first_look, 4ms);
-  EXPECT_FALSE(pace.is_due(first_look + 199ms));
-  EXPECT_TRUE(pace.is_due(first_look + 200ms));
+  pace.charge(first_run - 1s, 4ms);
+  pace.charge(first_run, 4ms);
+  EXPECT_FALSE(pace.is_due(first_run + 199ms));
+  EXPECT_TRUE(pace.is_due(first_run + 200ms));
   pace.end_rest();
-  EXPECT_TRUE(pace.is_due(first_look));
+  EXPECT_TRUE(pace.is_due(first_run));
 }
 
-TEST(DutyCycle, OneDearLookDoesNotLengthenTheRest) {
+TEST(DutyCycle, OneCostlyRunDoesNotLengthenTheRest) {
   DutyCycle pace({.per_cost = 50});
-  pace.charge(first_look - 1s, 100us);
-  pace.charge(first_look, 8ms);
-  EXPECT_TRUE(pace.is_due(first_look + 5ms));
+  pace.charge(first_run - 1s, 100us);
+  pace.charge(first_run, 8ms);
+  EXPECT_TRUE(pace.is_due(first_run + 5ms));
 }
 
 TEST(DutyCycle, KeepsTheRestWithinItsBounds) {
   DutyCycle pace({.per_cost = 50, .least = 250ms, .most = 2s});
-  pace.charge(first_look, 1s);
-  EXPECT_FALSE(pace.is_due(first_look + 249ms));
-  pace.charge(first_look, 1s);
-  EXPECT_TRUE(pace.is_due(first_look + 2s));
+  pace.charge(first_run, 1s);
+  EXPECT_FALSE(pace.is_due(first_run + 249ms));
+  pace.charge(first_run, 1s);
+  EXPECT_TRUE(pace.is_due(first_run + 2s));
 }
 
-TEST(DutyCycle, ChargesALookOnlyForItsTimeOnTheCpu) {
-  constexpr int per_cost = 1000;
-  constexpr auto off_the_cpu = 50ms;
-  DutyCycle pace({.per_cost = per_cost});
+TEST(DutyCycle, ChargesARunOnlyForItsTimeOnTheCpu) {
+  struct Preempted : TimeSource {
+    Instant now() const override { return first_run + 50 * ran; }
+    trace::Duration own_cpu_time() const override { return ran; }
+    trace::Duration ran{};
+  } time;
+  DutyCycle pace({.per_cost = 1000});
   for (int turn = 0; turn < 2; ++turn) {
-    const DutyCycle::Run look(pace, first_look);
-    std::this_thread::sleep_for(off_the_cpu);
+    const DutyCycle::Run run(pace, first_run, time);
+    time.ran += 1ms;
   }
-  EXPECT_FALSE(pace.is_due(first_look));
-  EXPECT_TRUE(pace.is_due(first_look + off_the_cpu * per_cost / 2));
+  EXPECT_FALSE(pace.is_due(first_run + 999ms));
+  EXPECT_TRUE(pace.is_due(first_run + 1s));
 }
 
 }  // namespace

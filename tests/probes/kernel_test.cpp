@@ -4,6 +4,8 @@
 #include <gtest/gtest.h>
 #include <uv.h>
 
+#include "probes/process/live/live_process.hpp"
+#include "probes/runtimes/known.hpp"
 #include "tests/support/privilege.hpp"
 
 namespace loopscope::probes {
@@ -29,7 +31,7 @@ class Attaching : public ::testing::TestWithParam<bool> {
 
 TEST_P(Attaching, ReportsThePhasesInOrder) {
   bpf::Kernel kernel(GetParam());
-  const auto runtime = recognise(::getpid());
+  const auto runtime = recognise(std::make_shared<LiveProcess>(::getpid()));
   const bpf::Links links = kernel.attach(::getpid(), runtime->probes(trace::Detail::phases));
   run_iterations(1);
   std::vector<int> phases;
@@ -46,7 +48,7 @@ TEST_P(Attaching, ReportsThePhasesInOrder) {
 
 TEST_P(Attaching, CountsTheRecordsThatOverrunTheRing) {
   bpf::Kernel kernel(GetParam());
-  const auto runtime = recognise(::getpid());
+  const auto runtime = recognise(std::make_shared<LiveProcess>(::getpid()));
   const bpf::Links links = kernel.attach(::getpid(), runtime->probes(trace::Detail::phases));
   const auto sent_by = [&](int iterations) {
     const std::uint64_t lost_before = kernel.lost_records();

@@ -5,8 +5,9 @@
 
 #include <latch>
 
+#include "probes/process/live/live_process.hpp"
+#include "probes/runtimes/known.hpp"
 #include "probes/runtimes/libuv/layout.h"
-#include "probes/runtimes/runtime.hpp"
 
 namespace loopscope::probes {
 namespace {
@@ -90,7 +91,7 @@ class OwnLibuv : public ::testing::Test {
 
  protected:
   uv_loop_t loop_{};
-  std::unique_ptr<Runtime> runtime_ = recognise(::getpid());
+  std::unique_ptr<Runtime> runtime_ = recognise(std::make_shared<LiveProcess>(::getpid()));
   std::vector<std::optional<Phase>> phases_;
 };
 

@@ -8,7 +8,7 @@
 #include <bit>
 #include <cstring>
 
-#include "probes/process/live/procfs.hpp"
+#include "probes/process/live/live_process.hpp"
 #include "probes/process/modules.hpp"
 
 namespace loopscope::probes {

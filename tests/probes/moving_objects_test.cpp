@@ -52,7 +52,7 @@ void expect_lines_after(Stage stage) {
   const auto runtime = node.recognise(std::move(owned));
   const auto loop = runtime->find_loop(pid);
   ASSERT_TRUE(loop && loop->read());
-  const Snapshot taken = node.take_snapshot(memory, loop->addresses());
+  const Snapshot taken = loop->snapshot_asleep(node.sleep());
 
   memory.stage = stage;
   loop->read_stack(taken);

@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "probes/capture/phase_order.hpp"
+#include "probes/capture/loop/phase_order.hpp"
 #include "probes/process/modules.hpp"
 #include "probes/runtimes/libuv/internals.hpp"
 #include "tests/support/node.hpp"

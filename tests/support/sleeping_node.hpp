@@ -2,7 +2,8 @@
 
 #include <sys/syscall.h>
 
-#include "probes/runtimes/runtime.hpp"
+#include "probes/process/live/live_process.hpp"
+#include "probes/runtimes/known.hpp"
 #include "tests/support/node.hpp"
 #include "tests/support/process.hpp"
 
@@ -26,17 +27,22 @@ class SleepingNode {
 
   /// Its runtime, as `memory` shows it.
   std::unique_ptr<probes::Runtime> recognise(std::unique_ptr<probes::Memory> memory) const {
-    return probes::recognise({pid(), std::move(memory), std::make_unique<probes::Modules>(pid())});
+    return probes::recognise(std::make_shared<Altered>(pid(), std::move(memory)));
   }
 
-  probes::Snapshot take_snapshot(const probes::Memory& memory, const loop_addresses& addresses) const {
-    cpu_registers registers{};
-    registers.value[CPU_STACK_POINTER] = sleep_.stack_pointer.value;
-    registers.value[CPU_PROGRAM_COUNTER] = sleep_.program_counter.value;
-    return probes::take_snapshot(memory, addresses, registers);
-  }
+  const probes::Sleep& sleep() const { return sleep_; }
 
  private:
+  class Altered final : public probes::LiveProcess {
+   public:
+    Altered(pid_t pid, std::unique_ptr<probes::Memory> memory)
+        : LiveProcess(pid), shown_(std::move(memory)) {}
+    const probes::Memory& memory() const override { return *shown_; }
+
+   private:
+    std::unique_ptr<probes::Memory> shown_;
+  };
+
   Process process_;
   probes::Sleep sleep_;
 };

@@ -6,7 +6,8 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
-#include "probes/backends/bpf/records.h"
+#include "probes/backends/bpf/maps.h"
+#include "probes/runtimes/probe.bpf.h"
 
 // The kernel's types, cut to the fields in use. libbpf finds their offsets in the running kernel's BTF.
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -77,13 +78,6 @@ __noinline __u64 current_ids(void) {
          id_in_tracer_namespace(task);
 }
 
-/// One hit of a probe. All of its records carry the same time.
-struct hit {
-  __u64 time_ns;
-  __u32 pid;
-  __u32 tid;
-};
-
 static __always_inline struct hit this_hit(void) {
   const __u64 ids = current_ids();
   return (struct hit){.time_ns = bpf_ktime_get_ns(), .pid = ids >> 32, .tid = (__u32)ids};
@@ -102,4 +96,21 @@ static __always_inline void send_bytes(void* record, __u64 size) {
 static __always_inline void send(const struct hit* hit, __u16 kind, __u16 code, __u64 value) {
   struct record record = head_of(hit, kind, code, value);
   send_bytes(&record, sizeof record);
+}
+
+static __always_inline struct loop_state* loop_state_of(const struct hit* hit) {
+  return bpf_map_lookup_elem(&loops, &hit->tid);
+}
+
+static __always_inline const struct loop_addresses* loop_addresses_of(const struct hit* hit) {
+  return bpf_map_lookup_elem(&addresses, &hit->tid);
+}
+
+static __always_inline struct loop_state* adopt_loop(const struct hit* hit, const struct loop_state* fresh) {
+  if (bpf_map_update_elem(&loops, &hit->tid, fresh, BPF_ANY) != 0) {
+    __sync_fetch_and_add(&lost_records, 1);
+    return NULL;
+  }
+  send(hit, RECORD_LOOP_ADOPTED, 0, fresh->loop);
+  return loop_state_of(hit);
 }

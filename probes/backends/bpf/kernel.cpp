@@ -5,10 +5,10 @@
 #include <fmt/core.h>
 #include <loopscope.skel.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <atomic>
 
-#include "probes/backends/bpf/requirements.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::probes::bpf {
@@ -49,18 +49,21 @@ loopscope_bpf* load(bool batches) {
 TakenSnapshot copy_out(const snapshot_record& sent) {
   const auto* frames = reinterpret_cast<const linked_frame*>(&sent + 1);
   const auto* stack = reinterpret_cast<const std::uint8_t*>(frames + sent.frame_room);
-  return {.head = sent.head,
-          .job = sent.job,
-          .clock = trace::Duration(sent.head.value),
-          .snapshot = {sent.snapshot,
-                       {frames, frames + sent.snapshot.frame_count},
-                       {stack, stack + sent.snapshot.stack_size}}};
+  constexpr std::chrono::nanoseconds cost_per_frame(40);
+  TakenSnapshot taken{.head = sent.head,
+                      .job = sent.job,
+                      .cost = cost_per_frame * std::int64_t(sent.snapshot.outer.depth),
+                      .snapshot = {sent.snapshot,
+                                   {frames, frames + sent.snapshot.frame_count},
+                                   {stack, stack + sent.snapshot.stack_size}}};
+  taken.is_waiting = is_in_waiting_poll(taken.snapshot);
+  return taken;
 }
 
 }  // namespace
 
 Kernel::Kernel(bool allow_batches)
-    : batches_((check_privilege(), check_btf(), allow_batches && kernel_has_batch_uprobes())),
+    : batches_(allow_batches && kernel_has_batch_uprobes()),
       object_(load(batches_), loopscope_bpf__destroy),
       events_(open_ring(bpf_map__fd(object_->maps.events))),
       snapshots_(open_ring(bpf_map__fd(object_->maps.snapshots))) {}
@@ -81,14 +84,14 @@ Kernel::Ring Kernel::open_ring(int map) {
   return ring;
 }
 
-bool Kernel::read_ring(const Ring& ring, const Reader& reader, std::size_t limit) {
+bool Kernel::read_ring(const Ring& ring, const RecordReader& reader, std::size_t limit) {
   reading_ = {&reader, limit};
   ring_buffer__consume(ring.get());
   if (reading_.failure) std::rethrow_exception(reading_.failure);
   return reading_.remaining != 0;
 }
 
-bool Kernel::read_records(const Reader& reader, std::size_t limit) {
+bool Kernel::read_records(const RecordReader& reader, std::size_t limit) {
   return read_ring(events_, reader, limit);
 }
 
@@ -117,21 +120,23 @@ Links Kernel::attach(pid_t pid, std::span<const Probe> probes) const {
                                                           probes);
 }
 
-std::shared_ptr<Links> Kernel::watch_polls() {
-  if (auto links = poll_watch_.lock()) return links;
+std::shared_ptr<Links> Kernel::trace_polls() {
+  if (auto links = poll_tracepoints_.lock()) return links;
   auto links = std::make_shared<Links>();
   for (const bpf_program* program : {object_->progs.on_syscall_exit, object_->progs.on_syscall_enter}) {
     Descriptor link(bpf_raw_tracepoint_open(nullptr, bpf_program__fd(program)));
     if (!link) fail("attach to the syscall tracepoints");
     links->add(std::move(link));
   }
-  poll_watch_ = links;
+  poll_tracepoints_ = links;
   return links;
 }
 
 Descriptor Kernel::start_snapshots(pid_t tid, trace::Duration period) const {
   return attach_to_cpu_clock(bpf_program__fd(object_->progs.on_clock), tid, period);
 }
+
+bool Kernel::can_sample() const { return bool(start_snapshots(::gettid(), std::chrono::hours(1))); }
 
 void Kernel::add_loop(pid_t tid, const loop_state& state) const {
   const auto known = state_of(tid);

@@ -3,8 +3,9 @@
 #include <functional>
 #include <memory>
 
+#include "probes/backends/backend.hpp"
 #include "probes/backends/bpf/links.hpp"
-#include "probes/backends/taken_snapshot.hpp"
+#include "probes/backends/bpf/maps.h"
 
 struct loopscope_bpf;
 struct ring_buffer;
@@ -14,9 +15,6 @@ namespace loopscope::probes::bpf {
 /// The loaded eBPF programs, and their maps.
 class Kernel {
  public:
-  /// Gets the head of a record. The rest of it follows in memory, and is as long as its kind says.
-  using Reader = std::function<void(const record&)>;
-
   /// Throws Error, with the fix. Without `allow_batches` it attaches as it must before Linux 6.10.
   explicit Kernel(bool allow_batches = true);
 
@@ -24,9 +22,11 @@ class Kernel {
   std::string check_uprobes() const;
   Links attach(pid_t pid, std::span<const Probe> probes) const;
   /// The syscall tracepoints cost every process on the host, so they are on only while a token is held.
-  std::shared_ptr<Links> watch_polls();
+  std::shared_ptr<Links> trace_polls();
   /// Snapshots arrive until the descriptor is closed.
   Descriptor start_snapshots(pid_t tid, trace::Duration period) const;
+  /// False where perf events are refused.
+  bool can_sample() const;
 
   /// Does nothing if a probe has found this loop first.
   void add_loop(pid_t tid, const loop_state& state) const;
@@ -35,7 +35,7 @@ class Kernel {
   void remove_loop(pid_t tid) const;
 
   /// False if it stopped at `limit` records, with more to come.
-  bool read_records(const Reader& reader, std::size_t limit);
+  bool read_records(const RecordReader& reader, std::size_t limit);
   void read_snapshots(const SnapshotReader& reader);
   /// Becomes readable when a snapshot has arrived.
   int snapshot_descriptor() const;
@@ -45,19 +45,19 @@ class Kernel {
  private:
   using Ring = std::unique_ptr<ring_buffer, void (*)(ring_buffer*)>;
   struct Reading {
-    const Reader* reader = nullptr;
+    const RecordReader* reader = nullptr;
     std::size_t remaining = 0;
     std::exception_ptr failure;
   };
   Ring open_ring(int map);
-  bool read_ring(const Ring& ring, const Reader& reader, std::size_t limit);
+  bool read_ring(const Ring& ring, const RecordReader& reader, std::size_t limit);
 
   bool batches_;
   std::unique_ptr<loopscope_bpf, void (*)(loopscope_bpf*)> object_;
   Reading reading_;
   Ring events_;
   Ring snapshots_;
-  std::weak_ptr<Links> poll_watch_;
+  std::weak_ptr<Links> poll_tracepoints_;
 };
 
 }  // namespace loopscope::probes::bpf

@@ -21,7 +21,6 @@ class Links {
   ~Links();
 
   void add(Descriptor link) { links_.push_back(std::move(link)); }
-  bool empty() const { return links_.empty(); }
 
  private:
   std::vector<Descriptor> links_;

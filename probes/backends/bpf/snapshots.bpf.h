@@ -2,6 +2,7 @@
 #pragma once
 
 #include "probes/backends/bpf/common.bpf.h"
+#include "probes/runtimes/take_snapshot.h"
 
 struct {
   __uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -23,7 +24,7 @@ __u64 last_origin_ns[1 << ORIGIN_SLOT_BITS] = {};
 
 /// False if the snapshot needs more room than this. The ring takes only sizes that are constants.
 static __always_inline bool send_if_it_fits(const struct snapshot_record* start,
-                                            const struct function_route* route, __u32 frame_room,
+                                            const struct loop_addresses* known, __u32 frame_room,
                                             __u32 stack_room) {
   if (start->snapshot.frame_count > frame_room || start->snapshot.stack_size > stack_room) return false;
   struct snapshot_record* record = bpf_ringbuf_reserve(
@@ -36,7 +37,7 @@ static __always_inline bool send_if_it_fits(const struct snapshot_record* start,
   record->frame_room = frame_room;
   struct linked_frame* frames = (struct linked_frame*)(record + 1);
   copy_stack(THIS_PROCESS, &record->snapshot, (__u8*)(frames + frame_room), stack_room);
-  copy_frames(THIS_PROCESS, route, &record->snapshot, frames, frame_room);
+  copy_frames(THIS_PROCESS, known, &record->snapshot, frames, frame_room);
   // Waking the tracer would cost it more than the snapshot does, and it comes by within an interval.
   const bool is_filling = bpf_ringbuf_query(&snapshots, BPF_RB_AVAIL_DATA) > SNAPSHOT_RING_BYTES / 8;
   bpf_ringbuf_submit(record, is_filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
@@ -60,9 +61,9 @@ __noinline int send_snapshot(const struct record* head, const struct job_facts* 
                         (const void*)bpf_task_pt_regs(bpf_get_current_task_btf()));
   begin_snapshot(THIS_PROCESS, known, &draft->snapshot);
   // 7, 21 and 73 KB. Only what is copied is written to.
-  if (!send_if_it_fits(draft, &known->functions, 48, SNAPSHOT_STACK_UNDER_JAVASCRIPT) &&
-      !send_if_it_fits(draft, &known->functions, SNAPSHOT_INNER_FRAMES, SNAPSHOT_STACK_UNDER_RUNTIME))
-    send_if_it_fits(draft, &known->functions, SNAPSHOT_FRAMES, SNAPSHOT_STACK);
+  if (!send_if_it_fits(draft, known, 48, SNAPSHOT_STACK_UNDER_LANGUAGE) &&
+      !send_if_it_fits(draft, known, SNAPSHOT_INNER_FRAMES, SNAPSHOT_STACK_UNDER_RUNTIME))
+    send_if_it_fits(draft, known, SNAPSHOT_FRAMES, SNAPSHOT_STACK);
   return 0;
 }
 
@@ -70,9 +71,7 @@ __noinline int send_snapshot(const struct record* head, const struct job_facts* 
 static __always_inline bool meets_full_pool(const struct loop_addresses* known, const struct job_facts* job) {
   if (known->pool_waiting != 0) return target_u32(THIS_PROCESS, known->pool_waiting) != 0;
   if (known->pool_queue == 0) return false;
-  if (job->request_type == REQUEST_GETADDRINFO || job->request_type == REQUEST_GETNAMEINFO) {
-    if (target_u32(THIS_PROCESS, known->pool_slow_io) != 0) return true;
-  }
+  if (job->is_slow_io && target_u32(THIS_PROCESS, known->pool_slow_io) != 0) return true;
   return target_u32(THIS_PROCESS, known->pool_idle_threads) <= 1 ||
          target_word(THIS_PROCESS, known->pool_queue) != known->pool_queue;
 }
@@ -80,12 +79,17 @@ static __always_inline bool meets_full_pool(const struct loop_addresses* known, 
 static __always_inline void send_origin(const struct hit* hit, const struct job_facts* job) {
   const __u64 golden_ratio = 0x9e3779b97f4a7c15;
   const __u64 kind =
-      job->callback + job->node_vtable + job->literal_kind + (job->fs_operation << 4) + job->request_type;
+      job->callback + job->embedder[0] + job->literal_kind + (job->operation << 4) + job->request_type;
   __u64* last = &last_origin_ns[(kind + ((__u64)hit->tid << 32)) * golden_ratio >> (64 - ORIGIN_SLOT_BITS)];
   if (hit->time_ns - *last < NS_BETWEEN_ORIGINS) return;
-  const struct loop_addresses* known = bpf_map_lookup_elem(&addresses, &hit->tid);
+  const struct loop_addresses* known = loop_addresses_of(hit);
   if (!known || !meets_full_pool(known, job)) return;
   *last = hit->time_ns;
   const struct record head = head_of(hit, RECORD_JOB_ORIGIN, 0, 0);
   send_snapshot(&head, job);
+}
+
+static __always_inline void send_job(const struct hit* hit, struct job_record* record) {
+  send_bytes(record, sizeof *record);
+  send_origin(hit, &record->facts);
 }

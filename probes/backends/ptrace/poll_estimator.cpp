@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-namespace loopscope::probes {
+namespace loopscope::probes::ptrace {
 namespace {
 
 /// On the thread's own CPU we would only ever see it stand still, and a busy machine tends to put us there.
@@ -15,7 +15,7 @@ void leave_cpu_of(trace::ThreadId thread) {
   if (::sched_setaffinity(0, sizeof others, &others) == 0) ::sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
-/// Watches the phase closely for a moment, and scales that up. It misses polls, and never adds any.
+/// Reads the phase over and over for a moment, and scales that up. It misses polls, and never adds any.
 std::uint64_t estimate_polls(LoopReader& reader, trace::Duration span) {
   constexpr std::chrono::microseconds moment(100);
   std::uint64_t polls = 0;
@@ -29,22 +29,14 @@ std::uint64_t estimate_polls(LoopReader& reader, trace::Duration span) {
 
 }  // namespace
 
-bool is_sleep_in_poll(const Sleep& sleep, int epoll_fd) {
-  return cpu_is_epoll_wait(sleep.syscall) && static_cast<int>(sleep.arguments[0]) == epoll_fd;
-}
-
-bool is_in_poll(trace::ThreadId thread, int epoll_fd) {
-  const auto sleep = sleep_of(thread);
-  return sleep && is_sleep_in_poll(*sleep, epoll_fd);
-}
-
 PollCounters PollEstimator::update(trace::ThreadId thread, LoopReader& reader, const LoopReading& reading,
                                    Instant now) {
-  const trace::Duration span = now - std::exchange(last_look_, now).value_or(now);
+  const trace::Duration span = now - std::exchange(last_update_, now).value_or(now);
   const CpuTimes times = cpu_times_of(thread).value_or(CpuTimes{});
   const trace::Duration runnable =
       times.running + times.waiting - std::exchange(runnable_, times.running + times.waiting);
-  const bool is_waiting = is_in_poll(thread, reading.epoll_fd);
+  const auto sleep = sleep_of(thread);
+  const bool is_waiting = sleep && sleep->epoll_fd() == reading.epoll_fd;
 
   // libuv sets its clock at each poll. A callback may set it too, so the count is better where there is one.
   std::uint64_t polls = std::exchange(last_ran_, reading.last_ran) != reading.last_ran ? 1 : 0;
@@ -62,4 +54,4 @@ PollCounters PollEstimator::update(trace::ThreadId thread, LoopReader& reader, c
   return counters_;
 }
 
-}  // namespace loopscope::probes
+}  // namespace loopscope::probes::ptrace

@@ -3,11 +3,7 @@
 #include "probes/process/live/procfs.hpp"
 #include "probes/runtimes/runtime.hpp"
 
-namespace loopscope::probes {
-
-bool is_sleep_in_poll(const Sleep& sleep, int epoll_fd);
-/// Whether the thread is asleep on this epoll descriptor now.
-bool is_in_poll(trace::ThreadId thread, int epoll_fd);
+namespace loopscope::probes::ptrace {
 
 /// Stands in for the counters of a loop that keeps none, when there is no eBPF to count for it.
 class PollEstimator {
@@ -16,10 +12,10 @@ class PollEstimator {
 
  private:
   PollCounters counters_;
-  std::optional<Instant> last_look_;
+  std::optional<Instant> last_update_;
   std::optional<Instant> last_ran_;
   std::uint64_t iterations_ = 0;
   trace::Duration runnable_{};
 };
 
-}  // namespace loopscope::probes
+}  // namespace loopscope::probes::ptrace

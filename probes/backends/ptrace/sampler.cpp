@@ -8,9 +8,16 @@
 
 #include "probes/backends/ptrace/stop.hpp"
 #include "probes/backends/ptrace/thread_reader.hpp"
+#include "probes/process/live/suspension.hpp"
 #include "probes/process/random_period.hpp"
 
 namespace loopscope::probes::ptrace {
+
+namespace {
+
+bool is_profile(const SamplingOrder& order) { return order.purpose == SamplingOrder::Purpose::profile; }
+
+}  // namespace
 
 struct Sampler::Inbox {
   void add(TakenSnapshot taken) {
@@ -21,10 +28,10 @@ struct Sampler::Inbox {
       return;
     }
     snapshots.push_back(std::move(taken));
-    ::eventfd_write(bell.get(), 1);
+    ::eventfd_write(wakeup.get(), 1);
   }
 
-  Descriptor bell{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+  Descriptor wakeup{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
   std::mutex mutex;
   std::vector<TakenSnapshot> snapshots;
   std::uint64_t lost = 0;
@@ -36,8 +43,8 @@ struct Sampler::Task::Shared {
   std::optional<Order> next_order() {
     std::unique_lock lock(mutex);
     if (!order) return order;
-    changed.wait_for(lock, random_period(order->period), [&, was_profile = order->is_profile] {
-      return !order || (was_profile && !order->is_profile);
+    changed.wait_for(lock, random_period(order->period), [&, was_profile = is_profile(*order)] {
+      return !order || (was_profile && !is_profile(*order));
     });
     return order;
   }
@@ -45,31 +52,27 @@ struct Sampler::Task::Shared {
   std::mutex mutex;
   std::condition_variable changed;
   std::optional<Order> order;
-  StopRecord stops;
+  std::atomic<std::uint64_t> stop_count = 0;
 };
 
 namespace {
 
 void sample(Sampler::Inbox& inbox, Sampler::Task::Shared& task, trace::ThreadId thread) {
-  ThreadReader reader(thread, task.stops);
-  trace::Duration clock{};
-  Instant last_look = Clock::now();
+  ThreadReader reader(thread, task.stop_count);
+  Instant last_wakeup = Clock::now();
   int refusals = 0;
   while (const auto order = task.next_order()) {
     const Instant now = Clock::now();
-    const trace::Duration elapsed = now - std::exchange(last_look, now);
+    const trace::Duration elapsed = now - std::exchange(last_wakeup, now);
     if (!reader.is_running()) continue;
     TakenSnapshot taken{.head = {.time_ns = static_cast<__u64>(now.time_since_epoch().count()),
                                  .pid = static_cast<__u32>(thread.pid),
                                  .tid = static_cast<__u32>(thread.tid),
                                  .kind = RECORD_SNAPSHOT},
-                        .clock = clock + elapsed};
+                        .elapsed = elapsed};
     const auto result = reader.read(*order, taken);
     if (result == Stop::Result::gone) return;
-    if (result != Stop::Result::refused) {
-      clock = taken.clock;
-      inbox.add(std::move(taken));
-    }
+    if (result != Stop::Result::refused) inbox.add(std::move(taken));
     // Another loopscope may have the thread for a moment.
     constexpr int patience = 5;
     refusals = result == Stop::Result::refused ? refusals + 1 : 0;
@@ -101,21 +104,19 @@ Sampler::Task::~Task() {
 void Sampler::Task::change(const Order& order) {
   const std::scoped_lock lock(shared_->mutex);
   const auto before = std::exchange(shared_->order, order);
-  if (before && before->is_profile && !order.is_profile) shared_->changed.notify_one();
+  if (before && is_profile(*before) && !is_profile(order)) shared_->changed.notify_one();
 }
 
-std::uint64_t Sampler::Task::stop_mark() const { return shared_->stops.mark; }
-
-trace::Duration Sampler::Task::usual_stop() const { return shared_->stops.usual_length; }
+std::uint64_t Sampler::Task::stop_count() const { return shared_->stop_count; }
 
 Sampler::Sampler() : inbox_(std::make_shared<Inbox>()) {}
 
-int Sampler::snapshot_descriptor() const { return inbox_->bell.get(); }
+int Sampler::snapshot_descriptor() const { return inbox_->wakeup.get(); }
 
 void Sampler::read_snapshots(const SnapshotReader& reader) {
   std::unique_lock lock(inbox_->mutex);
   eventfd_t unused = 0;
-  ::eventfd_read(inbox_->bell.get(), &unused);
+  ::eventfd_read(inbox_->wakeup.get(), &unused);
   std::vector<TakenSnapshot> arrived = std::exchange(inbox_->snapshots, {});
   lock.unlock();
   for (TakenSnapshot& each : arrived) reader(std::move(each));

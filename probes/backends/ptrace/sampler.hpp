@@ -2,18 +2,15 @@
 
 #include <memory>
 
-#include "probes/backends/taken_snapshot.hpp"
+#include "probes/backends/backend.hpp"
 
 namespace loopscope::probes::ptrace {
 
 /// Takes the snapshots of running threads that eBPF would take, by stopping each for a moment.
 class Sampler {
  public:
-  struct Order {
-    trace::Duration period{};  ///< on average
+  struct Order : SamplingOrder {
     loop_addresses addresses{};
-    bool is_profile = false;   ///< the loop is neither held nor spinning
-    bool is_spinning = false;  ///< so that its time in the kernel is known to go on polls
   };
   struct Inbox;
 
@@ -27,18 +24,13 @@ class Sampler {
     Task& operator=(const Task&) = delete;
     void change(const Order& order);
     /// Odd while the thread is being stopped, and never the same again afterwards.
-    std::uint64_t stop_mark() const;
-    /// How long its recent stops have lasted, on average.
-    trace::Duration usual_stop() const;
+    std::uint64_t stop_count() const;
 
     struct Shared;
 
    private:
     std::shared_ptr<Shared> shared_;
   };
-
-  /// The shortest period that is worth its stops in a stall.
-  static constexpr std::chrono::milliseconds least_period{5};
 
   Sampler();
   std::unique_ptr<Task> start(trace::ThreadId thread, const Order& order) {

@@ -2,7 +2,8 @@
 
 #include <thread>
 
-#include "probes/arch/syscalls.hpp"
+#include "probes/arch/cpu.h"
+#include "trace/sleeping_syscalls.hpp"
 
 namespace loopscope::probes::ptrace {
 namespace {
@@ -20,7 +21,7 @@ ShortIoGuard::Ticks ShortIoGuard::ticks() const {
 bool ShortIoGuard::is_running() {
   const auto sleep = sleep_of(thread_);
   if (sleep && !cpu_is_epoll_wait(sleep->syscall) &&
-      syscall_info(sleep->syscall).waits == SyscallInfo::Waits::on_descriptor)
+      trace::syscall_info(sleep->syscall).waits == trace::Waits::on_descriptor)
     last_transfer_ = Clock::now();
   if (sleep) was_seen_asleep_ = true;
   return !sleep;
@@ -37,7 +38,7 @@ bool ShortIoGuard::has_slept() {
   return std::exchange(sleeps_, sleeps) != sleeps;
 }
 
-/// A transfer with a quick peer sleeps often, but too briefly for a look to catch it.
+/// A transfer with a quick peer sleeps often, but too briefly for a check to catch it.
 bool ShortIoGuard::has_suspicious_sleeps() {
   bool sleeps = has_slept();
   if (sleeps) {
@@ -46,15 +47,12 @@ bool ShortIoGuard::has_suspicious_sleeps() {
     if (!is_running()) return true;
     sleeps = has_slept();
   }
-  looks_with_sleeps_ = sleeps ? looks_with_sleeps_ + 1 : 0;
+  checks_with_sleeps_ = sleeps ? checks_with_sleeps_ + 1 : 0;
   constexpr int patience = 6;
-  if (looks_with_sleeps_ < patience) return looks_with_sleeps_ > 0;
+  if (checks_with_sleeps_ < patience) return checks_with_sleeps_ > 0;
   // There is no calm to wait for, so it depends on what the thread sleeps in.
-  looks_with_sleeps_ = patience;
-  if (was_seen_asleep_) return last_transfer_.has_value();
-  const Instant until = Clock::now() + std::chrono::microseconds(500);
-  while (is_running() && Clock::now() < until) continue;
-  return true;
+  checks_with_sleeps_ = patience;
+  return !was_seen_asleep_ || last_transfer_.has_value();
 }
 
 bool ShortIoGuard::may_be_under_way(bool is_spinning) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "probes/process/live/procfs.hpp"
-#include "probes/runtimes/runtime.hpp"
+#include "probes/process/time_source.hpp"
 
 namespace loopscope::probes::ptrace {
 
@@ -12,11 +12,11 @@ class ShortIoGuard {
   explicit ShortIoGuard(trace::ThreadId thread)
       : thread_(thread), older_(ticks()), newer_(older_), sleeps_(sleep_count_of(thread).value_or(0)) {}
 
-  /// Takes one look. False for a thread that sleeps, is stopped or has gone.
+  /// Checks once. False for a thread that sleeps, is stopped or has gone.
   bool is_running();
   /// The answer goes stale in microseconds. A loop that spins is known to spend its kernel time on polls.
   bool may_be_under_way(bool is_spinning);
-  /// Whether a look has lately found it asleep in a read or a write.
+  /// Whether a check has lately found it asleep in a read or a write.
   bool has_slept_in_one_lately() const;
   /// The kernel counts a stop as a sleep.
   void note_stop() { ++sleeps_; }
@@ -36,7 +36,7 @@ class ShortIoGuard {
   Ticks older_;
   Ticks newer_;
   std::uint64_t sleeps_;
-  int looks_with_sleeps_ = 0;  ///< in a row
+  int checks_with_sleeps_ = 0;  ///< in a row
   std::optional<Instant> last_transfer_;
   bool was_seen_asleep_ = false;
 };

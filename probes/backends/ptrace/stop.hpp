@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <shared_mutex>
 
 #include "probes/arch/cpu.h"
 
@@ -28,17 +29,11 @@ class Stop {
   const cpu_registers& registers() const { return registers_; }
 
  private:
+  std::shared_lock<std::shared_mutex> no_suspension_;
   pid_t tid_;
   Result result_ = Result::gone;
   long own_signal_ = 0;  ///< one that the thread was about to get
   cpu_registers registers_{};
 };
-
-/// Keeps Ctrl-Z from suspending loopscope in the middle of a Stop, which would suspend the target with it.
-/// Call it on the main thread, before starting any other that is to outlive the call.
-void defer_suspension();
-/// Lets a Ctrl-Z that has been deferred take effect, unless a Stop is under way. If the main thread is slow
-/// to call this, another does.
-void allow_suspension();
 
 }  // namespace loopscope::probes::ptrace

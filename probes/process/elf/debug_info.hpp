@@ -6,21 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "probes/arch/cpu.h"
+#include "probes/arch/convention.hpp"
 #include "probes/process/elf/elf_file.hpp"
 
 struct Dwarf;
 struct Dwarf_CFI_s;
 
 namespace loopscope::probes {
-
-/// How to get from a frame to its caller's. The return address lies just below the caller's stack pointer.
-struct UnwindRule {
-  cpu_register base = CPU_STACK_POINTER;
-  std::int64_t caller_stack_pointer = 0;            ///< from `base`
-  std::optional<std::int64_t> saved_frame_pointer;  ///< from the caller's stack pointer; empty if unchanged
-  bool is_outermost = false;
-};
 
 struct SourcePlace {
   std::string function;  ///< with its namespaces and classes

@@ -87,6 +87,12 @@ ElfFile::ElfFile(Descriptor file, std::span<const std::uint8_t> image)
   }
 }
 
+Code ElfFile::code(const std::optional<Symbol>& function) const {
+  constexpr std::uint64_t max_function_size = 256 * 1024;
+  if (!function) return {};
+  return {bytes(function->address, std::min(function->size, max_function_size)), function->address};
+}
+
 ElfHandle ElfFile::open_handle() const {
   elf_version(EV_CURRENT);
   return {elf_begin(file_.get(), ELF_C_READ_MMAP, nullptr), elf_end};

@@ -11,14 +11,12 @@
 #include <string_view>
 #include <vector>
 
+#include "probes/arch/code.hpp"
 #include "trace/descriptor.hpp"
 
 struct Elf;
 
 namespace loopscope::probes {
-
-/// An address as the file gives it, before the loader moves it.
-using LinkAddress = std::uint64_t;
 
 struct Symbol {
   std::string_view name;
@@ -55,6 +53,8 @@ class ElfFile {
 
   /// Fewer than `size` where the segment ends.
   std::span<const std::uint8_t> bytes(LinkAddress address, std::size_t size) const;
+  /// Empty when there is no such function.
+  Code code(const std::optional<Symbol>& function) const;
   template <typename T>
   std::optional<T> constant(const std::optional<Symbol>& symbol) const {
     const auto stored = symbol ? bytes(symbol->address, sizeof(T)) : std::span<const std::uint8_t>{};

@@ -10,14 +10,8 @@ using Kind = Instruction::Kind;
 /// The function that a stub of the procedure linkage table leads to. Empty for any other code.
 std::string_view import_behind(const ElfFile& elf, LinkAddress address) {
   constexpr std::size_t stub_size = 16;
-  const Code stub(elf.bytes(address, stub_size), address);
-  for (const Instruction& each : stub) {
-    if (each.kind == Kind::indirect_jump && !each.calls_back())
-      return elf.symbol_loaded_into(each.memory->offset);
-    // Only a landing pad may come first, and the slot's number, which mold's stubs load.
-    if (each.kind != Kind::other || (each.destination && !each.immediate) || each.memory) break;
-  }
-  return {};
+  const auto slot = Code(elf.bytes(address, stub_size), address).slot_of_stub();
+  return slot ? elf.symbol_loaded_into(*slot) : std::string_view{};
 }
 
 }  // namespace
@@ -45,7 +39,7 @@ const Outline& Outlines::at(LinkAddress start) {
   const auto take = [&](LinkAddress address) {
     if (is_function(address)) outline.functions_taken.insert(address);
   };
-  for (const Instruction& each : Code(elf_, outline.function)) {
+  for (const Instruction& each : elf_.code(outline.function)) {
     outline.calls_back = outline.calls_back || each.calls_back();
     if (each.kind == Kind::call || each.kind == Kind::jump || each.kind == Kind::branch) {
       const LinkAddress target = each.immediate.value_or(start);

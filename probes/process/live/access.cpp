@@ -8,8 +8,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "probes/process/live/process_memory.hpp"
 #include "probes/process/live/procfs.hpp"
-#include "probes/process/memory.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::probes {

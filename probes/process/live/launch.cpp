@@ -21,7 +21,7 @@ namespace {
 using namespace std::chrono_literals;
 using Deadline = std::chrono::steady_clock::time_point;
 
-constexpr auto longest_escort = 500ms;
+constexpr auto longest_startup_trace = 500ms;
 constexpr int syscall_stop = SIGTRAP | 0x80;
 constexpr int exec_failed = 127;
 
@@ -81,22 +81,22 @@ class ChildWait {
   sigset_t before_{};
 };
 
-/// Whether the escort's work is done, at a stop for a syscall.
+/// Whether the tracing of its start-up is done, at a stop for a syscall.
 bool can_let_go(pid_t child, const std::function<bool(pid_t)>& try_attach) {
   __ptrace_syscall_info call{};
   if (::ptrace(PTRACE_GET_SYSCALL_INFO, child, sizeof call, &call) <= 0 ||
       call.op != PTRACE_SYSCALL_INFO_ENTRY)
     return false;
   const auto number = static_cast<long>(call.entry.nr);
-  // A wrapper's loop will be in its child, which nobody looks for while the escort lasts.
+  // A wrapper's loop will be in its child, which nobody looks for while its start-up is traced.
   if (cpu_is_process_setup(number, call.entry.args[0])) return true;
   return cpu_is_loop_setup(number) && try_attach(child);
 }
 
 /// The child sees no signal of ours, and the kernel lets it run on if we die.
-void escort(pid_t child, const std::function<bool(pid_t)>& try_attach) {
+void trace_startup(pid_t child, const std::function<bool(pid_t)>& try_attach) {
   ChildWait wait;
-  const Deadline deadline = std::chrono::steady_clock::now() + longest_escort;
+  const Deadline deadline = std::chrono::steady_clock::now() + longest_startup_trace;
   while (const auto status = wait.next_stop(child, deadline)) {
     const int event = *status >> 16;
     const bool at_syscall = WSTOPSIG(*status) == syscall_stop;
@@ -127,7 +127,7 @@ pid_t launch(const std::vector<std::string>& command, const std::function<bool()
   // Where ptrace is forbidden, the child runs freely and is picked up a few milliseconds in.
   const bool is_held = ::ptrace(PTRACE_SEIZE, child, 0, PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD) == 0;
   std::ignore = ::write(go.writer.get(), "!", 1);
-  if (is_held) escort(child, try_attach);
+  if (is_held) trace_startup(child, try_attach);
 
   int error = 0;
   if (::read(failure.reader.get(), &error, sizeof error) != sizeof error) return child;

@@ -26,7 +26,7 @@ pid_t newest_id(const Descriptor& load_average) {
 
 NewProcesses::NewProcesses() : load_average_(::open("/proc/loadavg", O_RDONLY | O_CLOEXEC)) {}
 
-std::vector<Birth> NewProcesses::look() {
+std::vector<Birth> NewProcesses::take() {
   std::vector<Birth> births;
   const auto add = [&](pid_t id) {
     const auto parent = parent_of(id);

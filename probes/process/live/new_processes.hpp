@@ -4,22 +4,17 @@
 
 #include <vector>
 
-#include "trace/descriptor.hpp"
+#include "probes/process/host.hpp"
 
 namespace loopscope::probes {
 
-struct Birth {
-  pid_t id = 0;  ///< may be a thread's, whose parent is then that of its process
-  pid_t parent = 0;
-};
-
-/// Tells of processes as they appear, with no privilege. While none does, a look costs one small read.
+/// Tells of processes as they appear, with no privilege. While none does, a call costs one small read.
 class NewProcesses {
  public:
   NewProcesses();
 
   /// The first call gives every process. Any call may give one again.
-  std::vector<Birth> look();
+  std::vector<Birth> take();
 
  private:
   Descriptor load_average_;

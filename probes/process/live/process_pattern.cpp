@@ -22,10 +22,10 @@ ProcessPattern::ProcessPattern(const std::string& pattern) {
   }
 }
 
-std::vector<pid_t> ProcessPattern::look() {
+std::vector<pid_t> ProcessPattern::search() {
   const auto began = std::chrono::steady_clock::now();
-  if (!looks_.is_due(began)) return {};
-  const DutyCycle::Run look(looks_, began);
+  if (!searches_.is_due(began)) return {};
+  const DutyCycle::Run search(searches_, began);
   // A process may change its command line at any time, so all are read each time.
   std::vector<pid_t> pids = all_processes();
   std::erase_if(pids, [&](pid_t pid) {

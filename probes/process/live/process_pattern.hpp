@@ -20,13 +20,13 @@ class ProcessPattern {
   ProcessPattern(const ProcessPattern&) = delete;
   ProcessPattern& operator=(const ProcessPattern&) = delete;
 
-  /// Those that match, other than loopscope and what started it. Empty when it is too soon to look again.
-  std::vector<pid_t> look();
+  /// Those that match, other than loopscope and what started it. Empty when it is too soon to search again.
+  std::vector<pid_t> search();
 
  private:
   regex_t expression_{};
   std::vector<pid_t> ancestors_;
-  DutyCycle looks_{
+  DutyCycle searches_{
       {.per_cost = 200, .least = std::chrono::milliseconds(250), .most = std::chrono::seconds(5)}};
 };
 

@@ -78,7 +78,7 @@ std::vector<Mapping> mappings_of(pid_t pid) {
     std::string access;
     std::string device;
     fields >> std::hex >> mapping.start.value >> dash >> mapping.end.value >> access >> mapping.file_offset >>
-        device >> std::dec >> mapping.inode;
+        device >> std::dec >> mapping.file_id;
     if (!fields) continue;
     mapping.executable = access.find('x') != std::string::npos;
     std::getline(fields >> std::ws, mapping.path);
@@ -156,7 +156,10 @@ std::optional<Sleep> sleep_of(trace::ThreadId thread) { return SleepReader(threa
 std::optional<Sleep> SleepReader::read() {
   if (!file_) file_ = open_proc_file(thread_.pid, fmt::format("task/{}/syscall", thread_.tid));
   std::array<char, 256> line{};
-  if (::pread(file_.get(), line.data(), line.size() - 1, 0) <= 0) return std::nullopt;
+  if (::pread(file_.get(), line.data(), line.size() - 1, 0) <= 0) {
+    file_ = {};  // The id may be given to another thread.
+    return std::nullopt;
+  }
   if (std::string_view(line.data()).starts_with("running")) return std::nullopt;
   std::istringstream fields(line.data());
   Sleep sleep;

@@ -1,37 +1,11 @@
 // What the kernel tells of a process. Everything here gives an empty answer once the process is gone.
 #pragma once
 
-#include <sys/types.h>
-
-#include <array>
-#include <optional>
-#include <string>
 #include <string_view>
-#include <vector>
 
-#include "probes/arch/address.hpp"
-#include "trace/descriptor.hpp"
-#include "trace/event.hpp"
+#include "probes/process/process.hpp"
 
 namespace loopscope::probes {
-
-struct Mapping {
-  Address start;
-  Address end;
-  std::uint64_t file_offset = 0;
-  std::uint64_t inode = 0;  ///< 0 for anonymous memory
-  bool executable = false;
-  std::string path;
-};
-
-/// Where a thread that is not runnable has stopped.
-struct Sleep {
-  long syscall = -1;  ///< negative outside any syscall, as in a page fault
-  std::array<std::uint64_t, 6> arguments{};
-  Address stack_pointer;
-  Address program_counter;
-  bool operator==(const Sleep&) const = default;
-};
 
 std::string read_proc_file(pid_t pid, std::string_view name);
 /// Empty, with errno set, if the process may not be read.
@@ -70,20 +44,11 @@ class SleepReader {
 };
 /// How often it has given up its CPU, however briefly.
 std::optional<std::uint64_t> sleep_count_of(trace::ThreadId thread);
-struct CpuTimes {
-  trace::Duration running{};
-  trace::Duration waiting{};  ///< runnable, but without a CPU
-};
 std::optional<CpuTimes> cpu_times_of(trace::ThreadId thread);
 /// The CPU that it runs on, or last ran on.
 std::optional<std::uint64_t> cpu_of(trace::ThreadId thread);
 /// Of all its threads together.
 std::optional<trace::Duration> cpu_time_of_process(pid_t pid);
-/// Through read and write and their kin. The kernel does not count send and recv.
-struct IoCounts {
-  std::uint64_t bytes = 0;   ///< read and written
-  std::uint64_t writes = 0;  ///< calls
-};
 std::optional<IoCounts> io_counts_of(trace::ThreadId thread);
 std::optional<IoCounts> io_counts_of(pid_t pid);
 

@@ -4,23 +4,24 @@
 
 #include "probes/process/duty_cycle.hpp"
 #include "probes/runtimes/epoll/descriptors.hpp"
-#include "probes/runtimes/runtime.hpp"
+#include "probes/runtimes/native_runtime.hpp"
 
 namespace loopscope::probes::epoll {
 
 /// A loop of unknown make, seen only through its epoll descriptor. docs/probes.md says what counts as one.
-class EpollRuntime : public Runtime {
+class EpollRuntime : public NativeRuntime {
  public:
-  EpollRuntime(ProcessView process, const Module* interpreter) : Runtime(std::move(process), interpreter) {}
+  using NativeRuntime::NativeRuntime;
 
-  trace::ProcessFound describe() const override { return {command_line_of(pid()), "epoll"}; }
-  bool is_safe_to_probe() const override { return true; }
+  trace::ProcessFound describe() const override { return {process().command_line(), "epoll"}; }
   bool is_provisional() const override { return true; }
   std::vector<Probe> probes(trace::Detail /*detail*/) const override { return {}; }
   std::unique_ptr<LoopReader> find_loop(pid_t tid) override;
   std::unique_ptr<LoopReader> open_loop(pid_t tid, Address loop) override;
   std::optional<trace::PoolSampled> read_pool(Instant /*now*/) override { return std::nullopt; }
 
+  /// The epoll descriptor that the thread is asleep on.
+  std::optional<int> awaited_by(pid_t tid) const;
   /// Asked while the thread is away from its poll. False once that no longer means that a loop is held.
   bool is_still_loop(pid_t tid, int fd);
   void release(int fd) { sets_[fd].owner = 0; }
@@ -34,23 +35,26 @@ class EpollRuntime : public Runtime {
     pid_t waiter = 0;  ///< the last that was seen asleep on it
     bool is_shared = false;
     bool is_empty = true;
-    std::optional<Watch> standing;
+    std::optional<EpollEntry> standing;
     DutyCycle listings{rest};
     int waits = 0;
     trace::Duration waiter_ran{};  ///< tells one wait from the next
   };
 
+  Descriptors& descriptors() const { return process().descriptors(); }
   Set& examine(int fd);
   void saw_waiting(pid_t tid, int fd);
   bool is_loop_of_waiter(pid_t tid, int fd);
   std::optional<int> find_held_loop(pid_t tid);
   std::optional<pid_t> survey_threads();
-  bool is_inherited(int fd, const Watch& standing) const;
+  bool is_inherited(int fd, const EpollEntry& standing) const;
 
   std::map<int, Set> sets_;
   DutyCycle surveys_{rest};
   std::optional<pid_t> active_;  ///< as of the last survey
   Instant active_since_;
 };
+
+std::unique_ptr<Runtime> recognise(const Program& program);
 
 }  // namespace loopscope::probes::epoll

@@ -7,14 +7,14 @@ namespace loopscope::probes::libuv {
 namespace {
 
 unsigned version_of(const ElfFile& elf) {
-  for (const Instruction& each : Code(elf, elf.symbol("uv_version"))) {
+  for (const Instruction& each : elf.code(elf.symbol("uv_version"))) {
     if (each.immediate) return static_cast<unsigned>(*each.immediate);
   }
   return 0;
 }
 
 std::optional<LinkAddress> default_loop_pointer(const ElfFile& elf) {
-  for (const Instruction& each : Code(elf, elf.symbol("uv_default_loop"))) {
+  for (const Instruction& each : elf.code(elf.symbol("uv_default_loop"))) {
     if (each.memory && !each.memory->base) return each.memory->offset;
   }
   return std::nullopt;

@@ -6,7 +6,7 @@
 #include <climits>
 #include <cstring>
 
-#include "probes/process/descriptors.hpp"
+#include "probes/runtimes/libuv/layout.h"
 
 namespace loopscope::probes::libuv {
 namespace {
@@ -29,7 +29,9 @@ trace::Duration from_ms(std::optional<std::uint64_t> ms) {
 class HandleReader {
  public:
   explicit HandleReader(const Library& library)
-      : library_(library), memory_(library.memory()), descriptors_(library.pid()) {}
+      : library_(library),
+        memory_(library.memory()),
+        describe_descriptor_(library.process().descriptors().describer()) {}
 
   bool keeps_alive(Address handle) const {
     const unsigned flags = memory_.get<unsigned>(handle + HANDLE_FLAGS).value_or(0);
@@ -41,7 +43,7 @@ class HandleReader {
     const std::string_view kind = kind_of(memory_, handle);
     trace::Keeper keeper{std::string(kind), describe(kind, handle)};
     if (kind == "timer") {
-      keeper.due_in = time_until_due(memory_, handle);
+      keeper.due_in = time_until_due(library_.process(), handle);
       if (const auto repeat = from_ms(memory_.get<std::uint64_t>(handle + TIMER_REPEAT_MS));
           repeat.count() != 0)
         keeper.repeat = repeat;
@@ -64,10 +66,10 @@ class HandleReader {
   std::string describe(std::string_view kind, Address handle) {
     if (kind == "tcp" || kind == "pipe" || kind == "tty") {
       const bool listens = bool(memory_.pointer(handle + STREAM_CONNECTION_CALLBACK));
-      return descriptors_.describe(number_at(handle + STREAM_FD)) + (listens ? ", listening" : "");
+      return describe_descriptor_(number_at(handle + STREAM_FD)) + (listens ? ", listening" : "");
     }
-    if (kind == "udp") return descriptors_.describe(number_at(handle + UDP_FD));
-    if (kind == "poll") return descriptors_.describe(number_at(handle + POLL_FD));
+    if (kind == "udp") return describe_descriptor_(number_at(handle + UDP_FD));
+    if (kind == "poll") return describe_descriptor_(number_at(handle + POLL_FD));
     if (kind == "process") return describe_child(number_at(handle + PROCESS_PID));
     if (kind == "fs_event") return memory_.text(memory_.pointer(handle + FS_EVENT_PATH), PATH_MAX);
     if (kind == "fs_poll")
@@ -79,25 +81,25 @@ class HandleReader {
   /// The process knows its children by their ids in its own PID namespace.
   std::string describe_child(pid_t own_id) {
     if (children_.empty()) {
-      for (const pid_t child : children_of(library_.pid()))
-        children_[own_id_of({child, child}).value_or(0)] = child;
+      for (const Child& child : library_.process().children()) children_[child.own_id] = child;
     }
     const auto child = children_.find(own_id);
     if (child == children_.end()) return fmt::format("child {}", own_id);
-    return fmt::format("child {} ({})", child->second, command_line_of(child->second));
+    return fmt::format("child {} ({})", child->second.pid, child->second.command_line);
   }
 
   const Library& library_;
   CachedMemory memory_;
-  DescriptorTable descriptors_;
-  std::map<pid_t, pid_t> children_;
+  std::function<std::string(int)> describe_descriptor_;
+  std::map<pid_t, Child> children_;  ///< by their own ids
 };
 
 }  // namespace
 
-std::optional<trace::Duration> time_until_due(const Memory& memory, Address handle) {
+std::optional<trace::Duration> time_until_due(const Process& process, Address handle) {
+  const Memory& memory = process.memory();
   constexpr unsigned active = 4;
-  if (kind_of(memory, handle) != "timer" ||
+  if (!process.is_live() || kind_of(memory, handle) != "timer" ||
       (memory.get<unsigned>(handle + HANDLE_FLAGS).value_or(0) & active) == 0)
     return std::nullopt;
   return Instant(from_ms(memory.get<std::uint64_t>(handle + TIMER_DUE_MS))) - Clock::now();

@@ -6,21 +6,21 @@
 
 namespace loopscope::probes::libuv {
 
-Library::Library(Runtime& runtime, const Module& module)
+Library::Library(NativeRuntime& runtime, Embedder& embedder, const Module& module)
     : runtime_(runtime),
+      embedder_(embedder),
       module_(module),
       internals_(find_internals(*module.elf)),
       run_(*module.elf, internals_) {
   for (const auto& [phase, function] : internals_.phase_functions()) {
-    phase_frame_sizes_.at(static_cast<std::size_t>(phase)) = Code(*module.elf, function).frame_size();
+    phase_frame_sizes_.at(static_cast<std::size_t>(phase)) = module.elf->code(function).frame_size();
   }
 }
 
 std::pair<Address, Address> Library::dispatch_frames(Address phase_slot, trace::Phase phase) const {
   // The poll keeps its place in registers, which libuv's own handlers save before they call back.
-  constexpr std::uint64_t saved_registers = 4 * word_size;
   const std::uint64_t below = phase_frame_sizes_.at(static_cast<std::size_t>(phase)) +
-                              (phase == trace::Phase::poll ? saved_registers : 0);
+                              (phase == trace::Phase::poll ? saved_registers_size() : 0);
   return {phase_slot - below, phase_slot + run_.code().frame_size()};
 }
 
@@ -41,9 +41,9 @@ Address Library::find_phase_slot(const StackBase& stack) const {
   for (std::size_t caller = stack.words.size(); caller-- > frame_words;) {
     const std::size_t slot = caller - frame_words;
     if (!run_.returns_to(stack.words[slot].value - module_.bias)) continue;
-    // A dead frame is seldom whole. And Node's spawnSync runs a private loop, even before the real one.
+    // A dead frame is seldom whole.
     if (!modules().find(stack.words[caller])) continue;
-    if (modules().name_at(stack.words[caller]).find("SyncProcessRunner") != std::string::npos) continue;
+    if (embedder_.runs_private_loop(modules().name_at(stack.words[caller]))) continue;
     return stack.address_of(slot);
   }
   return {};

@@ -2,17 +2,30 @@
 
 #include "probes/process/thread_stack.hpp"
 #include "probes/runtimes/libuv/run_function.hpp"
-#include "probes/runtimes/runtime.hpp"
+#include "probes/runtimes/native_runtime.hpp"
 
 namespace loopscope::probes::libuv {
+
+/// What only the program around libuv can tell.
+class Embedder {
+ public:
+  virtual ~Embedder() = default;
+  /// Whether a uv_run that this function has called serves one wait, and is not the thread's loop.
+  virtual bool runs_private_loop(std::string_view /*caller*/) const { return false; }
+  /// Tells a job from an earlier one at the same address.
+  virtual std::uint64_t job_identity(const Memory& /*memory*/, Address /*request*/) const { return 0; }
+  /// The kind of a job that has been found in the pool, and not by a probe.
+  virtual std::string kind_of_found_job(const Memory& memory, job_facts facts) = 0;
+};
 
 /// libuv as one process has loaded it.
 class Library {
  public:
-  Library(Runtime& runtime, const Module& module);
+  Library(NativeRuntime& runtime, Embedder& embedder, const Module& module);
 
-  Runtime& runtime() const { return runtime_; }
-  pid_t pid() const { return runtime_.pid(); }
+  NativeRuntime& runtime() const { return runtime_; }
+  Embedder& embedder() const { return embedder_; }
+  Process& process() const { return runtime_.process(); }
   const Memory& memory() const { return runtime_.memory(); }
   Modules& modules() const { return runtime_.modules(); }
   const Module& module() const { return module_; }
@@ -35,7 +48,8 @@ class Library {
   Address find_running_loop(const StackBase& stack, Address phase_slot) const;
 
  private:
-  Runtime& runtime_;
+  NativeRuntime& runtime_;
+  Embedder& embedder_;
   const Module& module_;
   Internals internals_;
   RunFunction run_;

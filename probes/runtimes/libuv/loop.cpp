@@ -2,7 +2,6 @@
 
 #include "probes/runtimes/libuv/keepers.hpp"
 #include "probes/runtimes/stacks/interpreter.hpp"
-#include "probes/runtimes/stacks/stack_reader.hpp"
 
 namespace loopscope::probes::libuv {
 namespace {
@@ -13,7 +12,8 @@ constexpr std::uint64_t ns_per_ms = 1'000'000;
 
 }  // namespace
 
-Loop::Loop(const Library& library, pid_t tid, Address loop) : library_(library), tid_(tid), loop_(loop) {}
+Loop::Loop(const Library& library, pid_t tid, Address loop)
+    : NativeLoop(library.runtime(), tid), library_(library), loop_(loop) {}
 
 std::optional<LoopReading> Loop::read() {
   if (!library_.memory().read(loop_, copy_.data(), copy_.size())) return std::nullopt;
@@ -47,14 +47,14 @@ LoopPlace Loop::place() {
   };
   LinkAddress returning_to = return_address();
   if (!library_.run().returns_to(returning_to)) {
-    const StackBase stack = read_stack_base(library_.memory(), {library_.pid(), tid_});
+    const StackBase stack = read_stack_base(library_.process(), tid());
     if (stack.words.empty()) return {};
     phase_slot_ = library_.find_phase_slot(stack);
     if (!phase_slot_) return {has_run_ ? trace::Phase::outside : trace::Phase::startup};
     returning_to = return_address();
   }
   has_run_ = true;
-  return {library_.run().phase_returning_to(returning_to), phase_slot_ + word_size};
+  return {library_.run().phase_returning_to(returning_to), stack_pointer_of(phase_slot_)};
 }
 
 std::uint64_t Loop::length_of(ListLength& list, Address first, Address last, Address end,
@@ -87,7 +87,7 @@ QueueDepths Loop::depths() {
   return depths;
 }
 
-void Loop::read_marks(trace::StallSample& sample, bool /*is_new_stall*/) {
+void Loop::read_progress(trace::StallSample& sample, bool /*is_new_stall*/) {
   const auto phase = place().phase;
   if (!phase || !phase_slot_) return;
   const auto [low, high] = library_.dispatch_frames(phase_slot_, *phase);
@@ -103,11 +103,12 @@ void Loop::read_marks(trace::StallSample& sample, bool /*is_new_stall*/) {
 
 StackReading Loop::read_stack(const Snapshot& taken) {
   note_interpreter(library_.runtime());
-  return probes::read_stack(taken, library_.runtime().native_frames(), nullptr);
+  return NativeLoop::read_stack(taken);
 }
 
 std::optional<trace::Phase> Loop::phase_in(const Snapshot& taken) {
-  const bool is_within_run = taken.head.registers.value[CPU_STACK_POINTER] <= phase_slot_.value + word_size;
+  const bool is_within_run =
+      taken.head.registers.value[CPU_STACK_POINTER] <= stack_pointer_of(phase_slot_).value;
   const auto phase = library_.run().phase_returning_to(taken.head.phase_word - library_.module().bias);
   // The loop may be running again, from another depth of the stack.
   if (!phase && phase_slot_) place();
@@ -126,11 +127,6 @@ std::optional<NextTimer> Loop::next_timer() {
   return NextTimer{memory.pointer(timer + HANDLE_CALLBACK), untrusted_time(delay * ns_per_ms)};
 }
 
-StackReading Loop::read_callback(Address callback) {
-  const trace::Stack& frames = library_.runtime().native_frames().frames_at(callback);
-  return frames.empty() ? StackReading{} : StackReading{.frames = {{frames.back()}}};
-}
-
 loop_addresses Loop::addresses() {
   const Internals& internals = library_.internals();
   if (!phase_slot_) place();
@@ -140,7 +136,7 @@ loop_addresses Loop::addresses() {
           .phase_word = phase_slot_.value};
 }
 
-std::string Loop::wakeful_handle() {
+std::string Loop::what_keeps_it_awake() {
   const Address handle = field<Address>(LOOP_IDLE_HANDLES) - IDLE_QUEUE_NODE;
   if (library_.memory().pointer(handle + HANDLE_LOOP) != loop_) return {};
   return "an active idle handle, whose callback is " +

@@ -1,12 +1,12 @@
 #pragma once
 
+#include "probes/runtimes/libuv/layout.h"
 #include "probes/runtimes/libuv/library.hpp"
-#include "probes/runtimes/runtime.hpp"
 
 namespace loopscope::probes::libuv {
 
 /// Reads one uv_loop_t.
-class Loop : public LoopReader {
+class Loop : public NativeLoop {
  public:
   Loop(const Library& library, pid_t tid, Address loop);
 
@@ -15,12 +15,11 @@ class Loop : public LoopReader {
   LoopPlace place() override;
   bool are_phases_inferred() const override { return library_.internals().is_recovered; }
   QueueDepths depths() override;
-  void read_marks(trace::StallSample& sample, bool is_new_stall) override;
+  void read_progress(trace::StallSample& sample, bool is_new_stall) override;
   StackReading read_stack(const Snapshot& taken) override;
   std::optional<trace::Phase> phase_in(const Snapshot& taken) override;
   std::optional<NextTimer> next_timer() override;
-  StackReading read_callback(Address callback) override;
-  std::string wakeful_handle() override;
+  std::string what_keeps_it_awake() override;
   std::optional<std::vector<trace::Keeper>> keepers() override;
   loop_addresses addresses() override;
 
@@ -48,7 +47,6 @@ class Loop : public LoopReader {
                           std::uint64_t link) const;
 
   const Library& library_;
-  pid_t tid_;
   Address loop_;
   std::array<std::byte, LOOP_SIZE> copy_{};  ///< as of the last read()
   Address phase_slot_;

@@ -1,27 +1,15 @@
 #include "probes/runtimes/libuv/pool.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 #include <map>
+
+#include "probes/runtimes/libuv/job_facts.h"
 
 namespace loopscope::probes::libuv {
 namespace {
 
 constexpr unsigned max_pool_size = 1024;
 constexpr std::size_t max_line_length = 100'000;
-
-/// A new job often gets the memory of one just done. Node's requests differ in their async id, a whole
-/// number in a double shortly before the request, so those words tell the two apart.
-std::uint64_t identity_of(const Memory& memory, Address request) {
-  using Preamble = std::array<double, 16>;
-  std::uint64_t identity = 0;
-  for (const double word : memory.get<Preamble>(request - sizeof(Preamble)).value_or(Preamble{})) {
-    if (word >= 1 && word == std::floor(word))
-      identity = std::rotl(identity, 7) ^ std::bit_cast<std::uint64_t>(word);
-  }
-  return identity;
-}
 
 job_facts facts_of(const Memory& memory, Address item) {
   job_facts facts{};
@@ -31,8 +19,6 @@ job_facts facts_of(const Memory& memory, Address item) {
 }
 
 }  // namespace
-
-Pool::Pool(const Library& library, JobNamer name_job) : library_(library), name_job_(std::move(name_job)) {}
 
 Pool::Line Pool::walk(const Memory& memory, Address list) const {
   Line line;
@@ -45,7 +31,8 @@ Pool::Line Pool::walk(const Memory& memory, Address list) const {
     const Address item = node - ITEM_QUEUE_NODE;
     // The pool queues messages to its own threads too.
     const job_facts facts = facts_of(memory, item);
-    if (facts.request_type != REQUEST_NONE) line.push_back({item, identity_of(memory, {facts.request})});
+    if (facts.request_type != REQUEST_NONE)
+      line.push_back({item, library_.embedder().job_identity(memory, {facts.request})});
   }
   std::ranges::reverse(line);
   return line;
@@ -69,14 +56,14 @@ void Pool::refresh(Line& line, Address list, Instant now) const {
       job = std::move(*old++);
     } else {
       job.first_seen = now;
-      job.kind = name_job_(facts_of(memory, job.item));
+      job.kind = library_.embedder().kind_of_found_job(memory, facts_of(memory, job.item));
     }
   }
   line = std::move(fresh);
 }
 
 void Pool::refresh_lines(Instant now) {
-  const DutyCycle::Run look(walks_, now);
+  const DutyCycle::Run walk(walks_, now);
   const Instant seen = Clock::now();
   refresh(fast_, library_.locate(library_.internals().queue), seen);
   refresh(slow_, library_.locate(library_.internals().slow_io_queue), seen);
@@ -90,7 +77,7 @@ std::vector<trace::JobCount> Pool::running_kinds(const trace::PoolSampled& pool,
   std::map<std::string, std::uint32_t> kinds;
   for (const Address item : running_.find(pool.size)) {
     if (const job_facts facts = facts_of(library_.memory(), item); facts.request_type != REQUEST_NONE)
-      ++kinds[name_job_(facts)];
+      ++kinds[library_.embedder().kind_of_found_job(library_.memory(), facts)];
   }
   std::vector<trace::JobCount> counts;
   counts.reserve(kinds.size());

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "probes/process/duty_cycle.hpp"
 #include "probes/runtimes/libuv/running_jobs.hpp"
 #include "probes/runtimes/runtime.hpp"
@@ -11,9 +9,7 @@ namespace loopscope::probes::libuv {
 /// Reads the thread pool's own counters and queues.
 class Pool {
  public:
-  using JobNamer = std::function<std::string(const job_facts&)>;
-
-  Pool(const Library& library, JobNamer name_job);
+  explicit Pool(const Library& library) : library_(library) {}
   std::optional<trace::PoolSampled> read(Instant now);
 
  private:
@@ -31,7 +27,6 @@ class Pool {
   std::vector<trace::JobCount> running_kinds(const trace::PoolSampled& pool, Instant now);
 
   const Library& library_;
-  JobNamer name_job_;
   Line fast_;
   Line slow_;
   DutyCycle walks_{{.per_cost = 50, .most = std::chrono::seconds(2)}};

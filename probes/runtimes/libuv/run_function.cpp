@@ -7,7 +7,7 @@ namespace loopscope::probes::libuv {
 
 using trace::Phase;
 
-RunFunction::RunFunction(const ElfFile& elf, const Internals& internals) : code_(elf, internals.run) {
+RunFunction::RunFunction(const ElfFile& elf, const Internals& internals) : code_(elf.code(internals.run)) {
   for (const auto& [phase, function] : internals.phase_functions())
     phase_by_function_[function.address] = phase;
   for (const Instruction& each : code_) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "probes/runtimes/libuv/job_facts.h"
+
 namespace loopscope::probes::libuv {
 namespace {
 
@@ -32,12 +34,12 @@ Address running_item_near(const Memory& memory, Address word) {
 void RunningJobs::find_threads() {
   const Internals::Item& worker = library_.internals().worker;
   const Address start = library_.locate(worker);
-  const std::vector<pid_t> threads = threads_of(library_.pid());
+  const std::vector<pid_t> threads = library_.process().threads();
   std::erase_if(frames_,
                 [&](const auto& entry) { return !std::ranges::binary_search(threads, entry.first); });
   for (const pid_t tid : threads) {
     if (!worker || frames_[tid]) continue;
-    const StackBase stack = read_stack_base(library_.memory(), {library_.pid(), tid});
+    const StackBase stack = read_stack_base(library_.process(), tid);
     for (std::size_t index = stack.words.size(); index-- > 0 && !frames_[tid];) {
       if (stack.words[index] > start && stack.words[index] - start < worker->size)
         frames_[tid] = stack.address_of(index);

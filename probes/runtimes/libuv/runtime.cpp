@@ -6,6 +6,7 @@
 
 #include "probes/runtimes/libuv/loop.hpp"
 #include "probes/runtimes/libuv/sites.hpp"
+#include "probes/runtimes/stacks/interpreter.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::probes::libuv {
@@ -21,14 +22,20 @@ constexpr std::array<std::string_view, 37> fs_operations{
 
 }  // namespace
 
-LibuvRuntime::LibuvRuntime(ProcessView process, const Module& module, const Module* all_runtime)
-    : Runtime(std::move(process), all_runtime),
-      library_(*this, module),
-      pool_(library_, [this](const job_facts& facts) { return job_kind(facts); }) {}
+const Module* find_library(const Modules& modules) { return modules.defining("uv_run"); }
+
+std::unique_ptr<Runtime> recognise(const Program& program) {
+  const Module* module = find_library(*program.modules);
+  if (module == nullptr) return nullptr;
+  return std::make_unique<LibuvRuntime>(program, *module, NativeCode{find_interpreter(*program.modules)});
+}
+
+LibuvRuntime::LibuvRuntime(Program program, const Module& module, const NativeCode& code)
+    : NativeRuntime(std::move(program), code), library_(*this, *this, module), pool_(library_) {}
 
 trace::ProcessFound LibuvRuntime::describe() const {
   const unsigned version = library_.internals().version;
-  return {command_line_of(library_.pid()), "libuv",
+  return {process().command_line(), "libuv",
           fmt::format("{}.{}.{}", version >> 16, version >> 8 & 0xff, version & 0xff)};
 }
 
@@ -56,7 +63,7 @@ std::vector<Probe> LibuvRuntime::probes(trace::Detail detail) const {
 }
 
 Address LibuvRuntime::loop_of(pid_t tid) const {
-  const StackBase stack = read_stack_base(library_.memory(), {library_.pid(), tid});
+  const StackBase stack = read_stack_base(library_.process(), tid);
   const Address slot = library_.find_phase_slot(stack);
   if (const Address running = slot ? library_.find_running_loop(stack, slot) : Address{}) return running;
   return slot ? library_.default_loop() : Address{};
@@ -64,7 +71,7 @@ Address LibuvRuntime::loop_of(pid_t tid) const {
 
 std::unique_ptr<LoopReader> LibuvRuntime::find_loop(pid_t tid) {
   // The kernel's submission thread is the one sure sign: newer libuv holds a ring even when files skip it.
-  if (name_of({library_.pid(), tid}).starts_with("iou-sqp")) {
+  if (process().name_of(tid).starts_with("iou-sqp")) {
     note_once(
         "File work in this process goes through io_uring, past the thread pool, so the pool's figures leave "
         "it out. Start the process with UV_USE_IO_URING=0 to see it.");
@@ -81,9 +88,8 @@ std::unique_ptr<LoopReader> LibuvRuntime::open_loop(pid_t tid, Address loop) {
 std::string LibuvRuntime::job_kind(const job_facts& facts) {
   switch (facts.request_type) {
     case REQUEST_FS:
-      return facts.fs_operation < fs_operations.size()
-                 ? "fs." + std::string(fs_operations[facts.fs_operation])
-                 : "fs";
+      return facts.operation < fs_operations.size() ? "fs." + std::string(fs_operations[facts.operation])
+                                                    : "fs";
     case REQUEST_GETADDRINFO:
       return "dns.lookup";
     case REQUEST_GETNAMEINFO:
@@ -97,6 +103,28 @@ std::string LibuvRuntime::job_kind(const job_facts& facts) {
   }
 }
 
-std::string LibuvRuntime::work_kind(const job_facts& facts) { return callback_name({facts.callback}); }
+std::string LibuvRuntime::work_kind(const job_facts& facts) { return name_at({facts.callback}); }
+
+std::string LibuvRuntime::callback_name(const record& hit) {
+  if (hit.kind != RECORD_WATCHER) return NativeRuntime::callback_name(hit);
+  return fmt::format("{} (fd {})", watcher_kinds.at(hit.code).label, hit.value);
+}
+
+std::string LibuvRuntime::uncounted_polls_note() const {
+  return fmt::format(
+      "This libuv counts no polls, so without eBPF a stall that sets timers is split or missed. Use sudo, or "
+      "{} or later.",
+      first_to_count_polls());
+}
+
+void LibuvRuntime::diagnose(std::span<const Probe> probes, LoopReader* /*loop*/,
+                            std::vector<Diagnosis>& lines) {
+  if (probes.empty()) return;
+  add_check(lines, "pool", [&] {
+    if (std::ranges::any_of(probes, [](const Probe& each) { return each.meaning.kind == SITE_JOB_STARTED; }))
+      return "each job is timed";
+    throw Error("libuv's pool functions were not found. Use a build of libuv that has its symbols.");
+  });
+}
 
 }  // namespace loopscope::probes::libuv

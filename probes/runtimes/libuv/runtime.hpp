@@ -5,19 +5,26 @@
 namespace loopscope::probes::libuv {
 
 /// Any program that runs a libuv loop.
-class LibuvRuntime : public Runtime {
+class LibuvRuntime : public NativeRuntime, public Embedder {
  public:
-  LibuvRuntime(ProcessView process, const Module& module, const Module* all_runtime = nullptr);
+  LibuvRuntime(Program program, const Module& module, const NativeCode& code);
 
   trace::ProcessFound describe() const override;
-  bool is_safe_to_probe() const override { return true; }
   std::vector<Probe> probes(trace::Detail detail) const override;
+  std::string uncounted_polls_note() const override;
   std::unique_ptr<LoopReader> find_loop(pid_t tid) override;
   std::unique_ptr<LoopReader> open_loop(pid_t tid, Address loop) override;
   std::optional<trace::PoolSampled> read_pool(Instant now) override { return pool_.read(now); }
   std::string job_kind(const job_facts& facts) override;
+  std::string callback_name(const record& hit) override;
+  void diagnose(std::span<const Probe> probes, LoopReader* loop, std::vector<Diagnosis>& lines) override;
+  std::string kind_of_found_job(const Memory& /*memory*/, job_facts facts) override {
+    return job_kind(facts);
+  }
 
  protected:
+  /// The oldest release of the program's runtime in which libuv counts its polls.
+  virtual std::string_view first_to_count_polls() const { return "libuv 1.45"; }
   const Library& library() const { return library_; }
   /// The loop that the thread runs, or null.
   virtual Address loop_of(pid_t tid) const;
@@ -28,5 +35,9 @@ class LibuvRuntime : public Runtime {
   Library library_;
   Pool pool_;
 };
+
+/// Null when the program has none.
+const Module* find_library(const Modules& modules);
+std::unique_ptr<Runtime> recognise(const Program& program);
 
 }  // namespace loopscope::probes::libuv

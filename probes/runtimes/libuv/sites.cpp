@@ -78,7 +78,7 @@ std::vector<Instruction> indirect_calls(const Code& code) {
 
 bool probe_around_callbacks(const Module& module, const Internals::Item& function, site_kind before,
                             site_kind after, std::vector<Probe>& probes) {
-  const Code code(*module.elf, function);
+  const Code code = module.elf->code(function);
   const auto calls = indirect_calls(code);
   for (const Instruction& call : calls) {
     probes.push_back({&module, call.address, meaning(before)});
@@ -89,7 +89,7 @@ bool probe_around_callbacks(const Module& module, const Internals::Item& functio
 
 bool probe_entry(const Module& module, const Internals::Item& function, site what,
                  std::vector<Probe>& probes) {
-  const Code code(*module.elf, function);
+  const Code code = module.elf->code(function);
   if (!code.empty()) probes.push_back({&module, code.cheapest_entry(), what});
   return !code.empty();
 }
@@ -128,7 +128,7 @@ std::vector<Probe> callback_probes(const Module& module, const Internals& intern
     probe_entry(module, internals.watchers[kind], meaning(SITE_WATCHER_CALLED, kind), probes);
   }
   for (const auto& function : {internals.timers, internals.idle, internals.prepare, internals.check}) {
-    for (const Instruction& call : indirect_calls(Code(*module.elf, function))) {
+    for (const Instruction& call : indirect_calls(module.elf->code(function))) {
       probes.push_back({&module, call.address, meaning(SITE_HANDLE_CALLED, HANDLE_CALLBACK)});
     }
   }

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "probes/backends/bpf/records.h"
 #include "probes/process/elf/usdt.hpp"
-#include "probes/runtimes/stacks/stack_reader.hpp"
 #include "trace/error.hpp"
 #include "trace/loopcore_abi.hpp"
 
@@ -24,7 +22,7 @@ constexpr std::array<Marker, 14> markers{{{"run", RECORD_LOOP_ADOPTED},
                                           {"polled", RECORD_POLLED},
                                           {"timer", RECORD_TIMER_FIRED},
                                           {"depth", RECORD_QUEUE_DEPTH},
-                                          {"job_submit", RECORD_NAMED_JOB},
+                                          {"job_submit", RECORD_JOB_SUBMITTED},
                                           {"job_start", RECORD_JOB_STARTED},
                                           {"job_finish", RECORD_JOB_FINISHED},
                                           {"job_callback", RECORD_JOB_CALLBACK_BEGAN},
@@ -45,10 +43,10 @@ std::optional<trace::Phase> checked(trace::Phase phase) {
   return phase == trace::Phase::poll_wait ? trace::Phase::poll : phase;
 }
 
-class Loop final : public LoopReader {
+class Loop final : public NativeLoop {
  public:
-  Loop(Runtime& runtime, Address registry, Address status)
-      : runtime_(runtime), memory_(runtime.memory()), registry_(registry), address_(status) {}
+  Loop(NativeRuntime& runtime, pid_t tid, Address registry, Address status)
+      : NativeLoop(runtime, tid), memory_(runtime.memory()), registry_(registry), address_(status) {}
 
   Address address() const override { return address_; }
 
@@ -75,20 +73,16 @@ class Loop final : public LoopReader {
     return depths;
   }
 
-  void read_marks(trace::StallSample& sample, bool /*is_new_stall*/) override {
+  void read_progress(trace::StallSample& sample, bool /*is_new_stall*/) override {
     sample.tick_mark = sample.ticks_queued = status_.ticks_run;
     sample.callback_mark = status_.callbacks_run;
     sample.microtasks_run = status_.microtasks_run;
     sample.in_microtask = memory_.get<std::uint8_t>(address_ + offsetof(abi::LoopStatus, in_microtask)) == 1;
   }
 
-  std::string wakeful_handle() override {
+  std::string what_keeps_it_awake() override {
     if (status_.idle_handles != 0) return "an active idle handle";
     return status_.depths[QUEUE_IMMEDIATE] != 0 ? "a pending immediate" : "";
-  }
-
-  StackReading read_stack(const Snapshot& taken) override {
-    return probes::read_stack(taken, runtime_.native_frames(), nullptr);
   }
 
   std::optional<std::vector<trace::Keeper>> keepers() override {
@@ -103,7 +97,6 @@ class Loop final : public LoopReader {
   }
 
  private:
-  Runtime& runtime_;
   const Memory& memory_;
   Address registry_;
   Address address_;
@@ -112,19 +105,20 @@ class Loop final : public LoopReader {
 
 }  // namespace
 
-const Module* find_library(const Modules& modules) {
-  const auto found = std::ranges::find_if(
-      modules.all(), [](const Module& each) { return each.elf->section(abi::registry_section).has_value(); });
-  return found == modules.all().end() ? nullptr : &*found;
+std::unique_ptr<Runtime> recognise(const Program& program) {
+  for (const Module& each : program.modules->all()) {
+    if (each.elf->section(abi::registry_section)) return std::make_unique<LoopcoreRuntime>(program, each);
+  }
+  return nullptr;
 }
 
-LoopcoreRuntime::LoopcoreRuntime(ProcessView process, const Module& library)
-    : Runtime(std::move(process), nullptr),
+LoopcoreRuntime::LoopcoreRuntime(Program program, const Module& library)
+    : NativeRuntime(std::move(program), {}),
       library_(library),
       registry_(library.locate(library.elf->section(abi::registry_section)->address)) {}
 
 trace::ProcessFound LoopcoreRuntime::describe() const {
-  return {command_line_of(pid()), "loopcore",
+  return {process().command_line(), "loopcore",
           memory().text(registry_ + offsetof(abi::Registry, library_version),
                         sizeof abi::Registry::library_version)};
 }
@@ -148,13 +142,19 @@ std::vector<Probe> LoopcoreRuntime::probes(trace::Detail detail) const {
 std::unique_ptr<LoopReader> LoopcoreRuntime::find_loop(pid_t tid) {
   for (const Address status : registered_loops(memory(), registry_)) {
     const auto owner = status ? memory().get<pid_t>(status + offsetof(abi::LoopStatus, tid)) : std::nullopt;
-    if (owner && owner == own_id_of({pid(), tid})) return open_loop(tid, status);
+    if (owner && owner == process().own_id_of(tid)) return open_loop(tid, status);
   }
   return nullptr;
 }
 
-std::unique_ptr<LoopReader> LoopcoreRuntime::open_loop(pid_t /*tid*/, Address status) {
-  return std::make_unique<Loop>(*this, registry_, status);
+std::unique_ptr<LoopReader> LoopcoreRuntime::open_loop(pid_t tid, Address status) {
+  return std::make_unique<Loop>(*this, tid, registry_, status);
+}
+
+std::string LoopcoreRuntime::callback_name(const record& hit) {
+  const auto& marker = reinterpret_cast<const marker_record&>(hit);
+  return abi::callback_name(modules().literal_at({marker.third}), modules().literal_at({marker.second}),
+                            hit.value);
 }
 
 std::optional<trace::PoolSampled> LoopcoreRuntime::read_pool(Instant now) {

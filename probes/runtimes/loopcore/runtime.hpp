@@ -1,25 +1,23 @@
 #pragma once
 
-#include "probes/process/memory.hpp"
-#include "probes/runtimes/runtime.hpp"
+#include "probes/runtimes/native_runtime.hpp"
 
 namespace loopscope::probes::loopcore {
 
-/// The module that holds loopcore, if any does.
-const Module* find_library(const Modules& modules);
+std::unique_ptr<Runtime> recognise(const Program& program);
 
 /// A program built on loopcore, which publishes its state and marks its own probe sites.
-class LoopcoreRuntime final : public Runtime {
+class LoopcoreRuntime final : public NativeRuntime {
  public:
-  LoopcoreRuntime(ProcessView process, const Module& library);
+  LoopcoreRuntime(Program program, const Module& library);
 
   trace::ProcessFound describe() const override;
-  bool is_safe_to_probe() const override { return true; }
-  bool marks_polls() const override { return true; }
+  bool probes_report_polls() const override { return true; }
   std::vector<Probe> probes(trace::Detail detail) const override;
   std::unique_ptr<LoopReader> find_loop(pid_t tid) override;
   std::unique_ptr<LoopReader> open_loop(pid_t tid, Address status) override;
   std::optional<trace::PoolSampled> read_pool(Instant now) override;
+  std::string callback_name(const record& hit) override;
 
  private:
   const Module& library_;

@@ -18,7 +18,7 @@ constexpr std::size_t object_words = 512;
 std::optional<int> async_ids_offset(const ElfFile& elf) {
   std::map<cpu_register, int> loaded_from;
   for (const Instruction& each :
-       Code(elf, elf.symbol("_ZN4node29AsyncHooksGetExecutionAsyncIdEPN2v87IsolateE"))) {
+       elf.code(elf.symbol("_ZN4node29AsyncHooksGetExecutionAsyncIdEPN2v87IsolateE"))) {
     if (!each.memory || !each.memory->base) continue;
     if (each.kind == Instruction::Kind::load && each.destination) {
       loaded_from[*each.destination] = static_cast<int>(each.memory->offset);
@@ -137,11 +137,11 @@ std::optional<Environment> find_environment(const Memory& memory, const Build& b
   found.timer_callback = realm->timer_callback;
   if (!may_be_pointer(found.microtask_queue)) return std::nullopt;
   if (build.async_ids) found.async_ids = cached.pointer(realm->environment + *build.async_ids);
-  found.addresses = {.open_handle = handle.value,
-                     .immediate_count = find_counter(heap, realm->timer_callback, "immediateInfo").value,
-                     .timer_count = find_counter(heap, realm->timer_callback, "timeoutInfo").value,
-                     .microtask_count = (found.microtask_queue + layout.microtasks.size).value,
-                     .ticks = *ticks};
+  found.immediate_count = find_counter(heap, realm->timer_callback, "immediateInfo");
+  found.timer_count = find_counter(heap, realm->timer_callback, "timeoutInfo");
+  found.microtask_count = found.microtask_queue + layout.microtasks.size;
+  found.addresses = {.open_handle = handle.value, .ticks = *ticks};
+  if (build.code_layout) found.addresses.functions = build.code_layout->route;
   if (layout.isolate_native_entry_frame != 0) {
     found.addresses.native_entry_frame = (found.isolate + layout.isolate_native_entry_frame).value;
   }

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "probes/process/modules.hpp"
+#include "probes/runtimes/node/hooks.h"
 #include "probes/runtimes/node/requests.hpp"
-#include "probes/runtimes/snapshot.h"
 #include "probes/runtimes/v8/code_layout.hpp"
 #include "probes/runtimes/v8/heap.hpp"
 
@@ -36,6 +36,9 @@ struct Environment {
   Address microtask_queue;
   Address async_ids;       ///< an AsyncIds
   Address timer_callback;  ///< a handle to processTimers
+  Address immediate_count;
+  Address timer_count;
+  Address microtask_count;
   node_addresses addresses{};
 };
 

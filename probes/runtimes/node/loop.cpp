@@ -2,18 +2,19 @@
 
 #include <fmt/core.h>
 
+#include "probes/runtimes/languages.h"
 #include "probes/runtimes/libuv/keepers.hpp"
 #include "probes/runtimes/node/timers.hpp"
 #include "probes/runtimes/sourcemap/loader.hpp"
-#include "probes/runtimes/stacks/stack_reader.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::probes::node {
 namespace {
 
-std::optional<SourceMap> load_or_note(Runtime& runtime, const std::string& file, const std::string& url) {
+std::optional<SourceMap> load_or_note(NativeRuntime& runtime, const std::string& file,
+                                      const std::string& url) {
   try {
-    return load_source_map(runtime.pid(), file, url);
+    return load_source_map(runtime.process(), file, url);
   } catch (const Error& error) {
     // Packages often name maps that they do not ship.
     if (file.find("/node_modules/") != std::string::npos) return std::nullopt;
@@ -24,10 +25,16 @@ std::optional<SourceMap> load_or_note(Runtime& runtime, const std::string& file,
   }
 }
 
-v8::MapLoader map_loader(Runtime& runtime) {
+v8::MapLoader map_loader(NativeRuntime& runtime) {
   return [&runtime](const std::string& file, const std::string& url) {
     return std::async(load_or_note, std::ref(runtime), file, url).share();
   };
+}
+
+std::optional<v8::Frames> frames_of(NativeRuntime& runtime, const Build* build) {
+  if (build == nullptr || !build->code_layout) return std::nullopt;
+  return std::make_optional<v8::Frames>(runtime.memory(), build->layout, *build->code_layout,
+                                        map_loader(runtime));
 }
 
 std::uint64_t as_id(double value) {
@@ -37,7 +44,7 @@ std::uint64_t as_id(double value) {
 
 }  // namespace
 
-void note_unreadable(Runtime& runtime, std::string_view reason) {
+void note_unreadable(NativeRuntime& runtime, std::string_view reason) {
   runtime.note_once(
       fmt::format("Node's own queues and its JavaScript stacks cannot be read, because {}. Phases, the pool "
                   "and native frames "
@@ -46,25 +53,25 @@ void note_unreadable(Runtime& runtime, std::string_view reason) {
 }
 
 Loop::Loop(const libuv::Library& library, const Build* build, pid_t tid, Address loop)
-    : libuv::Loop(library, tid, loop), build_(build) {
-  if (build != nullptr && build->code_layout) {
-    frames_.emplace(library.memory(), build->layout, *build->code_layout, map_loader(library.runtime()));
-  }
-}
+    : libuv::Loop(library, tid, loop),
+      build_(build),
+      frames_(frames_of(library.runtime(), build)),
+      stacks_(library.runtime().native_frames(), frames_ ? &*frames_ : nullptr) {}
 
 std::optional<LoopReading> Loop::read() {
   auto reading = libuv::Loop::read();
-  if (environment_ && !addresses_hold(&library().memory(), &environment_->addresses)) {
+  if (environment_ && !node_is_open(&library().memory(), environment_->addresses.open_handle)) {
     environment_.reset();
     build_ = nullptr;
   }
-  if (reading && !environment_ && build_ != nullptr && looks_.is_due(Clock::now())) look_for_environment();
+  if (reading && !environment_ && build_ != nullptr && searches_.is_due(Clock::now()))
+    search_for_environment();
   // Once the loop has run out, the exit handlers stand between the process and its end.
   if (reading && environment_) reading->has_work = true;
   return reading;
 }
 
-void Loop::look_for_environment() {
+void Loop::search_for_environment() {
   const Memory& memory = library().memory();
   // The Environment's check handle, which runs the immediates, is among the first that the loop gets.
   constexpr std::size_t early_handles = 64;
@@ -75,7 +82,7 @@ void Loop::look_for_environment() {
     if (environment_) return library().modules().expect_new_code();
   }
   constexpr std::chrono::seconds patience(2);
-  if (looks_.age(Clock::now()) > patience)
+  if (searches_.age(Clock::now()) > patience)
     note_unreadable(library().runtime(), "its objects are not laid out as its constants say");
 }
 
@@ -90,22 +97,21 @@ QueueDepths Loop::depths() {
   depths[QUEUE_TIMERS].reset();
   if (!environment_) return depths;
   const Memory& memory = library().memory();
-  const node_addresses& known = environment_->addresses;
-  depths[QUEUE_TIMERS] = memory.get<std::uint32_t>({known.timer_count});
-  depths[QUEUE_IMMEDIATE] = memory.get<std::uint32_t>({known.immediate_count});
-  depths[QUEUE_MICROTASK] = memory.get<std::uint32_t>({known.microtask_count});
+  depths[QUEUE_TIMERS] = memory.get<std::uint32_t>(environment_->timer_count);
+  depths[QUEUE_IMMEDIATE] = memory.get<std::uint32_t>(environment_->immediate_count);
+  depths[QUEUE_MICROTASK] = memory.get<std::uint32_t>(environment_->microtask_count);
   if (const tick_queue_reading ticks = read_ticks(); ticks.has_depth) depths[QUEUE_NEXT_TICK] = ticks.depth;
   return depths;
 }
 
-std::string Loop::wakeful_handle() {
-  const std::string handle = libuv::Loop::wakeful_handle();
+std::string Loop::what_keeps_it_awake() {
+  const std::string handle = libuv::Loop::what_keeps_it_awake();
   // Node starts this idle handle for as long as an immediate is waiting.
   return handle.find("ToggleImmediateRef") != std::string::npos ? "a pending setImmediate" : handle;
 }
 
-void Loop::read_marks(trace::StallSample& sample, bool is_new_stall) {
-  libuv::Loop::read_marks(sample, is_new_stall);
+void Loop::read_progress(trace::StallSample& sample, bool is_new_stall) {
+  libuv::Loop::read_progress(sample, is_new_stall);
   if (is_new_stall) callbacks_.reset();
   if (!environment_) return;
   const Memory& memory = library().memory();
@@ -130,11 +136,18 @@ void Loop::read_marks(trace::StallSample& sample, bool is_new_stall) {
   sample.callback_mark = sample.callback_mark.value_or(0) + callbacks_->count(reading);
 }
 
+Snapshot Loop::snapshot(const cpu_registers& registers) {
+  Snapshot taken = libuv::Loop::snapshot(registers);
+  // With time to spare, the tick queue is read under native code too, unless that is the collector.
+  if (environment_ && !taken.head.has_tick_depth && taken.head.state != STATE_COLLECTING)
+    node_read_tick_depth(&library().memory(), &environment_->addresses, &taken.head);
+  return taken;
+}
+
 StackReading Loop::read_stack(const Snapshot& taken) {
-  Runtime& runtime = library().runtime();
-  StackReading reading = probes::read_stack(taken, runtime.native_frames(), frames_ ? &*frames_ : nullptr);
+  StackReading reading = stacks_.read(taken);
   if (frames_ && frames_->take_missing_table()) {
-    runtime.note_once(
+    runtime().note_once(
         "This Node keeps no positions for code from V8's Maglev compiler. Such a frame shows the line on "
         "which its "
         "function starts, and hides the calls inlined into it. For exact frames, update Node or run it with "
@@ -156,12 +169,6 @@ Address Loop::newest_job_callback() {
   return {v8::shared_info_of(heap, callback).bits};
 }
 
-StackReading Loop::read_callback(Address callback) {
-  if (!frames_) return {};
-  const auto frame = frames_->function_at({callback.value});
-  return frame ? StackReading{.frames = {*frame}} : StackReading{};
-}
-
 std::vector<trace::Keeper> Loop::timers() {
   // In the Environment, the one timer handle for all of them comes just before the check handle.
   constexpr std::uint64_t timer_handle_size = 152;
@@ -171,7 +178,7 @@ std::vector<trace::Keeper> Loop::timers() {
   // The lists change, and the collector moves them, while they are read.
   for (int attempt = 0; attempt < 3; ++attempt) {
     found = read_timers(library().memory(), build_->layout, frames_ ? &frames_->functions() : nullptr,
-                        environment_->timer_callback, libuv::time_until_due(library().memory(), handle));
+                        environment_->timer_callback, libuv::time_until_due(library().process(), handle));
     expected = depths()[QUEUE_TIMERS].value_or(0);
     if (found.size() + found.size() / 100 >= std::min<std::uint64_t>(expected, max_timers)) break;
   }
@@ -202,8 +209,14 @@ std::optional<std::vector<trace::Keeper>> Loop::keepers() {
 
 loop_addresses Loop::addresses() {
   loop_addresses addresses = libuv::Loop::addresses();
-  if (environment_) addresses.node = environment_->addresses;
-  if (environment_ && frames_) addresses.functions = build_->code_layout->route;
+  if (!environment_) return addresses;
+  addresses.queue_lengths[QUEUE_TIMERS] = environment_->timer_count.value;
+  addresses.queue_lengths[QUEUE_IMMEDIATE] = environment_->immediate_count.value;
+  addresses.queue_lengths[QUEUE_MICROTASK] = environment_->microtask_count.value;
+  addresses.language = LANGUAGE_node;
+  addresses.links_frames = frames_ ? 1 : 0;
+  static_assert(sizeof(node_addresses) <= sizeof addresses.language_data);
+  std::memcpy(addresses.language_data, &environment_->addresses, sizeof(node_addresses));
   return addresses;
 }
 

@@ -4,12 +4,12 @@
 #include "probes/runtimes/libuv/loop.hpp"
 #include "probes/runtimes/node/callback_progress.hpp"
 #include "probes/runtimes/node/environment.hpp"
-#include "probes/runtimes/v8/frames.hpp"
+#include "probes/runtimes/v8/stack_reader.hpp"
 
 namespace loopscope::probes::node {
 
 /// Tells the user that Node's queues and stacks cannot be read, and why.
-void note_unreadable(Runtime& runtime, std::string_view reason);
+void note_unreadable(NativeRuntime& runtime, std::string_view reason);
 
 /// A libuv loop that runs JavaScript, and so has Node's queues as well.
 class Loop final : public libuv::Loop {
@@ -19,25 +19,27 @@ class Loop final : public libuv::Loop {
 
   std::optional<LoopReading> read() override;
   QueueDepths depths() override;
-  void read_marks(trace::StallSample& sample, bool is_new_stall) override;
+  void read_progress(trace::StallSample& sample, bool is_new_stall) override;
+  Snapshot snapshot(const cpu_registers& registers) override;
   StackReading read_stack(const Snapshot& taken) override;
   std::optional<NextTimer> next_timer() override;
   Address newest_job_callback() override;
-  StackReading read_callback(Address callback) override;
-  std::string wakeful_handle() override;
+  std::string what_keeps_it_awake() override;
   std::optional<std::vector<trace::Keeper>> keepers() override;
   loop_addresses addresses() override;
 
  private:
-  void look_for_environment();
+  FrameReader& frame_reader() override { return stacks_; }
+  void search_for_environment();
   std::vector<trace::Keeper> timers();
   tick_queue_reading read_ticks() const;
 
   const Build* build_;  ///< null when there is no Environment to look for
   std::optional<v8::Frames> frames_;
+  v8::StackReader stacks_;
   std::optional<CallbackProgress> callbacks_;
   std::optional<Environment> environment_;
-  Backoff looks_;
+  Backoff searches_{Clock::now()};
 };
 
 }  // namespace loopscope::probes::node

@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "probes/runtimes/node/job_names.hpp"
+#include "probes/runtimes/node/launchers.hpp"
 #include "probes/runtimes/node/loop.hpp"
 #include "trace/error.hpp"
 
@@ -18,8 +21,16 @@ bool is_metered(const Memory& memory, Address loop) {
 
 }  // namespace
 
-NodeRuntime::NodeRuntime(ProcessView process, const Module& libuv, const Module& node)
-    : LibuvRuntime(std::move(process), libuv, &node), node_(node) {}
+std::unique_ptr<Runtime> recognise(const Program& program) {
+  const Module* libuv = libuv::find_library(*program.modules);
+  const Module* node = libuv != nullptr ? program.modules->defining("_ZN4node5StartEiPPc") : nullptr;
+  return node != nullptr ? std::make_unique<NodeRuntime>(program, *libuv, *node) : nullptr;
+}
+
+NodeRuntime::NodeRuntime(Program program, const Module& libuv, const Module& node)
+    : LibuvRuntime(std::move(program), libuv,
+                   {.all_runtime = &node, .linked_prefix = "Builtins_", .package_folder = "/node_modules/"}),
+      node_(node) {}
 
 trace::ProcessFound NodeRuntime::describe() const {
   // process.versions.node is the first std::string there, and a string starts with its pointer.
@@ -28,14 +39,16 @@ trace::ProcessFound NodeRuntime::describe() const {
   std::string version =
       memory.text(memory.pointer(node_.locate("_ZN4node11per_process8metadataE")), max_length);
   if (version.find_first_of("0123456789") != 0) version.clear();
-  return {command_line_of(library().pid()), "node", version};
+  return {process().command_line(), "node", version};
 }
 
 bool NodeRuntime::is_safe_to_probe() const {
   // With --use-largepages, Node copies its code as it starts, breakpoints and all, and dies at the first
   // one that it reaches. It has done so before it starts a second thread.
-  return threads_of(library().pid()).size() > 1;
+  return process().threads().size() > 1;
 }
+
+bool NodeRuntime::is_launcher() const { return node::is_launcher(process().command_line()); }
 
 std::vector<Probe> NodeRuntime::probes(trace::Detail detail) const {
   std::vector<Probe> probes = LibuvRuntime::probes(detail);
@@ -50,7 +63,8 @@ std::vector<Probe> NodeRuntime::probes(trace::Detail detail) const {
 /// Node has prepare and check handles that do next to nothing, in every iteration. Only the one that runs
 /// the immediates is worth a probe, and its own entry is cheaper than libuv's call of it.
 void NodeRuntime::prefer_immediates_entry(std::vector<Probe>& probes) const {
-  const Code immediates(*node_.elf, node_.elf->symbol("_ZN4node11Environment14CheckImmediateEP10uv_check_s"));
+  const Code immediates =
+      node_.elf->code(node_.elf->symbol("_ZN4node11Environment14CheckImmediateEP10uv_check_s"));
   if (immediates.empty()) return;
   for (const auto& function : {library().internals().prepare, library().internals().check}) {
     std::erase_if(probes, [&](const Probe& probe) {
@@ -71,7 +85,7 @@ std::vector<Probe> NodeRuntime::drain_probes() const {
   std::vector<Probe> probes;
   if (!call_function || !get_queue) return probes;
   for (const Symbol& close : elf.symbols_starting_with("_ZN4node21InternalCallbackScope5CloseEv")) {
-    const Code code(elf, close);
+    const Code code = elf.code(close);
     for (auto call = code.begin(); call != code.end(); ++call) {
       const bool runs_ticks = call->calls(call_function->address);
       if (!runs_ticks && !call->calls(get_queue->address)) continue;
@@ -90,11 +104,11 @@ std::vector<Probe> NodeRuntime::drain_probes() const {
 /// even before they run.
 Address NodeRuntime::loop_of(pid_t tid) const {
   const Memory& memory = library().memory();
-  if (tid == library().pid()) {
+  if (tid == process().pid()) {
     const Address loop = library().default_loop();
     return is_metered(memory, loop) ? loop : Address{};
   }
-  const StackBase stack = read_stack_base(memory, {library().pid(), tid});
+  const StackBase stack = read_stack_base(process(), tid);
   for (std::size_t index = stack.words.size(); index-- > 0;) {
     const Address loop = stack.address_of(index) - (LOOP_POOL_WAKEUP + HANDLE_LOOP);
     if (stack.words[index] == loop && is_metered(memory, loop)) return loop;
@@ -120,11 +134,54 @@ std::unique_ptr<LoopReader> NodeRuntime::open_loop(pid_t tid, Address loop) {
 }
 
 std::string NodeRuntime::work_kind(const job_facts& facts) {
-  std::string callback = callback_name({facts.callback});
+  std::string callback = name_at({facts.callback});
   if (callback.find("ThreadPoolWork::ScheduleWork") == std::string::npos) return callback;
-  const std::string category = library().modules().literal_at({facts.node_category});
-  if (category == "node_api") return callback_name({facts.node_addon_function});
-  return job_name(category.empty() ? "node" : category, callback_name({facts.node_vtable}));
+  const std::string category = library().modules().literal_at({facts.embedder[NODE_JOB_CATEGORY]});
+  if (category == "node_api") return name_at({facts.embedder[NODE_JOB_ADDON_FUNCTION]});
+  return job_name(category.empty() ? "node" : category, name_at({facts.embedder[NODE_JOB_VTABLE]}));
+}
+
+std::string NodeRuntime::kind_of_found_job(const Memory& memory, job_facts facts) {
+  if (facts.request_type == REQUEST_WORK) node_read_job(&memory, &facts);
+  return job_kind(facts);
+}
+
+/// spawnSync runs one, even before the real loop.
+bool NodeRuntime::runs_private_loop(std::string_view caller) const {
+  return caller.find("SyncProcessRunner") != std::string_view::npos;
+}
+
+/// A new job often gets the memory of one just done. Node's requests differ in their async id, a whole
+/// number in a double shortly before the request, so those words tell the two apart.
+std::uint64_t NodeRuntime::job_identity(const Memory& memory, Address request) const {
+  using Preamble = std::array<double, 16>;
+  std::uint64_t identity = 0;
+  for (const double word : memory.get<Preamble>(request - sizeof(Preamble)).value_or(Preamble{})) {
+    if (word >= 1 && word == std::floor(word))
+      identity = std::rotl(identity, 7) ^ std::bit_cast<std::uint64_t>(word);
+  }
+  return identity;
+}
+
+void NodeRuntime::diagnose(std::span<const Probe> probes, LoopReader* loop, std::vector<Diagnosis>& lines) {
+  LibuvRuntime::diagnose(probes, loop, lines);
+  if (loop == nullptr) return;
+  loop->read();
+  std::string reasons;
+  for (const std::string& note : take_notes()) reasons += " " + note;
+  const auto require = [&](bool is_readable, const char* what) {
+    if (!is_readable) {
+      throw Error(
+          fmt::format("not readable.{} If it is still starting, try again; otherwise use a build of Node 18 "
+                      "to 26 that has its symbols.",
+                      reasons));
+    }
+    return what;
+  };
+  const loop_addresses known = loop->addresses();
+  add_check(lines, "queues",
+            [&] { return require(known.language != 0, "nextTick and microtasks are readable"); });
+  add_check(lines, "JavaScript", [&] { return require(known.links_frames != 0, "stacks are readable"); });
 }
 
 }  // namespace loopscope::probes::node

@@ -5,20 +5,24 @@
 
 namespace loopscope::probes::node {
 
-/// The function that marks a file as Node itself.
-inline constexpr std::string_view start_symbol = "_ZN4node5StartEiPPc";
-
 class NodeRuntime final : public libuv::LibuvRuntime {
  public:
-  NodeRuntime(ProcessView process, const Module& libuv, const Module& node);
+  NodeRuntime(Program program, const Module& libuv, const Module& node);
 
   trace::ProcessFound describe() const override;
   bool is_safe_to_probe() const override;
+  bool is_launcher() const override;
   void read_layouts() override { build(); }
   std::vector<Probe> probes(trace::Detail detail) const override;
   std::unique_ptr<LoopReader> open_loop(pid_t tid, Address loop) override;
+  void diagnose(std::span<const Probe> probes, LoopReader* loop, std::vector<Diagnosis>& lines) override;
+
+  bool runs_private_loop(std::string_view caller) const override;
+  std::uint64_t job_identity(const Memory& memory, Address request) const override;
+  std::string kind_of_found_job(const Memory& memory, job_facts facts) override;
 
  private:
+  std::string_view first_to_count_polls() const override { return "Node 20"; }
   Address loop_of(pid_t tid) const override;
   std::string work_kind(const job_facts& facts) override;
   std::vector<Probe> drain_probes() const;
@@ -29,5 +33,7 @@ class NodeRuntime final : public libuv::LibuvRuntime {
   bool has_read_build_ = false;
   std::optional<Build> build_;
 };
+
+std::unique_ptr<Runtime> recognise(const Program& program);
 
 }  // namespace loopscope::probes::node

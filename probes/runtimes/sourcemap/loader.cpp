@@ -37,8 +37,8 @@ std::string data_in(std::string_view url) {
 
 /// The process chose the path, so it is kept within the process's own root, and must be a plain file:
 /// merely opening a device can do harm.
-std::string read_file_of(pid_t pid, const std::filesystem::path& path) {
-  const Descriptor root(::open(fmt::format("/proc/{}/root", pid).c_str(), O_PATH | O_CLOEXEC));
+std::string read_file_of(const Process& process, const std::filesystem::path& path) {
+  const Descriptor root = process.open_root();
   open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
   const Descriptor place(
       static_cast<int>(::syscall(SYS_openat2, root.get(), path.c_str(), &how, sizeof how)));
@@ -58,7 +58,7 @@ std::string read_file_of(pid_t pid, const std::filesystem::path& path) {
 
 }  // namespace
 
-SourceMap load_source_map(pid_t pid, const std::string& script, const std::string& url) {
+SourceMap load_source_map(const Process& process, const std::string& script, const std::string& url) {
   const std::filesystem::path folder = std::filesystem::path(script).parent_path();
   if (url.starts_with("data:")) return {data_in(url), folder};
   const bool is_file_url = url.starts_with("file://");
@@ -66,7 +66,7 @@ SourceMap load_source_map(pid_t pid, const std::string& script, const std::strin
     throw Error("it is on a server, and loopscope fetches nothing");
   const std::filesystem::path path =
       (folder / v8::path_of_script(is_file_url ? url : "file://" + url)).lexically_normal();
-  return {read_file_of(pid, path), path.parent_path()};
+  return {read_file_of(process, path), path.parent_path()};
 }
 
 }  // namespace loopscope::probes

@@ -24,12 +24,12 @@ const Module* find_interpreter(const Modules& modules) {
   return nullptr;
 }
 
-void note_interpreter(Runtime& runtime) {
+void note_interpreter(NativeRuntime& runtime) {
   for (const Interpreter& each : interpreters) {
     if (runtime.modules().defining(each.symbol) == nullptr) continue;
     runtime.note_once(fmt::format(
         "Stacks of process {0} show the {1} interpreter's native code. For the {1} functions, run {2} on it.",
-        runtime.pid(), each.language, each.profiler));
+        runtime.process().pid(), each.language, each.profiler));
   }
 }
 

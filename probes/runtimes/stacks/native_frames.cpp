@@ -3,16 +3,11 @@
 #include <algorithm>
 #include <array>
 
-#include "probes/arch/code.hpp"
-
 namespace loopscope::probes {
 namespace {
 
 using Owner = trace::Frame::Owner;
 
-constexpr std::int64_t word = word_size;
-constexpr UnwindRule by_frame_pointer{CPU_FRAME_POINTER, 2 * word, -2 * word};
-constexpr UnwindRule before_any_push{CPU_STACK_POINTER, word};
 constexpr std::size_t max_name_length = 300;
 constexpr int max_native_frames = 1024;
 
@@ -49,15 +44,16 @@ DebugInfo& NativeFrames::debug_info(const Module& module) {
 
 Owner NativeFrames::owner_of(const Module& module, std::string_view function) const {
   const std::string_view file = std::string_view(module.path).substr(module.path.rfind('/') + 1);
-  if (&module == runtime_ || starts_with_any(file, runtime_files) ||
+  if (&module == code_.all_runtime || starts_with_any(file, runtime_files) ||
       starts_with_any(function, runtime_functions)) {
     return Owner::runtime;
   }
   const bool is_library = file.find(".so") != std::string_view::npos;
-  // Node's own libraries, where a distribution has split them off.
-  if (is_library && runtime_ != nullptr) return Owner::runtime;
-  return is_library || module.path.find("/node_modules/") != std::string::npos ? Owner::dependency
-                                                                               : Owner::user;
+  // The runtime's own libraries, where a distribution has split them off.
+  if (is_library && code_.all_runtime != nullptr) return Owner::runtime;
+  const bool is_packaged =
+      !code_.package_folder.empty() && module.path.find(code_.package_folder) != std::string::npos;
+  return is_library || is_packaged ? Owner::dependency : Owner::user;
 }
 
 trace::Stack NativeFrames::describe(const Modules::Place& place) {
@@ -93,17 +89,17 @@ const trace::Stack& NativeFrames::frames_at(Address address) {
 }
 
 std::optional<UnwindRule> NativeFrames::rule_at(Address address, bool is_innermost) {
-  if (modules_.is_vdso(address)) return by_frame_pointer;
+  if (modules_.is_vdso(address)) return rule_by_frame_pointer();
   const auto place = modules_.find(address);
   if (!place) return std::nullopt;
   const ElfFile& elf = *place->module->elf;
   if (const auto symbol = elf.symbol_containing(place->address);
-      symbol && symbol->name.starts_with("Builtins_")) {
+      symbol && !code_.linked_prefix.empty() && symbol->name.starts_with(code_.linked_prefix)) {
     return std::nullopt;
   }
   if (const auto rule = debug_info(*place->module).unwind_rule(place->address)) return rule;
   const auto stubs = is_innermost ? elf.section(".plt") : std::nullopt;
-  if (stubs && place->address - stubs->address < stubs->bytes.size()) return before_any_push;
+  if (stubs && place->address - stubs->address < stubs->bytes.size()) return rule_at_entry();
   return std::nullopt;
 }
 
@@ -115,9 +111,9 @@ Address NativeFrames::guess_frame_pointer(const Memory& stack, Address program_c
   const auto symbol = place ? place->module->elf->function_containing(place->address) : std::nullopt;
   if (!symbol) return {};
   constexpr int max_pushed_arguments = 8;
-  Address guess = stack_pointer + Code(*place->module->elf, symbol).frame_size() - 2 * word_size;
+  Address guess = frame_pointer_of(stack_pointer, place->module->elf->code(symbol).frame_size());
   for (int pushed = 0; pushed <= max_pushed_arguments; ++pushed, guess = guess + word_size) {
-    const auto caller = modules_.find(stack.pointer(guess + word_size));
+    const auto caller = modules_.find(stack.pointer(guess + offsetof(cpu_frame_record, return_address)));
     if (caller && debug_info(*caller->module).unwind_rule(caller->address - 1)) return guess;
   }
   return {};
@@ -139,12 +135,23 @@ NativeFrames::End NativeFrames::unwind(const Snapshot& taken, trace::Stack& stac
     const Address caller =
         (rule->base == CPU_FRAME_POINTER ? frame_pointer : at.stack_pointer) + rule->caller_stack_pointer;
     if (rule->is_outermost || caller <= at.stack_pointer) return {{}, at.stack_pointer, true};
-    const auto return_address = copy.get<Address>(caller - word_size);
+    const auto return_address = copy.get<Address>(return_slot_of(caller));
     if (!return_address || !*return_address) return {{}, caller, true, !return_address};
     if (rule->saved_frame_pointer) frame_pointer = copy.pointer(caller + *rule->saved_frame_pointer);
     at = {*return_address, caller, true};
   }
   return {{}, at.stack_pointer, true, true};
+}
+
+StackReading NativeFrames::read(const Snapshot& taken) {
+  StackReading reading;
+  if (unwind(taken, reading.frames).is_cut) reading.frames.push_back(trace::cut_marker());
+  return reading;
+}
+
+StackReading NativeFrames::function_at(Address function) {
+  const trace::Stack& frames = frames_at(function);
+  return frames.empty() ? StackReading{} : StackReading{.frames = {frames.back()}};
 }
 
 }  // namespace loopscope::probes

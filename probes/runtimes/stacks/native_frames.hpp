@@ -5,15 +5,21 @@
 
 #include "probes/process/elf/debug_info.hpp"
 #include "probes/process/modules.hpp"
-#include "probes/runtimes/stacks/snapshot.hpp"
-#include "trace/event.hpp"
+#include "probes/runtimes/stacks/frame_reader.hpp"
 
 namespace loopscope::probes {
 
+/// What a runtime knows of its own native code.
+struct NativeCode {
+  const Module* all_runtime = nullptr;  ///< a file that holds none of the user's code
+  std::string_view linked_prefix;       ///< functions named so are the language's frames, not to be unwound
+  std::string_view package_folder;      ///< a path that has this in it is a dependency's
+};
+
 /// Unwinds and names native code, with or without frame pointers.
-class NativeFrames {
+class NativeFrames final : public FrameReader {
  public:
-  /// Where unwinding stopped: at the end of the stack, or in code without tables, such as JavaScript.
+  /// Where unwinding stopped: at the end of the stack, or in code without tables, such as a language's own.
   struct End {
     Address program_counter;
     Address stack_pointer;
@@ -21,8 +27,10 @@ class NativeFrames {
     bool is_cut = false;     ///< it ran out of the stack's copy, or of patience
   };
 
-  /// `runtime` is a file that is all runtime, as Node's is, or null.
-  NativeFrames(Modules& modules, const Module* runtime) : modules_(modules), runtime_(runtime) {}
+  NativeFrames(Modules& modules, const NativeCode& code) : modules_(modules), code_(code) {}
+
+  StackReading read(const Snapshot& taken) override;
+  StackReading function_at(Address function) override;
 
   /// Appends the innermost frames of the snapshot. A frame pointer of zero is taken to be unknown.
   End unwind(const Snapshot& taken, trace::Stack& stack);
@@ -37,7 +45,7 @@ class NativeFrames {
   Address guess_frame_pointer(const Memory& stack, Address program_counter, Address stack_pointer);
 
   Modules& modules_;
-  const Module* runtime_;
+  NativeCode code_;
   std::map<const Module*, DebugInfo> debug_info_;
   std::map<Address, trace::Stack> frames_;
 };

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "probes/runtimes/take_snapshot.h"
+
 namespace loopscope::probes {
 
 Snapshot take_snapshot(const Memory& memory, const loop_addresses& addresses,
@@ -12,7 +14,7 @@ Snapshot take_snapshot(const Memory& memory, const loop_addresses& addresses,
   taken.stack.resize(head.stack_size);
   taken.frames.resize(head.frame_count);
   copy_stack(&memory, &head, taken.stack.data(), head.stack_size);
-  copy_frames(&memory, &addresses.functions, &head, taken.frames.data(), head.frame_count);
+  copy_frames(&memory, &addresses, &head, taken.frames.data(), head.frame_count);
   taken.stack.resize(head.stack_size);
   taken.frames.resize(head.frame_count);
   return taken;

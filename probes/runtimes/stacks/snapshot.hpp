@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "probes/runtimes/snapshot.h"
@@ -15,6 +16,9 @@ struct Snapshot {
 
   /// Whether the frames go on from another place, or end early, after the inner ones.
   bool is_cut() const { return head.outer.depth != 0; }
+  std::optional<std::uint64_t> tick_depth() const {
+    return head.has_tick_depth ? std::optional(head.tick_depth) : std::nullopt;
+  }
   std::size_t bytes() const { return sizeof head + frames.size() * sizeof(linked_frame) + stack.size(); }
 };
 

@@ -32,7 +32,8 @@ struct function_identity {
   __u32 literal_id;
 };
 
-struct linked_frame {
+/// A linked_frame, as V8 fills it in.
+struct __attribute__((may_alias)) v8_frame {
   __u64 frame_pointer;
   __u64 program_counter;  ///< zero when unknown
   struct frame_words words;
@@ -50,8 +51,8 @@ SHARED void read_identity(target_memory memory, const struct function_route* rou
 }
 
 /// `frame` arrives with its frame pointer set.
-SHARED_ONCE int read_linked_frame(target_memory memory, const struct function_route* route,
-                                  struct linked_frame* frame) {
+SHARED_ONCE int read_v8_frame(target_memory memory, const struct function_route* route,
+                              struct v8_frame* frame) {
   if (!route || !frame) return 0;
   frame->function_type = 0;
   const __u64 lowest = frame->frame_pointer - __builtin_offsetof(struct frame_words, caller_frame);

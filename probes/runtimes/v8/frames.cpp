@@ -19,12 +19,12 @@ Value strong(Value maybe_weak) { return {maybe_weak.bits & ~std::uint64_t{2}}; }
 
 }  // namespace
 
-bool Frames::is_javascript(const linked_frame& frame) const {
+bool Frames::is_javascript(const v8_frame& frame) const {
   const auto type = static_cast<int>(frame.function_type);
   return type >= layout_.first_function_type && type <= layout_.last_function_type;
 }
 
-bool Frames::is_regexp(const linked_frame& frame) const {
+bool Frames::is_regexp(const v8_frame& frame) const {
   return frame.words.context % 2 == 0 && code_layout_.regexp_frame_type == frame.words.context / 2;
 }
 
@@ -65,7 +65,7 @@ int Frames::position_in_bytecode(const Heap& heap, Value bytecode, std::int64_t 
   return position ? position->script_offset() : no_position;
 }
 
-GeneratedStack Frames::in_baseline_code(const Heap& heap, const linked_frame& frame, const Function& function,
+GeneratedStack Frames::in_baseline_code(const Heap& heap, const v8_frame& frame, const Function& function,
                                         const Compiled& compiled) const {
   const Value bytecode{frame.words.bytecode};
   if (heap.field(compiled.code, code_layout_.code_deoptimization) != bytecode) return {};
@@ -75,8 +75,8 @@ GeneratedStack Frames::in_baseline_code(const Heap& heap, const linked_frame& fr
   return {function.frame_at(offset ? position_in_bytecode(heap, bytecode, *offset) : no_position)};
 }
 
-GeneratedStack Frames::in_optimised_code(const Heap& heap, const linked_frame& frame,
-                                         const Function& function, const Compiled& compiled) {
+GeneratedStack Frames::in_optimised_code(const Heap& heap, const v8_frame& frame, const Function& function,
+                                         const Compiled& compiled) {
   const Value data = heap.field(compiled.code, code_layout_.code_deoptimization);
   const auto shared_in = [&](Value holder) {
     const Value object = strong(holder);
@@ -110,7 +110,7 @@ GeneratedStack Frames::in_optimised_code(const Heap& heap, const linked_frame& f
   return stack;
 }
 
-GeneratedStack Frames::describe_afresh(const linked_frame& frame, std::span<const Address> addresses,
+GeneratedStack Frames::describe_afresh(const v8_frame& frame, std::span<const Address> addresses,
                                        bool is_certain) {
   const CachedMemory cached(memory_);
   const Heap heap(cached, layout_);
@@ -141,8 +141,7 @@ std::optional<GeneratedFrame> Frames::function_at(Value shared) {
   return function ? std::optional(function->frame_at(no_position)) : std::nullopt;
 }
 
-GeneratedStack Frames::describe(const linked_frame& frame, std::span<const Address> addresses,
-                                bool is_certain) {
+GeneratedStack Frames::describe(const v8_frame& frame, std::span<const Address> addresses, bool is_certain) {
   if (!is_certain && !addresses.empty()) return describe_afresh(frame, addresses, is_certain);
   const std::tuple key(frame.identity.shared, frame.identity.script_id, frame.identity.literal_id,
                        is_certain ? addresses.front() : Address{},

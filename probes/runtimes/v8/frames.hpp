@@ -17,12 +17,12 @@ class Frames {
         code_layout_(code_layout),
         functions_(code_layout, std::move(load_map)) {}
 
-  bool is_javascript(const linked_frame& frame) const;
-  bool is_regexp(const linked_frame& frame) const;
+  bool is_javascript(const v8_frame& frame) const;
+  bool is_regexp(const v8_frame& frame) const;
   /// The frame's function, after those inlined at that point. Empty when it cannot be named for sure.
   /// `addresses` may lie in its compiled code, the likeliest first. `is_certain` says that the first one
   /// must.
-  GeneratedStack describe(const linked_frame& frame, std::span<const Address> addresses, bool is_certain);
+  GeneratedStack describe(const v8_frame& frame, std::span<const Address> addresses, bool is_certain);
   /// Where the function that has this SharedFunctionInfo starts.
   std::optional<GeneratedFrame> function_at(Value shared);
   Functions& functions() { return functions_; }
@@ -39,11 +39,10 @@ class Frames {
   std::optional<Compiled> find_code(const Heap& heap, Address address);
   std::vector<std::uint8_t> bytes_of(const Heap& heap, Value array, int data_offset) const;
   int position_in_bytecode(const Heap& heap, Value bytecode, std::int64_t offset) const;
-  GeneratedStack describe_afresh(const linked_frame& frame, std::span<const Address> addresses,
-                                 bool is_certain);
-  GeneratedStack in_baseline_code(const Heap& heap, const linked_frame& frame, const Function& function,
+  GeneratedStack describe_afresh(const v8_frame& frame, std::span<const Address> addresses, bool is_certain);
+  GeneratedStack in_baseline_code(const Heap& heap, const v8_frame& frame, const Function& function,
                                   const Compiled& compiled) const;
-  GeneratedStack in_optimised_code(const Heap& heap, const linked_frame& frame, const Function& function,
+  GeneratedStack in_optimised_code(const Heap& heap, const v8_frame& frame, const Function& function,
                                    const Compiled& compiled);
 
   const Memory& memory_;

@@ -15,7 +15,7 @@ constexpr std::string_view constant_prefix = "v8dbg_";
 /// The offset in the function's first instruction of this kind that reaches beyond an object's header.
 std::optional<int> accessed_offset(const ElfFile& elf, std::string_view function, Kind kind) {
   constexpr int header_size = 2 * word;
-  for (const Instruction& each : Code(elf, elf.symbol(function))) {
+  for (const Instruction& each : elf.code(elf.symbol(function))) {
     if (each.kind == kind && each.memory && each.memory->base && each.memory->offset > header_size) {
       return static_cast<int>(each.memory->offset);
     }
@@ -31,7 +31,7 @@ int required(std::optional<int> value, std::string_view what) {
 /// JSEntry starts by saving the field, which it reaches through the root register.
 int native_entry_frame_offset(const ElfFile& elf) {
   constexpr int root_register_bias = 128;
-  for (const Instruction& each : Code(elf, elf.symbol("Builtins_JSEntry"))) {
+  for (const Instruction& each : elf.code(elf.symbol("Builtins_JSEntry"))) {
     if (each.kind == Kind::push && each.memory && each.memory->base == CPU_V8_ROOT) {
       return static_cast<int>(each.memory->offset) + root_register_bias;
     }
@@ -41,7 +41,7 @@ int native_entry_frame_offset(const ElfFile& elf) {
 
 /// The state is the only field that SetIdle writes.
 int state_offset(const ElfFile& elf) {
-  for (const Instruction& each : Code(elf, elf.symbol("_ZN2v88internal7Isolate7SetIdleEb"))) {
+  for (const Instruction& each : elf.code(elf.symbol("_ZN2v88internal7Isolate7SetIdleEb"))) {
     if (each.memory && each.memory->is_written && each.memory->base && each.memory->offset > 0)
       return static_cast<int>(each.memory->offset);
   }

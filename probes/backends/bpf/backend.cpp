@@ -1,0 +1,85 @@
+#include "probes/backends/bpf/backend.hpp"
+
+#include "probes/backends/bpf/channel.hpp"
+#include "probes/backends/bpf/requirements.hpp"
+
+namespace loopscope::probes::bpf {
+namespace {
+
+struct AttachedProbes final : Attachment {
+  Links probes;
+  std::shared_ptr<Links> poll_tracepoints;
+};
+
+class BpfBackend final : public Backend {
+ public:
+  const Traits& traits() const override { return traits_; }
+
+  std::unique_ptr<Attachment> attach(pid_t pid, std::span<const Probe> probes, Timing timing) override {
+    auto attached = std::make_unique<AttachedProbes>();
+    if (timing == Timing::probes_and_tracepoints) attached->poll_tracepoints = shared_.kernel.trace_polls();
+    attached->probes = shared_.kernel.attach(pid, probes);
+    return attached;
+  }
+
+  std::unique_ptr<LoopChannel> open_channel(trace::ThreadId thread) override {
+    return std::make_unique<Channel>(shared_, thread.tid);
+  }
+
+  void wait(trace::Duration length, const SnapshotReader& reader) override {
+    // The descriptor becomes readable only when the ring is filling.
+    wait_while_reading(length, shared_.kernel.snapshot_descriptor(), [&] { read_snapshots(reader); });
+  }
+
+  void read_snapshots(const SnapshotReader& reader) override {
+    shared_.kernel.read_snapshots([&](TakenSnapshot taken) {
+      const auto channel = shared_.channels.find(static_cast<pid_t>(taken.head.tid));
+      if (taken.head.kind == RECORD_SNAPSHOT && channel != shared_.channels.end())
+        taken.elapsed = channel->second->on_clock(trace::Duration(taken.head.value));
+      reader(std::move(taken));
+    });
+  }
+
+  bool read_records(const RecordReader& reader, std::size_t limit) override {
+    return shared_.kernel.read_records(reader, limit);
+  }
+  std::uint64_t lost_records() const override { return shared_.kernel.lost_records(); }
+  std::uint64_t lost_snapshots() const override { return shared_.kernel.lost_snapshots(); }
+
+  std::vector<std::string> take_notes() override {
+    if (!std::exchange(shared_.was_clock_refused, false)) return {};
+    return {
+        "Running threads have no stacks, because perf events are refused. Add CAP_SYS_ADMIN, or use "
+        "--backend ptrace."};
+  }
+
+ private:
+  Traits traits_{std::string(name), true};
+  Channel::Shared shared_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> open() {
+  check_privilege();
+  check_btf();
+  return std::make_unique<BpfBackend>();
+}
+
+bool diagnose(std::vector<Diagnosis>& lines) {
+  bool can_load = add_check(lines, "kernel", check_kernel_version);
+  can_load &= add_check(lines, "BTF", check_btf);
+  can_load &= add_check(lines, "privilege", check_privilege);
+  std::optional<Kernel> kernel;
+  if (!can_load || !add_check(lines, "probes", [&] { return kernel.emplace().check_uprobes(); }))
+    return false;
+  add_check(lines, "stacks", [&] {
+    if (kernel && kernel->can_sample()) return "the CPU clock can be sampled";
+    throw Error(
+        "perf events are refused, so only a sleeping thread's stack can be read. Allow perf_event_open in "
+        "the seccomp profile, or run: sysctl kernel.perf_event_paranoid=2");
+  });
+  return true;
+}
+
+}  // namespace loopscope::probes::bpf

@@ -1,0 +1,85 @@
+#include "probes/backends/ptrace/backend.hpp"
+
+#include "probes/backends/ptrace/poll_estimator.hpp"
+#include "probes/backends/ptrace/sampler.hpp"
+#include "probes/process/live/access.hpp"
+
+namespace loopscope::probes::ptrace {
+namespace {
+
+class Channel final : public LoopChannel {
+ public:
+  Channel(Sampler& sampler, trace::ThreadId thread) : sampler_(sampler), thread_(thread) {}
+
+  void locate(Timing /*timing*/, Address /*loop*/, const LoopReading& /*reading*/,
+              const LoopPlace& /*place*/) override {}
+  void set_addresses(const loop_addresses& addresses) override { addresses_ = addresses; }
+
+  PollCounters count_polls(LoopReader& reader, const LoopReading& reading, bool /*was_waiting*/,
+                           Instant now) override {
+    return polls_.update(thread_, reader, reading, now);
+  }
+
+  void sample(const std::optional<SamplingOrder>& order, Instant /*now*/) override {
+    // The task's thread wakes at each period, whether or not the loop runs.
+    if (!order || order->is_idle) {
+      task_.reset();
+    } else if (task_) {
+      task_->change({*order, addresses_});
+    } else {
+      task_ = sampler_.start(thread_, {*order, addresses_});
+    }
+  }
+
+  std::uint64_t stop_count() const override { return task_ ? task_->stop_count() : 0; }
+
+ private:
+  Sampler& sampler_;
+  trace::ThreadId thread_;
+  loop_addresses addresses_{};
+  PollEstimator polls_;
+  std::unique_ptr<Sampler::Task> task_;
+};
+
+class PtraceBackend final : public Backend {
+ public:
+  const Traits& traits() const override { return traits_; }
+
+  std::unique_ptr<Attachment> attach(pid_t /*pid*/, std::span<const Probe> /*probes*/,
+                                     Timing /*timing*/) override {
+    throw Error("ptrace places no probes");
+  }
+
+  std::unique_ptr<LoopChannel> open_channel(trace::ThreadId thread) override {
+    return std::make_unique<Channel>(sampler_, thread);
+  }
+
+  void wait(trace::Duration length, const SnapshotReader& reader) override {
+    wait_while_reading(length, sampler_.snapshot_descriptor(), [&] { read_snapshots(reader); });
+  }
+  void read_snapshots(const SnapshotReader& reader) override { sampler_.read_snapshots(reader); }
+  std::uint64_t lost_snapshots() const override { return sampler_.lost_snapshots(); }
+
+  std::vector<std::string> take_notes() override {
+    const auto thread = sampler_.take_refusal();
+    if (!thread) return {};
+    return {"A running thread could not be stopped for its stack, because " +
+            policy_against_stopping(*thread) + "."};
+  }
+
+ private:
+  Traits traits_{std::string(name), false, std::chrono::milliseconds(5)};
+  Sampler sampler_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> open() { return std::make_unique<PtraceBackend>(); }
+
+bool diagnose(std::vector<Diagnosis>& lines) {
+  return add_check(lines, std::string(name), [] {
+    return "without eBPF, loopscope samples the commands that it starts, and the processes that it may read";
+  });
+}
+
+}  // namespace loopscope::probes::ptrace

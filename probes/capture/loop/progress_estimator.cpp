@@ -1,0 +1,35 @@
+#include "probes/capture/loop/progress_estimator.hpp"
+
+namespace loopscope::probes {
+
+using trace::Phase;
+
+ProgressEstimator::Totals ProgressEstimator::measure(const LoopReading& reading, Instant now) {
+  const bool was_waiting = context_.phase == Phase::poll_wait;
+  const PollCounters& counters = context_.counters =
+      reading.counters ? *reading.counters
+                       : context_.channel->count_polls(context_.reader(), reading, was_waiting, now);
+  context_.phase = counters.waiting_since ? Phase::poll_wait : context_.reader().place().phase;
+  const trace::Duration this_wait = now - std::min(now, counters.waiting_since.value_or(now));
+  return {now, counters.polls, counters.waited + this_wait, reading.iterations};
+}
+
+void ProgressEstimator::report(const LoopReading& reading, Instant now) {
+  const Totals before = totals_;
+  totals_ = measure(reading, now);
+  trace::LoopSampled sampled{.span = now - before.at, .phase = context_.phase};
+  // The counters are read while they change. What is too little or too much now evens out next time.
+  sampled.waiting = std::clamp(totals_.waited - before.waited, {}, sampled.span);
+  totals_.waited = std::max(before.waited + sampled.waiting, totals_.waited - context_.session.interval());
+  sampled.polled =
+      totals_.polls != before.polls || sampled.waiting.count() > 0 || context_.phase == Phase::poll_wait;
+  if (totals_.iterations >= before.iterations && before.iterations) {
+    sampled.iterations = *totals_.iterations - *before.iterations;
+  }
+  if (sampled.polled) context_.last_polled = now;
+  polls_ += totals_.polls - std::min(totals_.polls, before.polls);
+  context_.has_moved = context_.has_moved || sampled.waiting != sampled.span || totals_.polls != before.polls;
+  context_.emit(now, sampled);
+}
+
+}  // namespace loopscope::probes

@@ -1,0 +1,64 @@
+#include "probes/capture/loop/stall_monitor.hpp"
+
+#include <fmt/core.h>
+
+#include <climits>
+
+#include "trace/sleeping_syscalls.hpp"
+
+namespace loopscope::probes {
+
+using namespace std::chrono_literals;
+
+void StallMonitor::sample(const std::optional<Sleep>& sleep, Instant now, bool is_new_stall) {
+  trace::StallSample sample{.asleep = sleep.has_value()};
+  if (const auto times = process_.cpu_times_of(context_.thread.tid)) sample.cpu_time = times->running;
+  context_.reader().read_progress(sample, is_new_stall);
+  context_.emit(now, sample);
+  if (!sleep) {
+    check_quota(now);
+  } else if (sleep->syscall >= 0) {
+    context_.emit(now, explain(*sleep));
+  }
+}
+
+trace::Blocked StallMonitor::explain(const Sleep& sleep) {
+  using trace::Waits;
+  const auto [name, waits] = trace::syscall_info(sleep.syscall);
+  trace::Blocked blocked{name};
+  if (waits == Waits::on_descriptor) {
+    blocked.object = process_.descriptors().describe(static_cast<int>(sleep.arguments[0]));
+  } else if (waits == Waits::on_path || waits == Waits::on_second_path) {
+    const std::string path =
+        process_.memory().text({sleep.arguments[waits == Waits::on_path ? 0 : 1]}, PATH_MAX);
+    if (!path.empty()) blocked.object = "file " + path;
+  } else if (waits == Waits::on_child) {
+    blocked.object = newest_child();
+  }
+  return blocked;
+}
+
+std::string StallMonitor::newest_child() {
+  const Instant now = context_.session.host.now();
+  if (!child_searches_.is_due(now)) return child_;
+  const DutyCycle::Run search(child_searches_, now, context_.session.host);
+  const std::vector<Child> children = process_.children();
+  constexpr std::size_t max_command = 120;
+  child_ = children.empty() ? ""
+                            : fmt::format("child {} ({})", children.back().pid,
+                                          children.back().command_line.substr(0, max_command));
+  return child_;
+}
+
+void StallMonitor::check_quota(Instant now) {
+  if (now - last_quota_check_ < 40ms) return;
+  const bool is_same_stall = now - std::exchange(last_quota_check_, now) < 200ms;
+  const auto quota = process_.cpu_quota();
+  const auto before =
+      std::exchange(times_throttled_, quota ? std::optional(quota->times_throttled) : std::nullopt);
+  if (quota && before && is_same_stall && quota->times_throttled > *before) {
+    context_.emit(now, trace::Throttled{quota->description});
+  }
+}
+
+}  // namespace loopscope::probes

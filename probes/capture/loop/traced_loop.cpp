@@ -1,0 +1,90 @@
+#include "probes/capture/loop/traced_loop.hpp"
+
+#include <cstring>
+
+namespace loopscope::probes {
+
+using trace::Phase;
+
+TracedLoop::TracedLoop(Session& session, Process& process, pid_t tid, SharedLoop loop, Timing timing,
+                       Instant followed_since, std::optional<Instant> found_by_probe)
+    : context_{.session = session,
+               .process = process,
+               .thread = {process.pid(), tid},
+               .loop = std::move(loop),
+               .channel = session.backend.open_channel({process.pid(), tid}),
+               .timing = timing,
+               .found_at = found_by_probe ? *found_by_probe : session.host.now()},
+      followed_since_(followed_since) {
+  if (found_by_probe) {
+    announce(*found_by_probe, {});
+  } else {
+    locate();
+  }
+}
+
+void TracedLoop::announce(Instant time, trace::Duration held_for) {
+  const trace::ThreadId thread = context_.thread;
+  context_.last_polled = time;
+  context_.emit(time,
+                trace::LoopFound{thread.tid == thread.pid ? "main" : "worker", context_.phase, held_for});
+}
+
+void TracedLoop::locate() {
+  // Whatever the loop does from here on is in its records, which then correct what is read below.
+  Session& session = context_.session;
+  const Instant now = session.host.now();
+  const LoopReading reading = reader().read().value_or(LoopReading{});
+  const LoopPlace place = reader().place();
+  context_.channel->locate(context_.timing, address(), reading, place);
+  if (!session.can_probe() && !reading.iterations) {
+    if (const std::string note = context_.loop.runtime->uncounted_polls_note(); !note.empty())
+      session.note_once(note);
+  }
+  const auto phase = context_.phase =
+      is_in_poll(context_.process, context_.thread.tid, reading.epoll_fd) ? Phase::poll_wait : place.phase;
+
+  // An idle loop's clock grows old too, and a loop that has returned is held by nothing.
+  const bool was_waiting = reading.counters && reading.counters->waiting_since;
+  const bool held_from_before = !was_waiting && phase != Phase::poll_wait && phase != Phase::outside &&
+                                reading.last_ran && *reading.last_ran < followed_since_;
+  // A loop's clock may drop the fraction of a millisecond, and itself be a millisecond behind.
+  constexpr std::chrono::milliseconds clock_error(2);
+  announce(now, held_from_before ? std::max<trace::Duration>(now - *reading.last_ran - clock_error, {})
+                                 : trace::Duration{});
+  if (context_.timing == Timing::sampled) progress_.restart(reading, now);
+}
+
+void TracedLoop::change_timing(Timing timing) {
+  context_.timing = timing;
+  context_.found_at = context_.session.host.now();
+  context_.counters = {};
+  context_.channel.reset();
+  context_.channel = context_.session.backend.open_channel(context_.thread);
+  published_.reset();
+  locate();
+  triggers_.restart_count();
+}
+
+void TracedLoop::publish_addresses() {
+  const loop_addresses addresses = reader().addresses();
+  if (published_ && std::memcmp(&*published_, &addresses, sizeof addresses) == 0) return;
+  context_.channel->set_addresses(addresses);
+  published_ = addresses;
+  context_.has_moved = true;
+}
+
+bool TracedLoop::poll() {
+  const auto reading = reader().read();
+  if (!reading) return false;
+  const Instant now = context_.session.host.now();
+  // This reading would span the suspension.
+  if (context_.session.host.is_suspension_pending()) return true;
+  publish_addresses();
+  if (context_.timing == Timing::sampled) progress_.report(*reading, now);
+  if (reading->counters) context_.counters.last_ready_fd = reading->counters->last_ready_fd;
+  triggers_.update(*reading, now);
+  return true;
+}
+
+}  // namespace loopscope::probes

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "probes/capture/loop/progress_estimator.hpp"
+#include "probes/capture/loop/record_decoder.hpp"
+#include "probes/capture/loop/triggers.hpp"
+
+namespace loopscope::probes {
+
+/// One thread's loop. It finds out where the loop is, and hands its records and readings to the parts that
+/// make events of them.
+class TracedLoop {
+ public:
+  /// A loop that a probe has found needs no locating: its own records follow from `found_by_probe` on.
+  TracedLoop(Session& session, Process& process, pid_t tid, SharedLoop loop, Timing timing,
+             Instant followed_since, std::optional<Instant> found_by_probe);
+  TracedLoop(const TracedLoop&) = delete;
+  TracedLoop& operator=(const TracedLoop&) = delete;
+
+  /// Finds out from outside where the loop is, and says so.
+  void locate();
+  void change_timing(Timing timing);
+  /// The thread has gone on to run another loop.
+  void replace_reader(std::unique_ptr<LoopReader> reader) { context_.loop.reader = std::move(reader); }
+  /// Takes the readings that are due. False once the loop is gone.
+  bool poll();
+  void on_record(const record& hit) { decoder_.decode(hit); }
+  void on_snapshot(TakenSnapshot taken) { triggers_.on_snapshot(std::move(taken)); }
+
+  LoopReader& reader() const { return context_.reader(); }
+  Address address() const { return reader().address(); }
+  Instant found_at() const { return context_.found_at; }
+  bool is_held() const { return triggers_.is_held(); }
+  bool take_disorder() { return decoder_.take_disorder(); }
+  std::uint64_t take_sampled_polls() { return progress_.take_polls(); }
+
+ private:
+  void announce(Instant time, trace::Duration held_for);
+  void publish_addresses();
+
+  LoopContext context_;
+  Instant followed_since_;
+  std::optional<loop_addresses> published_;
+  RecordDecoder decoder_{context_};
+  ProgressEstimator progress_{context_};
+  Triggers triggers_{context_};
+};
+
+}  // namespace loopscope::probes

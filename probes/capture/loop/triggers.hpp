@@ -1,0 +1,38 @@
+#pragma once
+
+#include "probes/capture/loop/spin_monitor.hpp"
+#include "probes/capture/loop/stack_sampler.hpp"
+#include "probes/capture/loop/stall_monitor.hpp"
+#include "probes/capture/loop/wakeup_monitor.hpp"
+
+namespace loopscope::probes {
+
+/// Decides at each reading whether a loop is held, spins or is woken for nothing, and so what more to read.
+class Triggers {
+ public:
+  explicit Triggers(LoopContext& context)
+      : context_(context), stalls_(context), spins_(context), wakeups_(context), stacks_(context) {}
+
+  void update(const LoopReading& reading, Instant now);
+  void on_snapshot(TakenSnapshot taken);
+  /// The loop's counters come from another source from now on.
+  void restart_count() { spins_.restart_count(); }
+  /// Whether the last reading found that it had not polled for a while.
+  bool is_held() const { return is_held_; }
+
+ private:
+  void read_queues(Instant now);
+  std::optional<SamplingOrder::Purpose> purpose_of_stacks() const;
+  void sample(const LoopReading& reading, Instant now);
+
+  LoopContext& context_;
+  StallMonitor stalls_;
+  SpinMonitor spins_;
+  WakeupMonitor wakeups_;
+  StackSampler stacks_;
+  Instant last_busy_;
+  bool is_held_ = false;
+  Instant sampled_stall_;  ///< when the loop had last polled, as of the last StallSample
+};
+
+}  // namespace loopscope::probes

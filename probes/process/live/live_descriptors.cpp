@@ -1,0 +1,166 @@
+#include "probes/process/live/live_descriptors.hpp"
+
+#include <arpa/inet.h>
+#include <fmt/core.h>
+#include <sys/epoll.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cinttypes>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <utility>
+
+#include "probes/process/live/procfs.hpp"
+
+namespace loopscope::probes {
+namespace {
+
+using Row = std::vector<std::string>;
+
+/// Calls `visit` for each row of a table in /proc/PID/net that has this many columns.
+template <typename Visit>
+void for_each_row(pid_t pid, std::string_view table, std::size_t columns, const Visit& visit) {
+  std::istringstream lines(read_proc_file(pid, fmt::format("net/{}", table)));
+  std::string line;
+  for (std::getline(lines, line); std::getline(lines, line);) {
+    std::istringstream fields(line);
+    Row row(columns + 1);
+    for (std::size_t column = 0; column < columns; ++column) fields >> row[column];
+    if (!fields) continue;
+    std::getline(fields >> std::ws, row.back());
+    visit(row);
+  }
+}
+
+std::uint32_t from_hex(std::string_view digits) {
+  std::uint32_t value = 0;
+  std::from_chars(digits.begin(), digits.end(), value, 16);
+  return value;
+}
+
+/// The kernel prints an address as one or four native words, and then the port.
+std::string endpoint(std::string_view text) {
+  constexpr std::size_t word_digits = 8;
+  const std::size_t colon = text.find(':');
+  std::array<std::uint32_t, 4> words{};
+  for (std::size_t index = 0; index < std::min(colon, text.size()) / word_digits && index < words.size();
+       ++index)
+    words[index] = from_hex(text.substr(index * word_digits, word_digits));
+  const bool is_ipv4 = colon == word_digits;
+  std::array<char, INET6_ADDRSTRLEN> address{};
+  ::inet_ntop(is_ipv4 ? AF_INET : AF_INET6, words.data(), address.data(), address.size());
+  const std::uint32_t port = from_hex(text.substr(colon + 1));
+  return is_ipv4 ? fmt::format("{}:{}", address.data(), port) : fmt::format("[{}]:{}", address.data(), port);
+}
+
+std::map<std::string, std::string> sockets_of(pid_t pid) {
+  constexpr std::size_t unix_inode_column = 6;
+  constexpr std::size_t inet_inode_column = 9;
+  std::map<std::string, std::string> sockets;
+  const auto link = [](const std::string& inode) { return fmt::format("socket:[{}]", inode); };
+  for (const std::string_view table : {"tcp", "tcp6", "udp", "udp6"}) {
+    for_each_row(pid, table, inet_inode_column + 1, [&](const Row& row) {
+      const bool has_peer = !row[2].ends_with(":0000");
+      sockets[link(row[inet_inode_column])] =
+          fmt::format("{} socket {} {}", table.starts_with("tcp") ? "TCP" : "UDP", has_peer ? "to" : "on",
+                      endpoint(row[has_peer ? 2 : 1]));
+    });
+  }
+  for_each_row(pid, "unix", unix_inode_column + 1, [&](const Row& row) {
+    sockets[link(row[unix_inode_column])] = row.back().empty() ? "Unix socket" : "Unix socket " + row.back();
+  });
+  return sockets;
+}
+
+// NOLINTBEGIN(cert-err34-c): the kernel writes these numbers.
+std::set<std::uint64_t> listening_inodes(pid_t pid) {
+  constexpr unsigned tcp_listening = 0x0a;
+  constexpr unsigned unix_accepting = 0x10000;
+  std::set<std::uint64_t> inodes;
+  std::string line;
+  unsigned state = 0;
+  std::uint64_t inode = 0;
+  for (const char* name : {"tcp", "tcp6"}) {
+    std::ifstream table(fmt::format("/proc/{}/net/{}", pid, name));
+    while (std::getline(table, line)) {
+      if (std::sscanf(line.c_str(), "%*s %*s %*s %x %*s %*s %*s %*s %*s %" SCNu64, &state, &inode) != 2)
+        continue;
+      // Listeners come first, and the rest may be very long.
+      if (state != tcp_listening) break;
+      inodes.insert(inode);
+    }
+  }
+  std::ifstream table(fmt::format("/proc/{}/net/unix", pid));
+  while (std::getline(table, line)) {
+    if (std::sscanf(line.c_str(), "%*s %*s %*s %x %*s %*s %" SCNu64, &state, &inode) == 2 &&
+        state == unix_accepting)
+      inodes.insert(inode);
+  }
+  return inodes;
+}
+
+std::optional<EpollEntry> parse_entry(const std::string& line) {
+  EpollEntry entry;
+  unsigned events = 0;
+  const int fields = std::sscanf(line.c_str(), "tfd: %d events: %x data: %*x pos:%*d ino:%" SCNx64, &entry.fd,
+                                 &events, &entry.inode);
+  // A one-shot entry that has fired is still listed.
+  return fields == 3 && (events & (EPOLLIN | EPOLLOUT | EPOLLPRI)) != 0 ? std::optional(entry) : std::nullopt;
+}
+// NOLINTEND(cert-err34-c)
+
+}  // namespace
+
+std::string LiveDescriptors::link_of(int fd) {
+  std::error_code closed;
+  return std::filesystem::read_symlink(fmt::format("/proc/{}/fd/{}", pid_, fd), closed);
+}
+
+std::function<std::string(int)> LiveDescriptors::describer() {
+  return
+      [this, sockets = std::optional<std::map<std::string, std::string>>()](int fd) mutable -> std::string {
+        const std::string link = link_of(fd);
+        if (link.empty()) return {};
+        if (link.starts_with('/')) return "file " + link;
+        if (link.starts_with("pipe:")) return fmt::format("pipe (fd {})", fd);
+        if (!link.starts_with("socket:"))
+          return fmt::format("{} (fd {})", link.substr(link.find(':') + 1), fd);
+        if (!sockets) sockets = sockets_of(pid_);
+        const auto socket = sockets->find(link);
+        return fmt::format("{} (fd {})", socket == sockets->end() ? "socket" : socket->second, fd);
+      };
+}
+
+std::string LiveDescriptors::describe(int fd) {
+  constexpr std::size_t max_remembered = 64;
+  if (described_.size() == max_remembered) described_.clear();
+  const auto [entry, is_new] = described_.try_emplace({fd, link_of(fd)});
+  if (is_new) entry->second = describer()(fd);
+  return entry->second;
+}
+
+std::vector<int> LiveDescriptors::list(std::size_t limit) {
+  std::vector<int> found;
+  std::error_code gone;
+  std::filesystem::directory_iterator each(fmt::format("/proc/{}/fd", pid_), gone);
+  for (; each != end(each) && found.size() < limit; each.increment(gone))
+    found.push_back(std::stoi(each->path().filename()));
+  return found;
+}
+
+std::vector<EpollEntry> LiveDescriptors::epoll_entries(int fd) {
+  std::vector<EpollEntry> entries;
+  std::ifstream list(fmt::format("/proc/{}/fdinfo/{}", pid_, fd));
+  for (std::string line; std::getline(list, line);) {
+    if (const auto entry = parse_entry(line)) entries.push_back(*entry);
+  }
+  std::ranges::sort(entries, {}, &EpollEntry::fd);
+  return entries;
+}
+
+std::set<std::uint64_t> LiveDescriptors::listening_sockets() { return listening_inodes(pid_); }
+
+}  // namespace loopscope::probes

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <mutex>
+
+#include "probes/process/memory.hpp"
+#include "probes/process/time_source.hpp"
+
+namespace loopscope::probes {
+
+/// Any thread may read it.
+class ProcessMemory final : public Memory {
+ public:
+  explicit ProcessMemory(pid_t pid) : pid_(pid) {}
+  /// Sets errno when it fails.
+  bool read(Address from, void* out, std::size_t size) const override;
+  /// Call it after an exec, which makes a new stack.
+  void forget_layout();
+
+ private:
+  bool is_below_stack(Address address) const;
+
+  pid_t pid_;
+  mutable std::mutex mutex_;                    ///< for what follows
+  mutable std::optional<Address> stack_floor_;  ///< the main stack is known to reach this far down
+  mutable Instant next_stack_check_;
+};
+
+}  // namespace loopscope::probes

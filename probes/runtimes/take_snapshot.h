@@ -1,0 +1,40 @@
+// Takes a snapshot, in an eBPF program or in the tracer.
+#pragma once
+
+#include "probes/runtimes/languages.h"
+
+/// `head` arrives with its registers set, and otherwise zero.
+SHARED_ONCE int begin_snapshot(target_memory memory, const struct loop_addresses* addresses,
+                               struct snapshot_head* head) {
+  if (!addresses || !head) return 0;
+  head->phase_word = target_word(memory, addresses->phase_word);
+  head->stack_start = head->registers.value[CPU_STACK_POINTER] & ~(__u64)(SNAPSHOT_PIECE - 1);
+  head->stack_size = SNAPSHOT_STACK;
+  language_begin_snapshot(memory, addresses, head);
+  return 0;
+}
+
+/// Both lower the count in `head` to what they could read. `room` is a constant, for the verifier.
+SHARED void copy_stack(target_memory memory, struct snapshot_head* head, __u8* stack, __u32 room) {
+  const __u32 wanted = head->stack_size;
+  head->stack_size = 0;
+  for (__u32 offset = 0; offset < room && offset < wanted; offset += SNAPSHOT_PIECE) {
+    if (!target_read(memory, head->stack_start + offset, stack + offset, SNAPSHOT_PIECE)) return;
+    head->stack_size += SNAPSHOT_PIECE;
+  }
+}
+
+SHARED void copy_frames(target_memory memory, const struct loop_addresses* addresses,
+                        struct snapshot_head* head, struct linked_frame* frames, __u32 room) {
+  const __u32 wanted = head->frame_count;
+  head->frame_count = 0;
+  struct frame_cursor cursor = head->innermost;
+  for (__u32 index = 0; index < room && index < wanted; ++index) {
+    if (index == SNAPSHOT_INNER_FRAMES && head->outer.depth != 0) cursor = head->outer;
+    struct linked_frame* frame = &frames[index];
+    frame->frame_pointer = cursor.frame_pointer;
+    frame->program_counter = cursor.program_counter;
+    if (!language_read_frame(memory, addresses, frame, &cursor)) return;
+    head->frame_count = index + 1;
+  }
+}
