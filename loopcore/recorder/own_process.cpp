@@ -1,50 +1,17 @@
 #include "loopcore/recorder/own_process.hpp"
 
 #include <fcntl.h>
-#include <sys/syscall.h>
 
 #include <algorithm>
-#include <array>
 #include <cinttypes>
 #include <climits>
 #include <cstdio>
 
 #include "loopcore/internal/system.hpp"
+#include "trace/sleeping_syscalls.hpp"
 
 namespace loopcore::recording {
 namespace {
-
-/// Which of a syscall's arguments says what it waits on.
-enum class Waits : std::uint8_t { unknown, on_descriptor, on_second_path };
-
-struct Syscall {
-  long number;
-  std::string_view name;
-  Waits waits;
-};
-
-#define SYSCALL(name, waits) \
-  Syscall { SYS_##name, #name, Waits::waits }
-// clang-format off
-constexpr std::array sleeping_syscalls{
-    SYSCALL(read, on_descriptor), SYSCALL(readv, on_descriptor), SYSCALL(pread64, on_descriptor),
-    SYSCALL(write, on_descriptor), SYSCALL(writev, on_descriptor), SYSCALL(pwrite64, on_descriptor),
-    SYSCALL(recvfrom, on_descriptor), SYSCALL(recvmsg, on_descriptor), SYSCALL(sendto, on_descriptor),
-    SYSCALL(sendmsg, on_descriptor), SYSCALL(sendfile, on_descriptor), SYSCALL(connect, on_descriptor),
-    SYSCALL(accept, on_descriptor), SYSCALL(accept4, on_descriptor), SYSCALL(fsync, on_descriptor),
-    SYSCALL(fdatasync, on_descriptor), SYSCALL(flock, on_descriptor), SYSCALL(fcntl, on_descriptor),
-    SYSCALL(ioctl, on_descriptor), SYSCALL(close, on_descriptor), SYSCALL(getdents64, on_descriptor),
-    SYSCALL(openat, on_second_path), SYSCALL(newfstatat, on_second_path), SYSCALL(statx, on_second_path),
-    SYSCALL(futex, unknown), SYSCALL(nanosleep, unknown), SYSCALL(clock_nanosleep, unknown),
-    SYSCALL(ppoll, unknown), SYSCALL(pselect6, unknown), SYSCALL(epoll_pwait, unknown),
-    SYSCALL(wait4, unknown), SYSCALL(waitid, unknown), SYSCALL(rt_sigtimedwait, unknown),
-    SYSCALL(sync, unknown), SYSCALL(msync, unknown), SYSCALL(restart_syscall, unknown),
-#ifdef SYS_poll  // Newer architectures have only the forms above.
-    SYSCALL(poll, unknown), SYSCALL(select, unknown), SYSCALL(epoll_wait, unknown), SYSCALL(pause, unknown),
-#endif
-};
-// clang-format on
-#undef SYSCALL
 
 /// One page at most, which holds all that is needed of these files.
 std::string read_own(const std::string& name, std::uint64_t offset = 0) {
@@ -102,20 +69,20 @@ std::optional<trace::Blocked> blocking_call_of(std::int32_t tid) {
   const std::string text = read_of_thread(tid, "syscall");
   if (std::sscanf(text.c_str(), "%ld %" SCNx64 " %" SCNx64, &number, &first, &second) != 3 || number < 0)
     return std::nullopt;
-  const auto* known = std::ranges::find(sleeping_syscalls, number, &Syscall::number);
-  if (known == sleeping_syscalls.end()) return trace::Blocked{"syscall " + std::to_string(number)};
-  trace::Blocked blocked{std::string(known->name)};
-  if (known->waits == Waits::on_descriptor) blocked.object = describe_descriptor(static_cast<int>(first));
-  if (known->waits == Waits::on_second_path) blocked.object = describe_path(second);
+  const auto [name, waits] = trace::syscall_info(number);
+  trace::Blocked blocked{name};
+  if (waits == trace::Waits::on_descriptor) blocked.object = describe_descriptor(static_cast<int>(first));
+  if (waits == trace::Waits::on_path) blocked.object = describe_path(first);
+  if (waits == trace::Waits::on_second_path) blocked.object = describe_path(second);
   return blocked;
 }
 
-std::optional<CpuTimes> cpu_times_of(std::int32_t tid) {
+std::optional<trace::CpuTimes> cpu_times_of(std::int32_t tid) {
   std::int64_t running = 0;
   std::int64_t waiting = 0;
   if (std::sscanf(read_of_thread(tid, "schedstat").c_str(), "%" SCNd64 " %" SCNd64, &running, &waiting) != 2)
     return std::nullopt;
-  return CpuTimes{trace::Duration(running), trace::Duration(waiting)};
+  return trace::CpuTimes{trace::Duration(running), trace::Duration(waiting)};
 }
 
 std::optional<std::uint64_t> io_bytes_of(std::int32_t tid) {

@@ -5,13 +5,9 @@
 #include <string>
 
 #include "loopcore/recorder/look.hpp"
+#include "trace/spin_rule.hpp"
 
 namespace loopcore::recording {
-
-struct CpuTimes {
-  trace::Duration running{};
-  trace::Duration waiting{};  ///< for a CPU
-};
 
 std::string own_command_line();
 /// Such as "file /etc/hosts" or "pipe (fd 7)".
@@ -19,7 +15,7 @@ std::string describe_descriptor(int fd);
 
 bool is_asleep(std::int32_t tid);
 std::optional<trace::Blocked> blocking_call_of(std::int32_t tid);
-std::optional<CpuTimes> cpu_times_of(std::int32_t tid);
+std::optional<trace::CpuTimes> cpu_times_of(std::int32_t tid);
 /// Read and written so far.
 std::optional<std::uint64_t> io_bytes_of(std::int32_t tid);
 

@@ -10,8 +10,6 @@ namespace {
 using trace::loopcore_abi::LoopStatus;
 
 constexpr auto held_after = 2 * look_interval;
-constexpr auto spin_span = 10 * look_interval;
-constexpr std::uint64_t min_polls_per_span = 100;
 /// Counting jobs by kind holds the pool's lock.
 constexpr std::uint32_t max_jobs_to_count = 4096;
 
@@ -55,13 +53,11 @@ void find_cause(const LoopStatus& before, const LoopStatus& now, trace::LoopAwak
     awake.cause = "an active idle handle";
     return;
   }
-  const bool is_always_ready = *awake.ready >= awake.polls - awake.polls / 10 &&
-                               now.last_ready_fd == before.last_ready_fd &&
-                               awake.io_bytes.value_or(awake.polls) < awake.polls;
-  if (!is_always_ready || is_datagram_socket(now.last_ready_fd)) return;
-  const std::string name = describe_descriptor(now.last_ready_fd);
-  awake.cause_is_ready = !name.empty();
-  if (awake.cause_is_ready) awake.cause = name + ", which is always ready";
+  const bool is_one_descriptor = trace::is_always_ready(awake) && now.last_ready_fd == before.last_ready_fd;
+  const bool is_unread = awake.io_bytes && trace::does_little_io(awake);
+  if (!is_one_descriptor || !is_unread || is_datagram_socket(now.last_ready_fd)) return;
+  if (const std::string name = describe_descriptor(now.last_ready_fd); !name.empty())
+    trace::blame_ready_descriptor(awake, name);
 }
 
 }  // namespace
@@ -74,7 +70,7 @@ Look Watchdog::look() {
   std::map<std::uint64_t, Span> spans;
   for (const journal::LoopView& loop : look.loops) {
     const auto known = spans_.find(loop.id);
-    Span& span = spans[loop.id] = known != spans_.end() ? known->second : Span{look.time_ns, loop.status};
+    Span& span = spans[loop.id] = known != spans_.end() ? known->second : Span{};
     watch_for_spin(loop, span, look);
     if (is_held(loop.status, look.time_ns)) {
       sample_stall(loop, weight, look);
@@ -90,24 +86,20 @@ Look Watchdog::look() {
 }
 
 void Watchdog::watch_for_spin(const journal::LoopView& loop, Span& span, Look& look) {
-  const trace::Duration length = time_between(span.began_ns, look.time_ns);
-  if (length < spin_span) return;
+  const trace::Duration now(look.time_ns);
+  if (!span.rule.is_span_over(now)) return;
   const LoopStatus& status = loop.status;
-  const Span before = std::exchange(span, {look.time_ns, status});
-  if (status.tid != before.status.tid || status.iterations < before.status.iterations + min_polls_per_span)
-    return;
-  span.cpu = cpu_times_of(status.tid);
-  span.io_bytes = io_bytes_of(status.tid);
-  if (!span.cpu || !before.cpu) return;
-
-  trace::LoopAwake awake{length, span.cpu->running - before.cpu->running,
-                         status.iterations - before.status.iterations, status.ready - before.status.ready};
-  // The kernel adds these times up only at its tick, and leaves out what the hypervisor takes.
-  if (awake.cpu_time + (span.cpu->waiting - before.cpu->waiting) < length * 2 / 3) return;
-  if (span.io_bytes && before.io_bytes) awake.io_bytes = *span.io_bytes - *before.io_bytes;
-  find_cause(before.status, status, awake);
-  span.follows_spin = awake.io_bytes.value_or(0) < awake.polls;
-  look.observations.push_back({status.tid, std::move(awake)});
+  const LoopStatus before = std::exchange(span.status, status);
+  auto awake = span.rule.end_span({now, status.iterations, status.ready}, [&]() -> trace::SpinRule::Usage {
+    // A loop that is new, or has moved to another thread, has no whole span behind it.
+    if (status.tid != before.tid) return {};
+    return {cpu_times_of(status.tid), io_bytes_of(status.tid)};
+  });
+  // A stack costs the loop nothing here, so it is also taken for work in slices, which may saturate the loop.
+  span.follows_spin = awake && trace::does_little_io(*awake);
+  if (!awake) return;
+  find_cause(before, status, *awake);
+  look.observations.push_back({status.tid, std::move(*awake)});
 }
 
 void Watchdog::watch_pool(Look& look) {

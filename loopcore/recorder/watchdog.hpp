@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 
 #include "loopcore/recorder/look.hpp"
 #include "loopcore/recorder/own_process.hpp"
@@ -15,12 +14,9 @@ class Watchdog {
   Look look();
 
  private:
-  /// A loop's counters at the start of a span in which it may turn out never to sleep.
   struct Span {
-    std::uint64_t began_ns = 0;
-    trace::loopcore_abi::LoopStatus status;
-    std::optional<CpuTimes> cpu;  ///< read only after a span of many polls
-    std::optional<std::uint64_t> io_bytes;
+    trace::SpinRule rule;
+    trace::loopcore_abi::LoopStatus status;  ///< at its start
     bool follows_spin = false;
   };
 
