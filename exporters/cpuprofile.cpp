@@ -20,7 +20,7 @@ namespace {
 
 using namespace trace;
 
-/// That of `node --cpu-prof`.
+/// The format's usual sampling interval.
 constexpr Duration shortest_tick = std::chrono::milliseconds(1);
 /// Ticks grow longer, so that there are no more than this and two for each sample.
 constexpr std::int64_t most_ticks = 500'000;
@@ -29,7 +29,7 @@ std::int64_t in_microseconds(Time time) {
   return std::chrono::round<std::chrono::microseconds>(time).count();
 }
 
-/// Node gives V8 its files as URLs, and its own modules as "node:fs".
+/// The format names files by URL. A runtime's own modules have no path, and keep their names.
 std::string url_of(const std::string& file) {
   if (!file.starts_with('/')) return file;
   std::string url = "file://";

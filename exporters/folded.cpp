@@ -33,9 +33,8 @@ class FindingSweep {
     }
     std::vector<const Finding*>& open = begun_[thread];
     std::erase_if(open, [&](const Finding* finding) { return finding->start + finding->duration < time; });
-    const auto chosen = std::ranges::min_element(open, {}, [](const Finding* finding) {
-      return std::pair(!is_stall(finding->kind), finding->kind == FindingKind::loop_saturation);
-    });
+    const auto chosen = std::ranges::min_element(
+        open, {}, [](const Finding* finding) { return traits_of(finding->kind).scope; });
     return chosen == open.end() ? "busy" : name_of((*chosen)->kind);
   }
 

@@ -105,7 +105,7 @@ struct Note {
 
 struct ProcessFound {
   std::string command;
-  std::string runtime;  ///< "node", "libuv", "loopcore" or "epoll"
+  std::string runtime;  ///< the name of a vocabulary in trace/runtimes/, or "epoll"
   std::string version;  ///< empty when unknown
   bool operator==(const ProcessFound&) const = default;
 };
@@ -187,7 +187,7 @@ struct CallbackEnded {
   bool operator==(const CallbackEnded&) const = default;
 };
 
-/// The nextTick and microtask queues start to drain, within the open callback if there is one.
+/// The tick and microtask queues start to drain, within the open callback if there is one.
 struct DrainBegan {
   Queue first = Queue::next_tick;  ///< microtask when no tick was waiting
   bool operator==(const DrainBegan&) const = default;
@@ -197,8 +197,8 @@ struct DrainEnded {
   bool operator==(const DrainEnded&) const = default;
 };
 
-/// A look at a loop that has not polled for a while, taken at steady intervals of wall time.
-/// A mark has no meaning but this: it differs from the last one if another job of its kind has run.
+/// A sample of a loop that has not polled for a while, taken at steady intervals of wall time.
+/// Each `_mark` is an opaque change token: it differs from the last one if another job of its kind has run.
 struct StallSample {
   bool asleep = false;               ///< otherwise on a CPU, or waiting for one
   std::optional<Duration> cpu_time;  ///< the thread's total so far
@@ -215,8 +215,8 @@ struct StallSample {
 struct Frame {
   enum class Owner : std::uint8_t {
     user,        ///< the program's own code
-    dependency,  ///< node_modules, or a native library that is no part of the runtime
-    runtime,     ///< Node, V8, libuv, loopcore, and the C and C++ libraries
+    dependency,  ///< an installed package, or a native library that is no part of the runtime
+    runtime,     ///< the language's engine, the loop's library, and the C and C++ libraries
   };
   std::string function;    ///< empty for an anonymous one
   std::string file;        ///< a source file; for native code without debug information, the binary
@@ -273,7 +273,7 @@ struct LoopAwake {
   std::uint64_t polls = 0;
   std::optional<std::uint64_t> ready;     ///< descriptors that those polls returned
   std::optional<std::uint64_t> io_bytes;  ///< read and written by the thread
-  std::string cause;  ///< what keeps it from sleeping, such as "a pending setImmediate"; empty when unknown
+  std::string cause;  ///< what keeps it from sleeping, such as "an active idle handle"; empty when unknown
   bool cause_is_ready = false;  ///< the cause is a descriptor that is always ready, and moves no data
   bool operator==(const LoopAwake&) const = default;
 };

@@ -29,10 +29,11 @@ struct SameFunction {
 template <class T>
 using ByFunction = std::unordered_map<Frame, T, SameFunction, SameFunction>;
 
-/// A function of the language itself, such as Array.from or JSON.parse.
+/// A function of the language itself, which has no source file.
 bool is_builtin(const Frame& frame);
 
-/// V8's own profiler shows neither those nor the runtime's native code, and gives their time to the caller.
+/// Whether its time goes to its caller, as in a language's own profiler: a builtin, or the runtime's native
+/// code.
 bool counts_as_caller(const Frame& frame);
 
 /// In a stack of native code alone, whether the frame may stand for its callees. A stripped library's private

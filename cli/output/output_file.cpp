@@ -52,7 +52,7 @@ std::string explain(int error, const std::filesystem::path& path) {
   }
 }
 
-/// A traced Node process that shares our stdout makes it non-blocking.
+/// A traced process that shares our stdout may make it non-blocking.
 void wait_until_writable(int descriptor) {
   pollfd request{.fd = descriptor, .events = POLLOUT};
   poll(&request, 1, -1);

@@ -14,6 +14,7 @@
 #include "trace/error.hpp"
 #include "trace/recording/reader.hpp"
 #include "trace/recording/writer.hpp"
+#include "trace/runtimes/vocabulary.hpp"
 #include "trace/tee.hpp"
 
 namespace loopscope::cli {
@@ -34,6 +35,15 @@ Choices failure_names() {
   return names;
 }
 
+std::string excused_by_default() {
+  std::string text = "slow_start";
+  for (std::size_t kind = 0; kind < trace::finding_names.size(); ++kind) {
+    if (!trace::finding_traits[kind].fails_check) text += fmt::format(", {}", trace::finding_names[kind]);
+  }
+  if (const std::size_t last = text.rfind(','); last != std::string::npos) text.replace(last, 1, " and");
+  return text;
+}
+
 void add_kinds(trace::Limits& limits, std::string text) {
   const Choices names = failure_names();
   std::ranges::replace(text, ',', ' ');
@@ -51,7 +61,7 @@ void add_kinds(trace::Limits& limits, std::string text) {
   } while (words >> word);
 }
 
-/// Gives the command's exit status, which is 0 for one that runs on after -d.
+/// Returns the command's exit status, which is 0 for one that runs on after -d.
 int run_command(CheckSettings& settings, trace::Gate& gate) {
   Targets& targets = settings.targets;
   // Stacks are taken early enough for the strictest limit.
@@ -77,8 +87,9 @@ void require_evidence(const trace::Report& report) {
   if (std::ranges::none_of(report.loops,
                            [](const trace::LoopReport& loop) { return loop.observed.count() > 0; }))
     throw Error(
-        "no event loop was traced, so the check cannot pass. Make sure that the command runs Node.js or "
-        "another program with a loop.");
+        fmt::format("no event loop was traced, so the check cannot pass. Make sure that the command runs {} "
+                    "or another program with a loop.",
+                    trace::vocabularies().front()->display_name));
   if (!report.complete)
     throw Error("the recording is cut short or damaged, so the check cannot pass. Record it again.");
   if (report.losses[static_cast<std::size_t>(trace::Loss::events)] > 0)
@@ -138,7 +149,7 @@ Verb check_verb() {
        [=](const std::string& time) { settings->limits.max_delay = parse_duration(time); }},
       {.flags = "--fail-on",
        .value_name = "KIND[,KIND...]",
-       .help = "Fail on these findings (default: all but slow_start, cpu_starved and loop_saturation)",
+       .help = fmt::format("Fail on these findings (default: all but {})", excused_by_default()),
        .handle = [=](const std::string& kinds) { add_kinds(settings->limits, kinds); },
        .repeats = true,
        .choices = failure_names()},

@@ -53,7 +53,7 @@ class FindingWriter {
         R"("isOverload":{},"isEstimate":{},"blame":{},"culprit":{},"words":{},"calls":{}}})",
         finding.id, title_of(finding.kind), finding.thread.pid, finding.thread.tid, finding.start.count(),
         finding.duration.count(), finding.pool.has_value(), is_slow_start(finding),
-        finding.kind == FindingKind::loop_saturation, finding.estimated,
+        traits_of(finding.kind).scope == KindTraits::period, finding.estimated,
         literal(culprit != nullptr ? short_frame_text(culprit->frame) : "", name_columns),
         culprit != nullptr ? fmt::to_string(functions_.number_of(function_of(culprit->frame))) : "null",
         words(finding), calls);

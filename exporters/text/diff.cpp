@@ -213,7 +213,7 @@ std::map<std::string, Tally> tally_faults(const Report& report) {
     const Finding& finding = *fault.worst;
     std::string key = is_slow_start(finding) ? "slow start" : std::string(title_of(finding.kind));
     std::string title = key;
-    if (finding.culprit && is_known_by_culprit(finding.kind)) {
+    if (finding.culprit && traits_of(finding.kind).known_by_culprit) {
       key += '\0' + identity_between_builds(finding.culprit->frame);
       title += ", " + short_frame_text(finding.culprit->frame);
     }

@@ -87,15 +87,15 @@ void write_loop_part(Page& page, const Meter& meter, const LoopGauge& loop, std:
 }
 
 /// Returns how many of `rows` it has used.
-std::size_t write_recent_profile(Page& page, const ProfileReport& profile, std::size_t rows,
-                                 std::size_t columns) {
+std::size_t write_recent_profile(Page& page, const ProfileReport& profile, std::string_view runtime,
+                                 std::size_t rows, std::size_t columns) {
   constexpr std::size_t heading_rows = 3, most_functions = 10;
   if (rows <= heading_rows || !is_worth_showing(profile)) return 0;
   const auto lines = [&] { return static_cast<std::size_t>(std::ranges::count(page.text, '\n')); };
   const std::size_t before = lines();
   const std::string label = fmt::format("  last {} s  ", RecentSamples::span / std::chrono::seconds(1));
   page.line(page.style.paint(Tone::faint, label) +
-            shortened(packages_text(profile) + "; " + activities_text(profile),
+            shortened(packages_text(profile) + "; " + activities_text(profile, runtime),
                       columns - std::min(columns - 1, label.size())));
   write_functions(page, profile, std::min(rows - heading_rows, most_functions), columns);
   return lines() - before;
@@ -142,8 +142,8 @@ std::string overview_screen(const Meter& meter, const RecentSamples& samples,
         *std::next(loops.begin(), static_cast<long>(std::min(view.loop, loops.size() - 1)));
     write_loop_part(page, meter, loop, view.columns);
     const std::size_t finding_rows = std::clamp<std::size_t>(findings.size(), 1, (free_rows + 2) / 3);
-    free_rows -=
-        write_recent_profile(page, samples.profile_of(thread), free_rows - finding_rows, view.columns);
+    free_rows -= write_recent_profile(page, samples.profile_of(thread), loop.now.totals.runtime,
+                                      free_rows - finding_rows, view.columns);
   }
   page.line();
   write_findings(page, findings, view, free_rows);

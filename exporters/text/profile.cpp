@@ -5,6 +5,7 @@
 
 #include "exporters/text/sections.hpp"
 #include "trace/analysis/profile/busy_profile.hpp"
+#include "trace/runtimes/vocabulary.hpp"
 
 namespace loopscope::exporters {
 namespace {
@@ -72,9 +73,9 @@ std::string function_text(const Frame& function, std::uint32_t line) {
   return short_frame_text(placed) + (names_package ? fmt::format(" ({})", package) : "");
 }
 
-std::string activities_text(const ProfileReport& profile) {
-  constexpr std::array<std::string_view, activity_names.size()> words{"JavaScript", "native code",
-                                                                      "garbage collection", "asleep"};
+std::string activities_text(const ProfileReport& profile, std::string_view runtime) {
+  const std::array<std::string_view, activity_names.size()> words{
+      vocabulary_of(runtime).language, "native code", "garbage collection", "asleep"};
   std::vector<std::pair<Duration, std::string_view>> parts;
   for (std::size_t index = 0; index < words.size(); ++index)
     parts.emplace_back(profile.activities[index], words[index]);
@@ -120,7 +121,7 @@ void write_profile(Page& page, const LoopReport& loop) {
   page.line(Tone::strong,
             fmt::format("where its busy time goes: {} for {} of {}", counted(profile.samples, "sample"),
                         duration_text(std::min(profile.sampled, busy)), duration_text(busy)));
-  page.paragraph("", Tone::faint, activities_text(profile));
+  page.paragraph("", Tone::faint, activities_text(profile, loop.runtime));
   write_functions(page, profile, rows, Page::columns);
   write_packages(page, profile);
 }

@@ -18,9 +18,6 @@ std::string text_faults(const trace::Report& report, const std::vector<trace::Fi
 std::string text_breaches(const std::vector<trace::LoopBreach>& breaches, const trace::Limits& limits,
                           Style style = {});
 
-/// Such as "nextTick starvation".
-std::string_view title_of(trace::FindingKind kind);
-
 /// One line, with its newline, that tells of a finding as it begins or ends.
 std::string announcement(trace::Analysis::Moment moment, const trace::Finding& finding, Style style = {});
 

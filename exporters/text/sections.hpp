@@ -43,8 +43,8 @@ std::string brief_text(const trace::Fault& fault);
 /// Such as "parse at index.js:36 (secure-json-parse)", with `line` in place of its first if that is not 0. It
 /// is not yet printable.
 std::string function_text(const trace::Frame& function, std::uint32_t line = 0);
-/// Such as "92% JavaScript, 8% garbage collection".
-std::string activities_text(const trace::ProfileReport& profile);
+/// Such as "92% native code, 8% garbage collection".
+std::string activities_text(const trace::ProfileReport& profile, std::string_view runtime);
 /// Such as "61% your code, 12% fastify". It is not yet printable.
 std::string packages_text(const trace::ProfileReport& profile);
 bool is_worth_showing(const std::optional<trace::ProfileReport>& profile);

@@ -6,6 +6,7 @@
 
 #include "exporters/text/report.hpp"
 #include "exporters/text/sections.hpp"
+#include "trace/runtimes/vocabulary.hpp"
 
 namespace loopscope::exporters {
 namespace {
@@ -18,9 +19,7 @@ constexpr std::size_t most_frames = 3;
 constexpr std::size_t longest_prose = 6 * Page::columns;
 
 std::string_view label_of(const Finding& finding) {
-  if (finding.kind == FindingKind::pool_saturation) return "BACKLOG";
-  if (finding.kind == FindingKind::busy_spin) return "SPIN";
-  if (finding.kind == FindingKind::loop_saturation) return "SATURATED";
+  if (!is_stall(finding.kind)) return traits_of(finding.kind).label;
   return finding.ongoing ? "STUCK" : "STALLED";
 }
 
@@ -57,12 +56,12 @@ std::string share_clause(const Finding& finding) {
              : "";
 }
 
-/// Such as "92% JavaScript, 8% garbage collection".
-std::string split_text(const TimeSplit& time, Duration whole) {
+/// Such as "92% native code, 8% asleep".
+std::string split_text(const TimeSplit& time, Duration whole, const Vocabulary& runtime) {
   std::vector<std::pair<Duration, std::string_view>> parts{{time.asleep, "asleep"},
                                                            {time.waiting_for_cpu, "waiting for a CPU"}};
   if (!time.native) parts.emplace_back(time.on_cpu, "on the CPU");
-  for (const auto& [part, name] : {std::pair{time.javascript, "JavaScript"},
+  for (const auto& [part, name] : {std::pair{time.javascript, runtime.language},
                                    {time.native, "native code"},
                                    {time.gc, "garbage collection"}}) {
     if (part) parts.emplace_back(*part, name);
@@ -160,10 +159,14 @@ void write_slow_starts(Page& page, std::span<const Fault> starts) {
 void write_all_clear(Page& page, const Report& report, bool started_slowly) {
   const std::string length = duration_text(report.duration);
   if (report.loops.empty()) {
+    std::vector<std::string_view> runtimes;
+    for (const Vocabulary* each : vocabularies()) {
+      if (!each->display_name.empty()) runtimes.push_back(each->display_name);
+    }
     page.paragraph("NO LOOP: ", Tone::warning,
                    fmt::format("no event loop was seen in {}, so there is no verdict. Check that the target "
-                               "is a Node.js or libuv program, and that it gets as far as running its loop.",
-                               length));
+                               "is a {} program, and that it gets as far as running its loop.",
+                               length, fmt::join(runtimes, " or ")));
     return;
   }
   const bool whole = report.complete && report.losses[static_cast<std::size_t>(Loss::events)] == 0;
@@ -188,21 +191,14 @@ void write_fault(Page& page, const Fault& fault, const Report& report) {
   page.paragraph("  When  ", Tone::faint,
                  fmt::format("{}{}; {}", fault.count > 1 ? "the worst " : "", timing_of(finding), place));
   page.paragraph("  What  ", Tone::faint, shortened(finding.summary, longest_prose));
-  if (finding.time) page.paragraph("  Time  ", Tone::faint, split_text(*finding.time, finding.duration));
+  if (finding.time)
+    page.paragraph("  Time  ", Tone::faint,
+                   split_text(*finding.time, finding.duration, vocabulary_of(finding.runtime)));
   page.paragraph("  Fix   ", Tone::good, shortened(finding.advice, longest_prose));
 }
 
 std::string brief_text(const Fault& fault) {
   return one_line(*fault.worst) + extent_of(fault) + blame_clause(*fault.worst);
-}
-
-std::string_view title_of(FindingKind kind) {
-  constexpr std::array<std::string_view, finding_names.size()> titles{
-      "nextTick starvation",      "microtask starvation", "long callback",
-      "thread pool saturation",   "blocking call",        "callback flood",
-      "garbage collection pause", "CPU starvation",       "busy spin",
-      "loop saturation"};
-  return titles.at(static_cast<std::size_t>(kind));
 }
 
 void write_verdict(Page& page, const Report& report, const Ranking& faults) {

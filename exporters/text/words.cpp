@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "trace/runtimes/vocabulary.hpp"
+
 namespace loopscope::exporters {
 namespace {
 
@@ -110,7 +112,7 @@ std::string frame_text(const trace::Frame& frame) {
 
 std::string short_frame_text(const trace::Frame& frame) {
   trace::Frame shorter = frame;
-  if (!frame.file.starts_with("node:")) shorter.file.erase(0, frame.file.rfind('/') + 1);
+  if (!trace::is_builtin_module(frame.file)) shorter.file.erase(0, frame.file.rfind('/') + 1);
   return frame_text(shorter);
 }
 

@@ -39,7 +39,7 @@ std::string short_frame_text(const trace::Frame& frame);
 /// A share from 0 to 1. Only nothing is "0%", and only everything is "100%".
 std::string share_text(double share);
 
-/// Named parts of a time, the largest first and without the smallest, such as "92% JavaScript, 8% asleep".
+/// Named parts of a time, the largest first and without the smallest, such as "92% native code, 8% asleep".
 std::string shares_text(std::vector<std::pair<trace::Duration, std::string_view>> parts,
                         trace::Duration whole);
 

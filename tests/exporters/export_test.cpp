@@ -259,6 +259,15 @@ TEST_F(Export, TheReportFollowsItsSchema) {
   EXPECT_THAT(run(command(validator + Arguments{"-i", "wrong.json", published})).err, HasSubstr("five"));
 }
 
+TEST(FindingKinds, AreAllInTheSchemaAndTheManual) {
+  const json schema = json::parse(std::ifstream(LOOPSCOPE_TESTS_DIR "/../docs/report.schema.json"));
+  EXPECT_EQ(schema.at("/$defs/finding/properties/kind/enum"_json_pointer), json(finding_names));
+  std::ifstream page(LOOPSCOPE_TESTS_DIR "/../docs/findings.md");
+  const std::string manual(std::istreambuf_iterator<char>(page), {});
+  for (const std::string_view name : finding_names)
+    EXPECT_THAT(manual, HasSubstr("\n| `" + std::string(name) + "` | "));
+}
+
 TEST_F(Export, TheHtmlReportWorksInChromium) {
   exported("html", {"-o", "report.html"});
   folder.write("run.loop", recording_of(profiled_run().events));

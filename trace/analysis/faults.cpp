@@ -20,7 +20,7 @@ struct Identity {
 
 Identity identity_of(const Finding& finding) {
   Identity identity{is_slow_start(finding), finding.kind};
-  if (!is_known_by_culprit(finding.kind)) return identity;
+  if (!traits_of(finding.kind).known_by_culprit) return identity;
   if (!finding.culprit) {
     identity.phase = finding.phase;
     return identity;
@@ -32,13 +32,8 @@ Identity identity_of(const Finding& finding) {
 
 }  // namespace
 
-bool is_known_by_culprit(FindingKind kind) {
-  return kind != FindingKind::cpu_starved && kind != FindingKind::gc_pause &&
-         kind != FindingKind::loop_saturation;
-}
-
 bool is_slow_start(const Finding& finding) {
-  // Node loads a program through chains of jobs of its own.
+  // A runtime may load the program through chains of jobs of its own.
   const bool is_runtimes_own = !finding.culprit && !finding.runtime_stack.empty();
   return is_stall(finding.kind) && finding.phase == Phase::startup && !finding.ongoing &&
          (!is_many_jobs(finding.kind) || is_runtimes_own);

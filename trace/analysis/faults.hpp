@@ -14,9 +14,6 @@ struct Fault {
   Duration total{};
 };
 
-/// False where the culprit is only what happened to run most, so that another one makes no other fault.
-bool is_known_by_culprit(FindingKind kind);
-
 /// A stall before the loop first ran, which ended, and was no starvation by the program's own jobs.
 bool is_slow_start(const Finding& finding);
 

@@ -48,7 +48,8 @@ bool Gate::breaks_limit(const Finding& finding) const {
   if (finding.load) return overload_breaks_limit(*finding.load);
   const Duration length = finding.pool ? finding.pool->max_wait
                                        : finding.duration + finding.held_before.value_or(Duration::zero());
-  const bool is_finding = length >= stall_threshold_ || finding.kind == FindingKind::busy_spin;
+  const bool is_finding =
+      length >= stall_threshold_ || traits_of(finding.kind).scope == KindTraits::iterations;
   if (is_slow_start(finding))
     return limits_.slow_start && length >= limits_.max_stall.value_or(stall_threshold_);
   if (is_finding && limits_.kinds.contains(finding.kind)) return true;
@@ -59,7 +60,7 @@ bool Gate::breaks_limit(const Finding& finding) const {
   }
   if (finding.pool && limits_.max_pool_wait) return length >= *limits_.max_pool_wait;
   if (is_stall(finding.kind) && limits_.max_stall) return length >= *limits_.max_stall;
-  return is_finding && limits_.kinds.empty() && !limits_.slow_start;
+  return is_finding && traits_of(finding.kind).fails_check && limits_.kinds.empty() && !limits_.slow_start;
 }
 
 /// The analysis keeps only its longest findings, which need not be those that break a limit.
@@ -76,8 +77,7 @@ void Gate::keep(Analysis::Moment moment, const Finding& finding) {
 std::vector<Finding> Gate::excused() const {
   std::vector<Finding> findings = analysis_.report().findings;
   std::erase_if(findings, [&](const Finding& finding) {
-    return breaks_limit(finding) ||
-           !(is_slow_start(finding) || finding.kind == FindingKind::cpu_starved || finding.load);
+    return breaks_limit(finding) || (traits_of(finding.kind).fails_check && !is_slow_start(finding));
   });
   return findings;
 }

@@ -11,8 +11,7 @@ struct Limits {
   std::optional<Duration> max_pool_wait;
   std::optional<double> max_busy;     ///< for any loop, as a share of the time in which it ran
   std::optional<Duration> max_delay;  ///< for any loop's delay_p99
-  /// When neither of these is set, every kind fails but cpu_starved and loop_saturation, unless a limit above
-  /// allows for it.
+  /// When neither of these is set, every kind with `fails_check` fails, unless a limit above allows for it.
   std::set<FindingKind> kinds;
   bool slow_start = false;
 };
@@ -34,7 +33,7 @@ class Gate final : public EventSink {
   void on_event(const Event& event) override;
   /// The report, with only the findings that break a limit.
   Report report() const;
-  /// The slow starts, the stalls for want of a CPU and the saturated loops that have been let pass.
+  /// The slow starts, and the findings of kinds without `fails_check`, that have been let pass.
   std::vector<Finding> excused() const;
 
  private:

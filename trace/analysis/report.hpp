@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "trace/analysis/finding_kinds.hpp"
 #include "trace/analysis/profile/profile.hpp"
 #include "trace/analysis/window.hpp"
 #include "trace/event.hpp"
@@ -121,36 +122,6 @@ struct ProcessReport {
   Detail detail = Detail::sample;  ///< the finest that it was recorded at
 };
 
-enum class FindingKind : std::uint8_t {
-  nexttick_starvation,
-  microtask_starvation,
-  long_callback,
-  pool_saturation,
-  blocking_call,
-  callback_flood,
-  gc_pause,
-  cpu_starved,
-  busy_spin,
-  loop_saturation
-};
-inline constexpr std::array<std::string_view, 10> finding_names{
-    "nexttick_starvation", "microtask_starvation", "long_callback", "pool_saturation",
-    "blocking_call",       "callback_flood",       "gc_pause",      "cpu_starved",
-    "busy_spin",           "loop_saturation"};
-constexpr std::string_view name_of(FindingKind kind) {
-  return finding_names.at(static_cast<std::size_t>(kind));
-}
-
-constexpr bool is_stall(FindingKind kind) {
-  return kind != FindingKind::pool_saturation && kind != FindingKind::busy_spin &&
-         kind != FindingKind::loop_saturation;
-}
-/// Whether the fault is that a job keeps being run, rather than that one takes long.
-constexpr bool is_many_jobs(FindingKind kind) {
-  return kind == FindingKind::nexttick_starvation || kind == FindingKind::microtask_starvation ||
-         kind == FindingKind::callback_flood || kind == FindingKind::busy_spin;
-}
-
 struct Culprit {
   Frame frame;
   std::optional<Frame> caller;  ///< for one in a dependency, the nearest frame of the user's own
@@ -170,6 +141,7 @@ struct TimeSplit {
 struct SpinEvidence {
   std::uint64_t polls = 0;
   std::string cause;  ///< empty when unknown
+  Duration cpu_time{};
 };
 
 struct LoadEvidence {
@@ -212,6 +184,7 @@ struct Finding {
   std::optional<Culprit> culprit;
   Stack runtime_stack;                     ///< stands in where no frame was the program's own
   std::shared_ptr<const Profile> profile;  ///< null without stacks, or without room for them
+  std::string runtime;                     ///< of its process
   std::string summary;                     ///< one sentence: what happened, and the evidence
   std::string advice;                      ///< what to do about it
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "trace/analysis/state/context.hpp"
+#include "trace/runtimes/vocabulary.hpp"
 
 namespace loopscope::trace {
 namespace {
@@ -14,10 +15,6 @@ using Owner = Frame::Owner;
 constexpr std::size_t max_candidates = 128;
 /// A finding keeps this many frames from the culprit outwards, and half as many within it.
 constexpr std::size_t max_frames = 64;
-
-bool runs_a_loop(const Frame& frame) {
-  return frame.native && (frame.function == "uv_run" || frame.function.starts_with("loopcore::"));
-}
 
 std::optional<std::size_t> innermost_place(const Stack& stack) {
   const auto found = std::ranges::find_if(stack, [](const Frame& f) { return f.owner != Owner::runtime; });

@@ -1,6 +1,6 @@
 #include "trace/analysis/detectors/overload_detector.hpp"
 
-#include "trace/analysis/wording/wording.hpp"
+#include "trace/analysis/wording/phrases.hpp"
 
 namespace loopscope::trace {
 namespace {
@@ -26,6 +26,45 @@ void count_flood(LoadEvidence& evidence, const Finding& flood) {
   longest = std::max(longest, flood.duration);
   evidence.longest_stall = std::max(evidence.longest_stall, flood.duration);
   evidence.longest_stall_with_cpu = std::max(evidence.longest_stall_with_cpu, flood.duration - starved);
+}
+
+/// What a sentence calls the culprit, whose place the report gives just above.
+std::string_view subject_of(const Frame& culprit) {
+  return culprit.function.empty() ? "that function" : std::string_view(culprit.function);
+}
+
+std::string overload_summary(const Finding& finding, const LoadEvidence& evidence) {
+  std::string text = fmt::format("The loop was {:.0f}% busy for {}, so new work had to wait its turn.",
+                                 100 * evidence.utilization, spoken(finding.duration));
+  if (evidence.stalls > 0) {
+    text += fmt::format(" Short callbacks piled up and kept it from polling {}, for up to {}.",
+                        evidence.stalls == 1 ? "once" : counted(evidence.stalls, "time"),
+                        spoken(evidence.longest_stall));
+  }
+  if (!finding.quota.empty()) text += fmt::format(" A CPU quota held it back: {}.", finding.quota);
+  if (const auto& culprit = finding.culprit) {
+    text += fmt::format(" The largest part, {:.0f}%, went to {}.", 100 * culprit->share,
+                        subject_of(culprit->frame));
+  }
+  return text;
+}
+
+std::string overload_advice(const Finding& finding, const Vocabulary& runtime) {
+  constexpr double worth_fixing = 0.2;
+  constexpr std::string_view share_the_load = "spread the load over more processes, or limit it";
+  if (!finding.quota.empty())
+    return "Raise the container's CPU limit, or spread the load over more containers.";
+  if (!finding.culprit || finding.culprit->share < worth_fixing) {
+    return fmt::format("No one function takes much of the time, so {}. A batch job needs no fix.",
+                       share_the_load);
+  }
+  // A dependency is not the user's to change.
+  const Culprit& culprit = *finding.culprit;
+  const std::string fix = culprit.frame.owner == Frame::Owner::user
+                              ? fmt::format("Make {} cheaper, call it less often", subject_of(culprit.frame))
+                              : fmt::format("Give {} less to do", culprit.caller ? "that call" : "that code");
+  return fmt::format("{}, or move the work to {}. Failing that, {}. A batch job needs no fix.", fix,
+                     runtime.off_loop, share_the_load);
 }
 
 }  // namespace
@@ -154,8 +193,14 @@ Finding OverloadDetector::describe(const Run& run, bool may_be_ongoing) const {
   if (const auto* most = std::ranges::max_element(run.phase_time); *most > 0ns)
     finding.phase = static_cast<Phase>(most - run.phase_time.begin());
   if (run.stacks) run.stacks->blame(finding);
-  word_overload(finding, *finding.load, context_.runtime);
+  put_in_words(finding, context_.runtime);
   return finding;
+}
+
+Wording word_loop_saturation(const Finding& finding, const StallEvidence& /*evidence*/,
+                             const Vocabulary& runtime) {
+  return {overload_summary(finding, finding.load.value_or(LoadEvidence{})),
+          overload_advice(finding, runtime)};
 }
 
 }  // namespace loopscope::trace

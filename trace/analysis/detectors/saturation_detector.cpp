@@ -1,6 +1,6 @@
 #include "trace/analysis/detectors/saturation_detector.hpp"
 
-#include "trace/analysis/wording/wording.hpp"
+#include "trace/analysis/wording/phrases.hpp"
 
 namespace loopscope::trace {
 namespace {
@@ -31,6 +31,53 @@ std::vector<JobCount> ranked(const Shares& shares, Key key) {
     return shares.at(a.kind).*key > shares.at(b.kind).*key;
   });
   return counts;
+}
+
+/// Such as "4 fs.read, 1 dns.lookup".
+std::string listed(const std::vector<JobCount>& counts) {
+  constexpr std::size_t shown = 3;
+  std::string text;
+  for (std::size_t i = 0; i < std::min(counts.size(), shown); ++i) {
+    text += fmt::format("{}{} {}", i == 0 ? "" : ", ", counts[i].count, counts[i].kind);
+  }
+  if (counts.size() > shown) text += " and " + counted(counts.size() - shown, "more kind");
+  return text;
+}
+
+std::string saturation_cause(const PoolEvidence& evidence) {
+  const std::uint32_t size = evidence.size.value_or(0);
+  if (evidence.slow_io_limit) {
+    return fmt::format("DNS lookups may use only {} of the {} threads, and the others were not all busy",
+                       size - size / 2, size);
+  }
+  const std::string threads = size > 1    ? fmt::format("all {} threads were", size)
+                              : size == 1 ? "the only thread was"
+                                          : "every thread was";
+  if (evidence.running.empty()) return threads + " busy";
+  return fmt::format("{} busy with {}{}", threads, evidence.running.size() > 1 ? "mostly " : "",
+                     evidence.running.front().kind);
+}
+
+std::string saturation_advice(const PoolEvidence& pool, const Vocabulary& runtime) {
+  if (pool.slow_io_limit) {
+    return fmt::format("{}, or start the process with a larger {}: lookups get half of it.",
+                       runtime.fewer_lookups, runtime.pool_size);
+  }
+  const std::string holder = pool.running.empty() ? "" : pool.running.front().kind;
+  if (is_cpu_bound_job(holder)) {
+    return fmt::format(
+        "Limit how many {} jobs run at once, so that a thread stays free for other work. They are bound by "
+        "the CPU, so a larger {} speeds them up only if cores are idle.",
+        holder, runtime.pool_size);
+  }
+  if (holder.starts_with("fs.")) {
+    return fmt::format(
+        "Start the process with a larger {}, or limit how many {} calls run at once. If each call is slow, "
+        "look at the disk or mount behind it.",
+        runtime.pool_size, holder);
+  }
+  return fmt::format("Start the process with a larger {}, or limit how many jobs are submitted at once.",
+                     runtime.pool_size);
 }
 
 }  // namespace
@@ -122,8 +169,18 @@ Finding SaturationDetector::describe(const Episode& episode, Time now) const {
   const auto& suspects = evidence.running.empty() ? evidence.waiting : evidence.running;
   if (!suspects.empty() && evidence.origins.contains(suspects.front().kind))
     finding.culprit = evidence.origins.at(suspects.front().kind);
-  word_saturation(finding, evidence, context_.runtime);
+  put_in_words(finding, context_.runtime);
   return finding;
+}
+
+Wording word_pool_saturation(const Finding& finding, const StallEvidence& /*evidence*/,
+                             const Vocabulary& runtime) {
+  const PoolEvidence pool = finding.pool.value_or(PoolEvidence{});
+  return {fmt::format("Up to {}{} waited as long as {} for a pool thread: {}.",
+                      counted(pool.max_queue_depth, "job"),
+                      pool.waiting.empty() ? "" : fmt::format(" ({})", listed(pool.waiting)),
+                      spoken(pool.max_wait), saturation_cause(pool)),
+          saturation_advice(pool, runtime)};
 }
 
 }  // namespace loopscope::trace

@@ -1,6 +1,6 @@
 #include "trace/analysis/detectors/spin_detector.hpp"
 
-#include "trace/analysis/wording/wording.hpp"
+#include "trace/analysis/wording/phrases.hpp"
 
 namespace loopscope::trace {
 namespace {
@@ -19,6 +19,12 @@ bool does_nothing(const LoopAwake& awake) {
   return few_ready && awake.io_bytes.value_or(0) < awake.polls;
 }
 
+std::string spin_advice(const SpinEvidence& spin) {
+  if (spin.cause.ends_with("always ready"))
+    return "Read from the descriptor or close it, or stop watching it for an event that you do not handle.";
+  return "Wait for an event or a promise in place of asking again and again. If you must poll, use a timer.";
+}
+
 }  // namespace
 
 void SpinDetector::add(Time now, const LoopAwake& awake) {
@@ -28,7 +34,7 @@ void SpinDetector::add(Time now, const LoopAwake& awake) {
   if (!does_nothing(awake)) return;
   Spin& spin = spin_ ? *spin_ : spin_.emplace(Spin{.start = from});
   spin.end = now;
-  accumulate(spin.cpu_time, awake.cpu_time);
+  accumulate(spin.evidence.cpu_time, awake.cpu_time);
   spin.evidence.polls += awake.polls;
   if (!awake.cause.empty()) spin.evidence.cause = awake.cause;
   if (spin.id == 0 && spin.end - spin.start >= shortest_spin)
@@ -68,8 +74,20 @@ Finding SpinDetector::describe(const Spin& spin, bool ongoing) const {
                   .estimated = true,
                   .spin = spin.evidence};
   spin.stacks.blame(finding);
-  word_spin(finding, spin.evidence, spin.cpu_time, context_.runtime);
+  put_in_words(finding, context_.runtime);
   return finding;
+}
+
+Wording word_busy_spin(const Finding& finding, const StallEvidence& /*evidence*/,
+                       const Vocabulary& /*runtime*/) {
+  const SpinEvidence spin = finding.spin.value_or(SpinEvidence{});
+  const double cpu_share = Seconds(spin.cpu_time) / std::max(finding.duration, 1ns);
+  return {
+      fmt::format(
+          "The loop polled at least {} in {} with next to no I/O, never slept, and used {:.0f}% of a CPU{}.",
+          counted(spin.polls, "time"), spoken(finding.duration), 100 * std::min(cpu_share, 1.0),
+          spin.cause.empty() ? "" : "; it is kept awake by " + spin.cause),
+      spin_advice(spin)};
 }
 
 }  // namespace loopscope::trace

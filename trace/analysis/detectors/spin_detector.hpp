@@ -27,7 +27,6 @@ class SpinDetector {
     Time start{};
     Time end{};
     std::uint64_t id = 0;  ///< 0 until it is announced
-    Duration cpu_time{};
     SpinEvidence evidence;
     StackEvidence stacks;
   };

@@ -10,10 +10,11 @@ void StackEvidence::add(Time now, const StackSample& sample) {
 }
 
 void StackEvidence::blame(Finding& finding) const {
-  const CulpritVote& vote = is_many_jobs(finding.kind)                     ? jobs_
-                            : finding.kind == FindingKind::loop_saturation ? all_
-                            : finding.kind == FindingKind::blocking_call   ? asleep_
-                                                                           : running_;
+  const KindTraits::Blame rule = traits_of(finding.kind).blame;
+  const CulpritVote& vote = rule == KindTraits::jobs     ? jobs_
+                            : rule == KindTraits::all    ? all_
+                            : rule == KindTraits::asleep ? asleep_
+                                                         : running_;
   finding.culprit = vote.winner();
   if (!finding.culprit) finding.runtime_stack = vote.runtime_stack();
   if (!profile_.profile().moments.empty()) finding.profile = std::make_shared<Profile>(profile_.profile());

@@ -268,7 +268,7 @@ Finding StallDetector::describe(Stretch stretch, Time end, bool ongoing) const {
   finding.kind = judge_stall(finding, evidence, context_.stall_threshold);
   if (finding.kind == FindingKind::blocking_call) finding.blocked = evidence.main_block();
   stretch.samples().stacks.blame(finding);
-  word_stall(finding, evidence, context_.runtime);
+  put_in_words(finding, context_.runtime, evidence);
   return finding;
 }
 

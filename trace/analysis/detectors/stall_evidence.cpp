@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "trace/analysis/state/context.hpp"
+#include "trace/runtimes/vocabulary.hpp"
 
 namespace loopscope::trace {
 namespace {
@@ -25,16 +26,12 @@ void keep_if_longer(std::array<Duration, 3>& holds, Duration hold) {
   }
 }
 
-bool processes_rejections(const Frame& frame) {
-  return frame.owner == Frame::Owner::runtime && frame.function == "processPromiseRejections";
-}
-
-/// A listener for `unhandledRejection` runs from there too, but its time is the program's own.
+/// A listener for unhandled rejections runs from there too, but its time is the program's own.
 bool is_in_rejections(const Stack& stack) {
   const auto found = std::ranges::find_if(stack, [](const Frame& frame) {
-    return frame.owner != Frame::Owner::runtime || processes_rejections(frame);
+    return frame.owner != Frame::Owner::runtime || handles_rejections(frame);
   });
-  return found != stack.end() && processes_rejections(*found);
+  return found != stack.end() && handles_rejections(*found);
 }
 
 }  // namespace

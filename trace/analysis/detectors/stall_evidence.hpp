@@ -36,7 +36,7 @@ struct StallEvidence {
   std::optional<TimeSplit> split(Duration duration) const;
   /// What the thread was most often found asleep in.
   std::optional<Blocked> main_block() const;
-  /// The share of the time on the CPU in which Node went through the promises that had been rejected.
+  /// The share of the time on the CPU in which the runtime went through the rejected promises.
   double share_in_rejections() const;
 
   std::uint64_t samples = 0;

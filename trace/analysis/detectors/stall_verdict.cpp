@@ -33,7 +33,7 @@ std::optional<FindingKind> judge_turnovers(const StallEvidence& evidence, Durati
                ? FindingKind::callback_flood
                : FindingKind::long_callback;
   }
-  // Once the queues are empty, Node 18 goes through every promise that was rejected, in quadratic time.
+  // Going through the promises that a chain has rejected can take a runtime longer than the chain did.
   const double aftermath = evidence.share_in_rejections();
   if (!is_chain(evidence.queued_jobs, duration, aftermath)) return std::nullopt;
   if (evidence.microtask_turnovers == 0) return FindingKind::nexttick_starvation;

@@ -1,9 +1,10 @@
 #include "trace/analysis/detectors/wakeup_notes.hpp"
 
-#include <algorithm>
-#include <utility>
+#include <fmt/core.h>
 
-#include "trace/analysis/wording/wording.hpp"
+#include <algorithm>
+#include <cmath>
+#include <utility>
 
 namespace loopscope::trace {
 namespace {
@@ -15,6 +16,25 @@ constexpr Duration shortest_storm = 1s;
 constexpr Duration patience_for_callback = 3s;
 constexpr Duration longest_pause = 1s;
 constexpr std::size_t most_notes_for_a_loop = 4;
+
+/// Unless `is_callback`, the function is only the one that most samples had.
+std::string wakeups_note(ThreadId thread, Waker waker, double rate, const std::optional<Frame>& function,
+                         bool is_callback) {
+  // Two digits, since the rate varies more than that.
+  const double step = std::pow(10, std::max(std::floor(std::log10(std::max(rate, 1.0))) - 1, 0.0));
+  std::string text = fmt::format(
+      "The {} of pid {} is woken about {:.0f} times a second by {}",
+      thread.tid == thread.pid ? "main loop" : fmt::format("worker loop {}", thread.tid), thread.pid,
+      std::round(rate / step) * step, waker == Waker::timer ? "one timer" : "pool jobs that move no data");
+  if (function) {
+    text += fmt::format("{} {}", is_callback ? ", for" : ", while it mostly runs", name_of(*function));
+    if (function->start_line != 0) text += fmt::format(" at {}:{}", function->file, function->start_line);
+  }
+  return text + (waker == Waker::timer ? ". If that is not meant, check its delay: one that is zero, "
+                                         "negative or too large runs at once."
+                                       : ". If that is not meant, check that the callback stops, or waits, "
+                                         "when a job gets nothing done.");
+}
 
 }  // namespace
 
@@ -57,7 +77,7 @@ void WakeupNotes::note(const Storm& storm) {
   if (!is_news || noted_.size() == most_notes_for_a_loop) return;
   if (!noted_.emplace(storm.waker, function_of(function.value_or(Frame{}))).second) return;
   const double rate = static_cast<double>(storm.wakeups) / Seconds(storm.length).count();
-  context_.note(word_wakeups(thread_, storm.waker, rate, function, storm.callback.has_value()));
+  context_.note(wakeups_note(thread_, storm.waker, rate, function, storm.callback.has_value()));
 }
 
 }  // namespace loopscope::trace

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "trace/analysis/state/context.hpp"
+#include "trace/runtimes/vocabulary.hpp"
 
 namespace loopscope::trace {
 namespace {
@@ -36,14 +37,10 @@ void keep_heaviest(std::vector<FunctionTime>& rest, Duration FunctionTime::*time
 }  // namespace
 
 std::string_view package_of(const Frame& frame) {
-  constexpr std::string_view folder = "node_modules/";
   if (frame.owner != Frame::Owner::dependency) return {};
   const std::string_view file = frame.file;
-  const std::size_t at = file.rfind(folder);
-  if (at == std::string_view::npos) return file.substr(file.rfind('/') + 1);
-  const std::string_view within = file.substr(at + folder.size());
-  const std::size_t after_scope = within.starts_with('@') ? within.find('/') + 1 : 0;
-  return within.substr(0, within.find('/', after_scope));
+  const std::string_view package = package_at(file);
+  return package.empty() ? file.substr(file.rfind('/') + 1) : package;
 }
 
 BusyProfile::Times& BusyProfile::visit(Times& times, Duration weight) const {

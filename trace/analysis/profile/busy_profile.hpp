@@ -37,8 +37,8 @@ class BusyProfile {
   std::map<std::pair<Frame::Owner, std::string>, Times> packages_;
 };
 
-/// The npm package or the native library that a dependency's frame is in. Empty for any other frame, and for
-/// code that has no file, as from `new Function`.
+/// The package or the native library that a dependency's frame is in. Empty for any other frame, and for
+/// generated code, which has no file.
 std::string_view package_of(const Frame& frame);
 
 }  // namespace loopscope::trace

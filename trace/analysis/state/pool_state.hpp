@@ -29,7 +29,7 @@ class PoolState {
   using KindCounts = std::map<std::string, std::uint32_t>;
   static constexpr std::size_t max_kinds = 256;
   static constexpr std::size_t max_jobs = 1 << 17;
-  static constexpr std::size_t max_threads = 1024;  ///< libuv's own limit
+  static constexpr std::size_t max_threads = 1024;  ///< no known pool has more
 
   explicit PoolState(const Context& context) : context_(context) {}
 

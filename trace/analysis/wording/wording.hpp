@@ -1,20 +1,26 @@
 // The summary and the advice of each finding.
 #pragma once
 
-#include <string_view>
+#include <string>
 
 #include "trace/analysis/detectors/stall_evidence.hpp"
 #include "trace/analysis/report.hpp"
+#include "trace/runtimes/vocabulary.hpp"
 
 namespace loopscope::trace {
 
-void word_stall(Finding& finding, const StallEvidence& evidence, std::string_view runtime);
-void word_spin(Finding& finding, const SpinEvidence& evidence, Duration cpu_time, std::string_view runtime);
-void word_saturation(Finding& finding, const PoolEvidence& evidence, std::string_view runtime);
-void word_overload(Finding& finding, const LoadEvidence& evidence, std::string_view runtime);
-/// The note on a loop that is woken `rate` times a second. Unless `is_callback`, the function is only the one
-/// that most samples had.
-std::string word_wakeups(ThreadId thread, Waker waker, double rate, const std::optional<Frame>& function,
-                         bool is_callback);
+struct Wording {
+  std::string summary;
+  std::string advice;
+};
+
+// Each kind has a word_<name>: in its detector, or for a kind of stall in stalls/<name>.cpp.
+// The evidence is empty for a finding that is no stall.
+#define KIND(name, ...) Wording word_##name(const Finding&, const StallEvidence&, const Vocabulary&);
+LOOPSCOPE_FINDING_KINDS(KIND)
+#undef KIND
+
+/// Fills in the runtime, the summary and the advice of a finding that is otherwise complete.
+void put_in_words(Finding& finding, const std::string& runtime, const StallEvidence& evidence = {});
 
 }  // namespace loopscope::trace

@@ -1,0 +1,32 @@
+#include "trace/analysis/wording/phrases.hpp"
+
+namespace loopscope::trace {
+namespace {
+
+std::string_view long_callback_subject(const Finding& finding, const StallEvidence& evidence) {
+  if (finding.phase == Phase::startup || finding.phase == Phase::outside) return "The program's own code";
+  if (evidence.queued_jobs.count + evidence.callbacks.count > 1) return "Long-running callbacks";
+  // Nothing says how many jobs it was.
+  if (evidence.queued_jobs.watched + evidence.callbacks.watched == Duration::zero())
+    return "Synchronous work";
+  return 2 * evidence.in_microtask > evidence.samples ? "One promise callback" : "One callback";
+}
+
+std::string long_callback_advice(const Finding& finding, const Vocabulary& runtime) {
+  if (finding.phase == Phase::outside)
+    return "Run the loop again sooner: no timer or I/O is served while the program is outside it.";
+  if (finding.phase == Phase::startup)
+    return fmt::format("Nothing is served until {}. Move long set-up to {}.", runtime.startup_ends,
+                       runtime.off_loop);
+  if (std::string advice = advice_from_stacks(finding); !advice.empty()) return advice;
+  return fmt::format("Move the work to {}, or split it into slices {}.", runtime.off_loop, runtime.slices);
+}
+
+}  // namespace
+
+Wording word_long_callback(const Finding& finding, const StallEvidence& evidence, const Vocabulary& runtime) {
+  return {fmt::format("{} {}.", long_callback_subject(finding, evidence), held_the_loop(finding)),
+          long_callback_advice(finding, runtime)};
+}
+
+}  // namespace loopscope::trace

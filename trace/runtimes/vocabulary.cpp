@@ -1,0 +1,42 @@
+#include "trace/runtimes/vocabulary.hpp"
+
+namespace loopscope::trace {
+namespace {
+
+/// The first answer that is not false or empty.
+template <class Answer, class Parameter, class Argument>
+Answer ask_all(Answer (*Vocabulary::*question)(Parameter), const Argument& argument) {
+  for (const Vocabulary* runtime : vocabularies()) {
+    if (runtime->*question == nullptr) continue;
+    if (Answer answer = (runtime->*question)(argument); answer != Answer{}) return answer;
+  }
+  return {};
+}
+
+}  // namespace
+
+const Vocabulary& vocabulary_of(std::string_view runtime) {
+  static constexpr Vocabulary unknown;
+  for (const Vocabulary* each : vocabularies()) {
+    if (each->name == runtime) return *each;
+  }
+  return unknown;
+}
+
+bool runs_a_loop(const Frame& frame) { return frame.native && ask_all(&Vocabulary::runs_a_loop, frame); }
+
+bool handles_rejections(const Frame& frame) {
+  return frame.owner == Frame::Owner::runtime && ask_all(&Vocabulary::handles_rejections, frame);
+}
+
+bool is_builtin_module(std::string_view file) { return ask_all(&Vocabulary::is_builtin_module, file); }
+
+bool is_cpu_bound_job(std::string_view kind) { return ask_all(&Vocabulary::is_cpu_bound_job, kind); }
+
+std::string_view package_at(std::string_view file) { return ask_all(&Vocabulary::package_at, file); }
+
+std::string advice_from_stacks(const Finding& finding) {
+  return ask_all(&Vocabulary::advice_from_stacks, finding);
+}
+
+}  // namespace loopscope::trace
