@@ -56,7 +56,7 @@ class EventWriter final : public TimelineSink {
 
   void on_loss(Time time, const Lost& lost) override {
     ++tally_.slices;
-    begin_event("i", loss_marker(lost), {});
+    begin_event("i", loss_label(lost), {});
     put_microseconds(R"(,"ts":)", time);
     fmt::format_to(out(), R"(,"cat":"loss","s":"g","args":{{"count":{}}}}})", lost.count);
   }

@@ -111,7 +111,7 @@ class PacketWriter final : public TimelineSink {
       describe(losses_,
                [](Message<TrackDescriptor>& track) { track.add_string(TrackDescriptor::name, "losses"); });
     put_event(EventType::instant, losses_, time, [&](Message<TrackEvent>& event) {
-      put_names(event, "loss", loss_marker(lost));
+      put_names(event, "loss", loss_label(lost));
       annotate(event, "count", signed_count(lost.count));
     });
   }

@@ -88,6 +88,6 @@ inline std::string counter_group(trace::ThreadId owner) {
   return owner.tid == 0 ? "pool" : "loop " + std::to_string(owner.tid);
 }
 
-inline std::string loss_marker(const trace::Lost& lost) { return fmt::format("lost {}", name_of(lost.what)); }
+inline std::string loss_label(const trace::Lost& lost) { return fmt::format("lost {}", name_of(lost.what)); }
 
 }  // namespace loopscope::exporters

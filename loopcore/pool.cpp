@@ -52,20 +52,21 @@ std::exception_ptr Job::cancellation() {
 Mailbox& Mailbox::of(Core& core) {
   if (!core.mailbox) {
     const Ref mailbox(new Mailbox);
-    mailbox->bell = std::make_shared<Fd>(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make an eventfd"));
-    mailbox->attach(core, mailbox->bell->get(), EPOLLIN | EPOLLET);
+    mailbox->event_fd =
+        std::make_shared<Fd>(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make an eventfd"));
+    mailbox->attach(core, mailbox->event_fd->get(), EPOLLIN | EPOLLET);
     mailbox->set_referenced(false);
     core.mailbox = mailbox.get();
   }
   return *core.mailbox;
 }
 
-void Mailbox::ring() const { eventfd_write(bell->get(), 1); }
+void Mailbox::notify() const { eventfd_write(event_fd->get(), 1); }
 
 void Mailbox::on_ready(std::uint32_t /*events*/) {
   ThreadPool::instance().collect(*this, collected_);
   while (!collected_.empty() && core().may_run_more()) collected_.pop_front().finish(true);
-  if (!collected_.empty()) ring();
+  if (!collected_.empty()) notify();
 }
 
 void Mailbox::on_closed() {

@@ -18,7 +18,7 @@ void PromiseCore::subscribe(Callback reaction, Location where) {
 
 void PromiseCore::announce_settled() {
   settled_ = true;
-  if (!handled_ && exception()) Core::current().watch_rejection(*this);
+  if (!handled_ && exception()) Core::current().track_rejection(*this);
   if (first_.callback) subscribe(std::move(first_.callback), first_.where);
   for (Reaction& reaction : std::exchange(others_, {}))
     subscribe(std::move(reaction.callback), reaction.where);

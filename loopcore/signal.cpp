@@ -1,11 +1,11 @@
-// One handler for the whole process rings the bell of each handle that watches the signal.
+// One handler for the whole process writes to the eventfd of each handle for the signal.
 #include <array>
 #include <atomic>
 #include <csignal>
 #include <mutex>
 #include <thread>
 
-#include "loopcore/internal/bell.hpp"
+#include "loopcore/internal/event_fd.hpp"
 #include "loopcore/watch.hpp"
 
 namespace loopcore {
@@ -26,7 +26,7 @@ constinit std::array<Subscription, NSIG> subscriptions;
 constinit std::mutex subscriptions_mutex;
 constinit std::atomic<int> handlers_running = 0;
 
-void ring_subscribers(int signal) {
+void notify_subscribers(int signal) {
   const int saved_errno = errno;
   ++handlers_running;
   for (Subscriber* each = subscriptions[signal].first; each; each = each->next) eventfd_write(each->fd, 1);
@@ -34,9 +34,10 @@ void ring_subscribers(int signal) {
   errno = saved_errno;
 }
 
-class SignalBell final : public detail::Bell {
+class SignalHandler final : public detail::EventFdHandler {
  public:
-  SignalBell(Callback callback, Location where) : Bell(EFD_SEMAPHORE, std::move(callback), where) {}
+  SignalHandler(Callback callback, Location where)
+      : EventFdHandler(EFD_SEMAPHORE, std::move(callback), where) {}
 
   /// On failure it is subscribed all the same, until it is closed.
   bool subscribe(int signal) {
@@ -47,7 +48,7 @@ class SignalBell final : public detail::Bell {
     subscriber_.next = first.load();
     first = &subscriber_;
     struct sigaction action {};
-    action.sa_handler = ring_subscribers;
+    action.sa_handler = notify_subscribers;
     action.sa_flags = SA_RESTART;
     return subscriber_.next != nullptr || sigaction(signal, &action, &earlier) == 0;
   }
@@ -65,7 +66,7 @@ class SignalBell final : public detail::Bell {
 
   void on_closed() override {
     unsubscribe();
-    Bell::on_closed();
+    EventFdHandler::on_closed();
   }
 
   int signal_ = 0;
@@ -76,10 +77,10 @@ class SignalBell final : public detail::Bell {
 
 Handle on_signal(Loop& loop, int signal, Callback callback, Location where) {
   if (signal > 0 && signal < NSIG) {
-    auto* bell = new SignalBell(std::move(callback), where);
-    Handle handle(bell);
-    bell->listen(loop.core());
-    if (bell->subscribe(signal)) return handle;
+    auto* handler = new SignalHandler(std::move(callback), where);
+    Handle handle(handler);
+    handler->listen(loop.core());
+    if (handler->subscribe(signal)) return handle;
   }
   detail::fail(std::make_error_code(std::errc::invalid_argument), "catch signal", std::to_string(signal));
 }

@@ -1,6 +1,6 @@
 #include "loopcore/watch.hpp"
 
-#include "loopcore/internal/bell.hpp"
+#include "loopcore/internal/event_fd.hpp"
 
 namespace loopcore {
 namespace {
@@ -39,14 +39,14 @@ Watcher::Watcher(Loop& loop, int fd, Readiness wanted, Function<void(Readiness)>
 void Watcher::want(Readiness wanted) { static_cast<Watched&>(resource()).want(events_of(wanted)); }
 
 Wakeup::Wakeup(Loop& loop, Callback on_wake, Location where)
-    : Handle(new detail::Bell(0, std::move(on_wake), where)) {
-  auto* bell = static_cast<detail::Bell*>(get());
-  bell->listen(loop.core());
-  waker_.bell_ = bell->event;
+    : Handle(new detail::EventFdHandler(0, std::move(on_wake), where)) {
+  auto* handler = static_cast<detail::EventFdHandler*>(get());
+  handler->listen(loop.core());
+  waker_.event_fd_ = handler->event;
 }
 
 void Waker::wake() const {
-  if (bell_) eventfd_write(bell_->get(), 1);
+  if (event_fd_) eventfd_write(event_fd_->get(), 1);
 }
 
 }  // namespace loopcore

@@ -38,7 +38,7 @@ class Waker {
 
  private:
   friend class Wakeup;
-  std::shared_ptr<const detail::Fd> bell_;
+  std::shared_ptr<const detail::Fd> event_fd_;
 };
 
 class [[nodiscard]] Wakeup : public Handle {

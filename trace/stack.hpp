@@ -8,12 +8,12 @@
 
 namespace loopscope::trace {
 
-/// Stands where frames are missing from a stack.
+/// The placeholder for frames that are missing from a stack.
 inline Frame cut_marker() { return {.function = "(frames left out)"}; }
 
-/// These two stand innermost, for time that belongs to no real function.
-inline Frame collection_marker() { return {.function = "(garbage collection)"}; }
-inline Frame no_stack_marker() { return {.function = "(no stack)"}; }
+/// These two are the innermost frame, for time that belongs to no real function.
+inline Frame gc_placeholder() { return {.function = "(garbage collection)"}; }
+inline Frame no_stack_placeholder() { return {.function = "(no stack)"}; }
 
 /// The same for every frame of one function.
 Frame function_of(const Frame& frame);
@@ -41,10 +41,10 @@ bool counts_as_caller(const Frame& frame);
 bool has_native_name(const Frame& frame);
 
 /// Where a function, or a cycle of up to 16, follows itself three times or more, only the innermost round is
-/// kept, and marked as recursive. No function leaves the stack altogether, so their total times still hold.
+/// kept, and flagged as recursive. No function leaves the stack altogether, so their total times still hold.
 Stack fold_recursion(Stack stack);
 
-/// At most `most` frames: those at both ends, with a marker for any between.
+/// At most `most` frames: those at both ends, with a placeholder for any between.
 Stack both_ends(std::span<const Frame> stack, std::size_t most);
 
 }  // namespace loopscope::trace

@@ -17,7 +17,7 @@ namespace {
 
 [[noreturn]] void throw_error(int error) { throw std::system_error(error, std::generic_category()); }
 
-/// Keeps Ctrl-C and its like waiting until the end of the scope.
+/// Blocks all signals until the end of the scope.
 class HeldSignals {
  public:
   HeldSignals() {

@@ -17,11 +17,11 @@ void LineQueue::add(const std::string& line) {
   flush();
 }
 
-void LineQueue::flush(std::chrono::milliseconds patience) {
+void LineQueue::flush(std::chrono::milliseconds timeout) {
   std::size_t done = 0;
   pollfd request{.fd = STDOUT_FILENO, .events = POLLOUT};
   // A pipe that is ready has room for this much.
-  for (; done < waiting_.size() && ::poll(&request, 1, static_cast<int>(patience.count())) > 0;
+  for (; done < waiting_.size() && ::poll(&request, 1, static_cast<int>(timeout.count())) > 0;
        done += PIPE_BUF)
     output_.write(std::string_view(waiting_).substr(done, PIPE_BUF));
   waiting_.erase(0, done);

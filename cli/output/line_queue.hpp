@@ -13,8 +13,8 @@ class LineQueue {
  public:
   /// Past 4 MB of waiting lines, this one is dropped.
   void add(const std::string& line);
-  /// Writes as much as stdout takes, and waits up to `patience` each time that it takes none.
-  void flush(std::chrono::milliseconds patience = {});
+  /// Writes as much as stdout takes, and waits up to `timeout` each time that it takes none.
+  void flush(std::chrono::milliseconds timeout = {});
   std::uint64_t dropped() const { return dropped_; }
 
  private:

@@ -15,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto patience = 500ms;
+constexpr auto first_draw_delay = 500ms;
 constexpr auto redraw_interval = 100ms;
 constexpr std::size_t bar_width = 24;
 constexpr std::string_view wipe_line = "\r\x1b[K";
@@ -28,7 +28,8 @@ bool can_redraw() {
 }  // namespace
 
 ProgressBar::ProgressBar(std::string label)
-    : label_(std::move(label)), next_draw_(can_redraw() ? began_ + patience : Clock::time_point::max()) {}
+    : label_(std::move(label)),
+      next_draw_(can_redraw() ? began_ + first_draw_delay : Clock::time_point::max()) {}
 
 void ProgressBar::show(double share) {
   const auto now = Clock::now();

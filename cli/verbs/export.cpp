@@ -25,8 +25,8 @@ struct ExportSettings {
 };
 
 /// Passes events on, and keeps what a warning needs, such as the reader's last word on a damaged recording.
-struct RecordingWatch final : trace::EventSink {
-  explicit RecordingWatch(trace::EventSink& sink) : next(sink) {}
+struct RecordingHealth final : trace::EventSink {
+  explicit RecordingHealth(trace::EventSink& sink) : next(sink) {}
 
   void on_event(const trace::Event& event) override {
     if (const auto* note = std::get_if<trace::Note>(&event.payload)) last_note = note->text;
@@ -57,7 +57,7 @@ int run_export(const ExportSettings& settings) {
         "the {} format is binary, and the output is a terminal. Name a file with -o.", format.name));
 
   const auto exporter = format.open(output, settings.input.window);
-  RecordingWatch watch(*exporter);
+  RecordingHealth health(*exporter);
   ProgressBar bar("Exporting");
   bool may_warn = format.name == "chrome";
   const auto check_size = [&](double share) {
@@ -66,7 +66,7 @@ int run_export(const ExportSettings& settings) {
     bar.wipe();
     warn_of_size(output, settings.input.window, share);
   };
-  settings.input.read(watch, [&](double share) {
+  settings.input.read(health, [&](double share) {
     check_size(share);
     if (!output.is_terminal()) bar.show(share);
   });
@@ -74,8 +74,8 @@ int run_export(const ExportSettings& settings) {
   output.finish();
   check_size(1);
   bar.wipe();
-  if (!watch.is_whole) print_error("warning: " + watch.last_note);
-  if (format.is_profile && watch.lacks_profile)
+  if (!health.is_whole) print_error("warning: " + health.last_note);
+  if (format.is_profile && health.lacks_profile)
     print_error(
         fmt::format("warning: {} For one, record again with --rate above 0.", exporters::no_profile_note));
   return exit_done;

@@ -39,7 +39,7 @@ struct KeptCalls {
 };
 
 /// Two numbers a call: how many places back its caller is, and its function. Where callees are left out, a
-/// marker takes their time.
+/// placeholder takes their time.
 KeptCalls keep_calls(const Profile& tree, std::span<const std::uint32_t> kept) {
   KeptCalls result{.places = std::vector<std::uint32_t>(tree.nodes.size())};
   std::vector<bool> is_kept(tree.nodes.size());
@@ -53,15 +53,15 @@ KeptCalls keep_calls(const Profile& tree, std::span<const std::uint32_t> kept) {
         fmt::format("{},{}", calls.size() + 1 - result.places[caller], functions.number_of(function)));
     return static_cast<std::uint32_t>(calls.size());
   };
-  std::vector<std::uint32_t> markers(tree.nodes.size());
+  std::vector<std::uint32_t> placeholders(tree.nodes.size());
   for (std::uint32_t node = 1; node < tree.nodes.size(); ++node) {
     const auto& [caller, function, own] = tree.nodes[node];
     if (is_kept[node]) {
       result.places[node] = add(caller, tree.functions[function]);
       continue;
     }
-    if (is_kept[caller] && markers[caller] == 0) markers[caller] = add(caller, cut_marker());
-    result.places[node] = is_kept[caller] ? markers[caller] : result.places[caller];
+    if (is_kept[caller] && placeholders[caller] == 0) placeholders[caller] = add(caller, cut_marker());
+    result.places[node] = is_kept[caller] ? placeholders[caller] : result.places[caller];
     accumulate(result.cut, own);
   }
   result.json = fmt::format(R"("functions":{},"calls":{})", functions.json(), list_of(calls));

@@ -174,9 +174,9 @@ class Comparison {
     row(label, unit, figure(before_), figure(after_), true);
   }
 
-  void row(std::string_view label, Unit unit, Figure before, Figure after, bool may_be_marked) {
+  void row(std::string_view label, Unit unit, Figure before, Figure after, bool may_show_change) {
     if (!before && !after) return;
-    const std::string change = may_be_marked ? change_text(before, after, unit) : "";
+    const std::string change = may_show_change ? change_text(before, after, unit) : "";
     std::string text = fmt::format(columns, fmt::format("  {}", label), figure_text(before, unit),
                                    figure_text(after, unit), change);
     text.erase(text.find_last_not_of(' ') + 1);

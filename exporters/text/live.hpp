@@ -15,7 +15,7 @@ struct View {
   std::size_t columns = 80;
   std::size_t rows = 24;
   std::size_t loop = 0;     ///< the one whose phases are shown
-  std::size_t finding = 0;  ///< the one that is marked
+  std::size_t finding = 0;  ///< the one that is selected
 };
 
 /// A screen of at most `view.rows` lines. `findings` has the newest first.

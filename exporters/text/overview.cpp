@@ -44,8 +44,10 @@ bool is_stuck(const Meter& meter, ThreadId thread) {
   });
 }
 
-/// The first of `rows` entries to show, so that the marked one is among them.
-std::size_t first_shown(std::size_t marked, std::size_t rows) { return marked - std::min(marked, rows - 1); }
+/// The first of `rows` entries to show, so that the selected one is among them.
+std::size_t first_shown(std::size_t selected, std::size_t rows) {
+  return selected - std::min(selected, rows - 1);
+}
 
 void write_loop_rows(Page& page, const Meter& meter, const View& view, std::size_t rows) {
   constexpr std::string_view row = "{:1} {:>7} {:<14} {:>5} {:<9} {:>8} {}";

@@ -55,7 +55,7 @@ class Core {
   /// For the nextTick queue and the microtask queue.
   void queue_job(Queue queue, Callback&& callback, Location where);
   /// Reports it after the drain, unless it has been given a handler by then.
-  void watch_rejection(PromiseCore& promise) { rejections_.push_back(Ref(&promise)); }
+  void track_rejection(PromiseCore& promise) { rejections_.push_back(Ref(&promise)); }
 
   /// Runs one callback of the present phase, and then the ticks and microtasks.
   template <class F>

@@ -22,7 +22,7 @@ constexpr std::uint64_t ns_per_ms = 1'000'000;
   const AtExit leave([this] {
     running_ = stopping_ = false;
     status_.running.set({});
-    if (mailbox && std::uncaught_exceptions() != 0) mailbox->ring();
+    if (mailbox && std::uncaught_exceptions() != 0) mailbox->notify();
     enter(Phase::outside, now_ns());
   });
   mark_run(word_of(static_cast<LoopStatus*>(&status_)));

@@ -20,7 +20,7 @@ void Descriptor::want(std::uint32_t events) {
 
 void Descriptor::close() {
   Reactor& reactor = core().reactor();
-  // This fails only if the owner of a watched descriptor has closed it already.
+  // This fails only if the owner of a registered descriptor has closed it already.
   if (wanted_ != 0) epoll_ctl(reactor.fd(), EPOLL_CTL_DEL, fd_, nullptr);
   reactor.by_fd_[fd_] = nullptr;
   const auto share = leave_loop();

@@ -110,9 +110,9 @@ void ThreadPool::serve() {
     job.mailbox->arrived.push_back(job);
     job_finished_.notify_all();
     if (job.mailbox->arrived.size() > 1) continue;
-    const auto bell = job.mailbox->bell;
+    const auto event_fd = job.mailbox->event_fd;
     lock.unlock();
-    eventfd_write(bell->get(), 1);
+    eventfd_write(event_fd->get(), 1);
     lock.lock();
   }
 }
@@ -129,7 +129,7 @@ bool ThreadPool::cancel(Job& job) {
   const std::lock_guard lock(mutex_);
   if (job.stage != Job::Stage::queued) return false;
   withdraw(job);
-  job.mailbox->ring();
+  job.mailbox->notify();
   return true;
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "loopcore/recorder/look.hpp"
+#include "loopcore/recorder/snapshot.hpp"
 #include "trace/spin_rule.hpp"
 
 namespace loopcore::recording {

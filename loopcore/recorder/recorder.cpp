@@ -48,16 +48,16 @@ class Recorder::Session {
 
   void record_until(const std::future<void>& stop) {
     using Clock = std::chrono::steady_clock;
-    // A record may come a drain late, so each look waits for the next drain.
-    std::optional<recording::Look> held;
-    for (auto next = Clock::now() + recording::look_interval;
+    // A record from before a snapshot may be published after it, so each snapshot waits for the next drain.
+    std::optional<recording::Snapshot> held;
+    for (auto next = Clock::now() + recording::sample_interval;
          stop.wait_until(next) == std::future_status::timeout;) {
-      next = Clock::now() + recording::look_interval;
+      next = Clock::now() + recording::sample_interval;
       const bool has_gap = drain();
-      recording::Look look = watchdog_.look();
-      look.follows_gap = has_gap;
+      recording::Snapshot snapshot = watchdog_.take_snapshot();
+      snapshot.follows_gap = has_gap;
       if (held) deliver(*held);
-      held = std::move(look);
+      held = std::move(snapshot);
     }
     const std::uint64_t end_ns = detail::now_ns();
     drain();
@@ -89,9 +89,9 @@ class Recorder::Session {
     waiting_.erase(waiting_.begin(), later);
   }
 
-  void deliver(recording::Look& look) {
-    deliver_until(look.time_ns);
-    translator_.add(look);
+  void deliver(recording::Snapshot& snapshot) {
+    deliver_until(snapshot.time_ns);
+    translator_.add(snapshot);
   }
 
   JournalClaim claim_;

@@ -14,7 +14,7 @@ struct RecorderOptions {
 };
 
 /// While it lives, a thread of its own sends `sink` the events of every loop and pool job, in order of time
-/// and some 20 ms behind. That thread also watches the loops, so a stall is reported while it lasts.
+/// and some 20 ms behind. That thread also samples the loops, so a stall is reported while it lasts.
 class Recorder {
  public:
   /// Throws std::logic_error if another is recording.

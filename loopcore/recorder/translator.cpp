@@ -9,16 +9,16 @@
 namespace loopcore::recording {
 namespace {
 
-constexpr auto heartbeat_interval = 5 * look_interval;
+constexpr auto heartbeat_interval = 5 * sample_interval;
 /// For each kind of job.
-constexpr auto origin_interval = look_interval;
+constexpr auto origin_interval = sample_interval;
 
 }  // namespace
 
 Translator::Translator(trace::EventSink& sink, std::uint64_t origin_ns)
     : sink_(sink), origin_ns_(origin_ns), pid_(getpid()) {}
 
-// A thread that lost its CPU between reading the clock and writing a record is later than it says.
+// A thread that was preempted between reading the clock and writing a record delivers it out of order.
 void Translator::advance(std::uint64_t time_ns) { now_ = std::max(now_, time_between(origin_ns_, time_ns)); }
 
 void Translator::send(std::int32_t tid, trace::Payload payload) {
@@ -143,17 +143,17 @@ void Translator::send_origin(std::int32_t tid, std::string_view kind, const jour
                                                          journal::text_of(record.second), record.first)});
 }
 
-void Translator::add(Look& look) {
-  advance(look.time_ns);
-  if (look.follows_gap) find_loops(look.loops);
-  for (const journal::LoopView& view : look.loops) {
+void Translator::add(Snapshot& snapshot) {
+  advance(snapshot.time_ns);
+  if (snapshot.follows_gap) find_loops(snapshot.loops);
+  for (const journal::LoopView& view : snapshot.loops) {
     const auto loop = loops_.find(view.status.tid);
     if (loop == loops_.end()) continue;
     // Markers give a depth only as its phase comes up, which in a stall is never.
     for (std::size_t queue = 0; queue < view.status.depths.size(); ++queue)
       send_depth(loop->first, loop->second, {static_cast<trace::Queue>(queue), view.status.depths[queue]});
   }
-  for (auto& [tid, payload] : look.observations) {
+  for (auto& [tid, payload] : snapshot.observations) {
     const auto loop = loops_.find(tid);
     if (tid != 0 && loop == loops_.end()) continue;
     // An immediate that runs is off its queue, so the watchdog can miss a chain of them every time.

@@ -5,7 +5,7 @@
 #include <optional>
 #include <tuple>
 
-#include "loopcore/recorder/look.hpp"
+#include "loopcore/recorder/snapshot.hpp"
 
 namespace loopcore::recording {
 
@@ -18,15 +18,15 @@ struct Entry {
   std::uint64_t time_ns() const { return record.time_ns; }
 };
 
-/// Turns entries and looks, given in order of time, into events.
+/// Turns entries and snapshots, given in order of time, into events.
 class Translator {
  public:
   Translator(trace::EventSink& sink, std::uint64_t origin_ns);
 
   void begin(trace::Duration stall_threshold, const std::vector<journal::LoopView>& loops);
   void add(const Entry& entry);
-  /// Moves the look's observations out.
-  void add(Look& look);
+  /// Moves the snapshot's observations out.
+  void add(Snapshot& snapshot);
   void end(std::uint64_t time_ns);
 
  private:

@@ -9,7 +9,7 @@ namespace {
 
 using trace::loopcore_abi::LoopStatus;
 
-constexpr auto held_after = 2 * look_interval;
+constexpr auto held_after = 2 * sample_interval;
 /// Counting jobs by kind holds the pool's lock.
 constexpr std::uint32_t max_jobs_to_count = 4096;
 
@@ -24,10 +24,10 @@ trace::StackSample stack_sample(Location where, bool asleep, trace::Duration wei
           stack_at(where.function_name(), where.file_name(), where.line())};
 }
 
-void sample_stall(const journal::LoopView& loop, trace::Duration weight, Look& look) {
+void sample_stall(const journal::LoopView& loop, trace::Duration weight, Snapshot& snapshot) {
   const LoopStatus& status = loop.status;
   const auto add = [&](trace::Payload payload) {
-    look.observations.push_back({status.tid, std::move(payload)});
+    snapshot.observations.push_back({status.tid, std::move(payload)});
   };
   trace::StallSample sample{.asleep = is_asleep(status.tid),
                             .tick_mark = status.ticks_run,
@@ -62,31 +62,31 @@ void find_cause(const LoopStatus& before, const LoopStatus& now, trace::LoopAwak
 
 }  // namespace
 
-Look Watchdog::look() {
+Snapshot Watchdog::take_snapshot() {
   // The time comes first: a loop that is then seen to be held was held at that time.
-  Look look{detail::now_ns(), journal::loops()};
-  const std::uint64_t last_ns = std::exchange(last_look_ns_, look.time_ns);
-  const trace::Duration weight = last_ns != 0 ? time_between(last_ns, look.time_ns) : look_interval;
+  Snapshot snapshot{detail::now_ns(), journal::loops()};
+  const std::uint64_t last_ns = std::exchange(last_snapshot_ns_, snapshot.time_ns);
+  const trace::Duration weight = last_ns != 0 ? time_between(last_ns, snapshot.time_ns) : sample_interval;
   std::map<std::uint64_t, Span> spans;
-  for (const journal::LoopView& loop : look.loops) {
+  for (const journal::LoopView& loop : snapshot.loops) {
     const auto known = spans_.find(loop.id);
     Span& span = spans[loop.id] = known != spans_.end() ? known->second : Span{};
-    watch_for_spin(loop, span, look);
-    if (is_held(loop.status, look.time_ns)) {
-      sample_stall(loop, weight, look);
+    check_for_spin(loop, span, snapshot);
+    if (is_held(loop.status, snapshot.time_ns)) {
+      sample_stall(loop, weight, snapshot);
     } else if (span.follows_spin) {
       // A spin's callbacks are often too short to be caught running.
       if (const auto where = loop.running ? loop.running : loop.idle ? loop.idle : loop.immediate)
-        look.observations.push_back({loop.status.tid, stack_sample(*where, false, weight)});
+        snapshot.observations.push_back({loop.status.tid, stack_sample(*where, false, weight)});
     }
   }
   spans_ = std::move(spans);
-  watch_pool(look);
-  return look;
+  sample_pool(snapshot);
+  return snapshot;
 }
 
-void Watchdog::watch_for_spin(const journal::LoopView& loop, Span& span, Look& look) {
-  const trace::Duration now(look.time_ns);
+void Watchdog::check_for_spin(const journal::LoopView& loop, Span& span, Snapshot& snapshot) {
+  const trace::Duration now(snapshot.time_ns);
   if (!span.rule.is_span_over(now)) return;
   const LoopStatus& status = loop.status;
   const LoopStatus before = std::exchange(span.status, status);
@@ -99,21 +99,21 @@ void Watchdog::watch_for_spin(const journal::LoopView& loop, Span& span, Look& l
   span.follows_spin = awake && trace::does_little_io(*awake);
   if (!awake) return;
   find_cause(before, status, *awake);
-  look.observations.push_back({status.tid, std::move(*awake)});
+  snapshot.observations.push_back({status.tid, std::move(*awake)});
 }
 
-void Watchdog::watch_pool(Look& look) {
+void Watchdog::sample_pool(Snapshot& snapshot) {
   const auto status = journal::pool();
   if (status.size == 0) return;
   trace::PoolSampled pool{status.size, status.busy, status.queued, status.slow_io_queued,
                           status.slow_io_running};
-  if (status.queued != 0) pool.oldest_wait = time_between(status.oldest_submitted_ns, look.time_ns);
+  if (status.queued != 0) pool.oldest_wait = time_between(status.oldest_submitted_ns, snapshot.time_ns);
   if (status.queued != 0 && status.queued <= max_jobs_to_count) {
     journal::PoolJobs jobs = journal::pool_jobs();
     pool.waiting = std::move(jobs.waiting);
     pool.running = std::move(jobs.running);
   }
-  if (pool != pool_) look.observations.push_back({0, pool_ = std::move(pool)});
+  if (pool != pool_) snapshot.observations.push_back({0, pool_ = std::move(pool)});
 }
 
 }  // namespace loopcore::recording

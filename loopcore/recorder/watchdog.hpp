@@ -2,16 +2,16 @@
 
 #include <map>
 
-#include "loopcore/recorder/look.hpp"
 #include "loopcore/recorder/own_process.hpp"
+#include "loopcore/recorder/snapshot.hpp"
 
 namespace loopcore::recording {
 
 /// Sees what markers cannot tell: a loop that is held, one that never sleeps, and the pool's backlog.
 class Watchdog {
  public:
-  /// To be called every look_interval.
-  Look look();
+  /// To be called every sample_interval.
+  Snapshot take_snapshot();
 
  private:
   struct Span {
@@ -20,10 +20,10 @@ class Watchdog {
     bool follows_spin = false;
   };
 
-  void watch_for_spin(const journal::LoopView& loop, Span& span, Look& look);
-  void watch_pool(Look& look);
+  void check_for_spin(const journal::LoopView& loop, Span& span, Snapshot& snapshot);
+  void sample_pool(Snapshot& snapshot);
 
-  std::uint64_t last_look_ns_ = 0;
+  std::uint64_t last_snapshot_ns_ = 0;
   std::map<std::uint64_t, Span> spans_;  ///< by loop
   trace::PoolSampled pool_;
 };

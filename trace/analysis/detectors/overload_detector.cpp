@@ -9,10 +9,10 @@ using namespace std::chrono_literals;
 
 /// A loop that is 90% busy works this many times as long as it waits.
 constexpr double busy_per_waiting = 9;
-/// An overload outlasts this much more waiting than that allows, so that a lull does not split it in two.
-constexpr Duration longest_lull = 250ms;
+/// An overload outlasts this much more waiting than that allows, so that a pause does not split it in two.
+constexpr Duration longest_idle = 250ms;
 /// With more than this, it is no longer said to be going on.
-constexpr Duration negligible_lull = 50ms;
+constexpr Duration negligible_idle = 50ms;
 /// One flood explains its own time. It takes this many to make an overload.
 constexpr int fewest_floods = 3;
 
@@ -82,7 +82,7 @@ void OverloadDetector::pass(Time until, Duration busy, Duration waiting) {
     run.end = until;
     run.waited_by_end = run.waited;
   }
-  if (run.surplus < 0s || run.peak - run.surplus > busy_per_waiting * longest_lull) close(until);
+  if (run.surplus < 0s || run.peak - run.surplus > busy_per_waiting * longest_idle) close(until);
 }
 
 void OverloadDetector::pass_timed(Time until) {
@@ -98,14 +98,14 @@ void OverloadDetector::enter(Time now, std::optional<Phase> phase) {
   if (!is_running(phase)) close(now);
   if (!timed_phase_) return;
   // Nothing is known of a longer gap, as when events were lost.
-  if (now - counted_until_ > longest_lull) close(now);
+  if (now - counted_until_ > longest_idle) close(now);
   counted_until_ = std::max(counted_until_, now);
 }
 
 void OverloadDetector::add(Time now, const LoopSampled& sample) {
   const Duration span = std::min(bounded(sample.span), now - counted_until_);
   enter(now - span, std::nullopt);
-  if (!is_running(sample.phase) || now - span - counted_until_ > longest_lull) close(now);
+  if (!is_running(sample.phase) || now - span - counted_until_ > longest_idle) close(now);
   const Duration waiting = std::min(bounded(sample.waiting), span);
   if (is_running(sample.phase)) pass(now, span - waiting, waiting);
 }
@@ -162,7 +162,7 @@ void OverloadDetector::log_stall(Finding stall) {
 
 void OverloadDetector::cut_off(Time now) {
   pass_timed(now);
-  close(now, /*may_be_ongoing=*/now - counted_until_ <= longest_lull);
+  close(now, /*may_be_ongoing=*/now - counted_until_ <= longest_idle);
 }
 
 void OverloadDetector::close(Time latest_end, bool may_be_ongoing) {
@@ -185,7 +185,7 @@ Finding OverloadDetector::describe(const Run& run, bool may_be_ongoing) const {
                   .thread = thread_,
                   .start = run.start,
                   .duration = run.end - run.start,
-                  .ongoing = may_be_ongoing && run.peak - run.surplus < busy_per_waiting * negligible_lull,
+                  .ongoing = may_be_ongoing && run.peak - run.surplus < busy_per_waiting * negligible_idle,
                   .estimated = context_.sampled(),
                   .load = run.evidence,
                   .quota = run.quota};

@@ -7,8 +7,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Counting jobs by kind is too dear to do at every event.
-constexpr Duration survey_interval = 5ms;
+/// Counting jobs by kind is too expensive to do at every event.
+constexpr Duration count_interval = 5ms;
 /// Origins come only now and then, so one also speaks for the jobs that follow it closely.
 constexpr Duration origin_lifetime = 200ms;
 
@@ -118,11 +118,11 @@ void SaturationDetector::begin(const PoolState& pool, const Backlog& backlog) {
   Finding& finding = episode.finding;
   finding.kind = FindingKind::pool_saturation;
   finding.thread = backlog.submitter;
-  finding.start = std::max({backlog.since, context_.watched_since, last_end_});
-  if (backlog.since < context_.watched_since && last_end_ == 0ns) {
-    finding.held_before = context_.watched_since - backlog.since;
+  finding.start = std::max({backlog.since, context_.traced_since, last_end_});
+  if (backlog.since < context_.traced_since && last_end_ == 0ns) {
+    finding.held_before = context_.traced_since - backlog.since;
   }
-  episode.surveyed = std::min(finding.start, pool.now() - survey_interval);
+  episode.counted_at = std::min(finding.start, pool.now() - count_interval);
   gather(episode, pool, backlog);
   finding.id = context_.findings.begin(describe(episode, pool.now()));
 }
@@ -134,9 +134,9 @@ void SaturationDetector::gather(Episode& episode, const PoolState& pool, const B
   evidence.max_wait = std::max(evidence.max_wait, pool.now() - backlog.since);
   if (backlog.estimated) episode.finding.estimated = true;
 
-  const Duration span = pool.now() - episode.surveyed;
-  if (span < survey_interval) return;
-  episode.surveyed = pool.now();
+  const Duration span = pool.now() - episode.counted_at;
+  if (span < count_interval) return;
+  episode.counted_at = pool.now();
   episode.slow_io_lead += backlog.slow_io_limit ? span : -span;
   add_counts(episode.waiting, pool.waiting_kinds(), span);
   add_counts(episode.running, pool.running_kinds(), span);

@@ -31,7 +31,7 @@ class SaturationDetector {
     Finding finding;
     PoolEvidence evidence;
     std::optional<Time> cleared;
-    Time surveyed{};
+    Time counted_at{};
     Duration slow_io_lead{};  ///< time at the slow I/O limit, less time with every thread busy
     Shares waiting, running;
   };

@@ -14,9 +14,9 @@ using namespace std::chrono_literals;
 constexpr Duration max_sample_gap = 50ms;
 /// The most that a span with a poll in it adds to a stall, so that a late sample cannot make one.
 constexpr Duration max_edge = 10ms;
-/// A loop that is found stuck is watched for this many samples, or this long, before it gets a verdict.
+/// A loop that is found stuck is sampled for this many samples, or this long, before it gets a verdict.
 constexpr std::uint64_t samples_for_verdict = 6;
-constexpr Duration patience_for_samples = 500ms;
+constexpr Duration max_wait_for_samples = 500ms;
 
 }  // namespace
 
@@ -142,7 +142,7 @@ void StallDetector::advance(Time now) {
   if (!is_stall(stretch, end)) return;
   if (stretch.id == 0 && overload_.expects_floods() && is_flood(stretch, end)) return;
   if (stretch.held_before > 0ns && stretch.samples().evidence.samples < samples_for_verdict &&
-      end - stretch.start < patience_for_samples) {
+      end - stretch.start < max_wait_for_samples) {
     return;
   }
   stretch.extend(end);

@@ -38,7 +38,7 @@ bool is_in_rejections(const Stack& stack) {
 
 void Turnovers::add(Time now, bool turned_over) {
   const Duration gap = now - std::exchange(last_read_, now).value_or(now);
-  watched += gap;
+  observed += gap;
   if (turned_over) {
     ++count;
     keep_if_longer(holds_, std::exchange(hold_, {}));
@@ -66,7 +66,7 @@ void StallEvidence::add(Time now, const StallSample& sample) {
   add_growth(ticks_queued, latest_.ticks_queued, sample.ticks_queued);
   add_growth(microtasks_run, latest_.microtasks_run, sample.microtasks_run);
   if (sample.ticks_queued) latest_.ticks_queued = sample.ticks_queued;
-  if (sample.tick_mark || sample.microtasks_run) add_marks(now, sample);
+  if (sample.tick_mark || sample.microtasks_run) add_job_progress(now, sample);
   if (sample.callback_mark)
     callbacks.add(now,
                   moved(std::exchange(latest_.callback_mark, sample.callback_mark), sample.callback_mark));
@@ -89,7 +89,7 @@ void StallEvidence::add(const Blocked& blocked) {
   if (blocks_.size() < 2 * max_blocks || blocks_.contains(key)) ++blocks_[key];
 }
 
-void StallEvidence::add_marks(Time now, const StallSample& sample) {
+void StallEvidence::add_job_progress(Time now, const StallSample& sample) {
   const bool tick = moved(latest_.tick_mark, sample.tick_mark);
   const bool microtask = moved(latest_.microtasks_run, sample.microtasks_run);
   if (tick) ++tick_turnovers;

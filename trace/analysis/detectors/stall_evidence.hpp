@@ -19,7 +19,7 @@ class Turnovers {
   Duration longest_hold() const { return std::max(hold_, holds_.front()); }
 
   std::uint64_t count = 0;
-  Duration watched{};
+  Duration observed{};
 
  private:
   std::optional<Time> last_read_;
@@ -52,7 +52,7 @@ struct StallEvidence {
   std::string quota;
 
  private:
-  void add_marks(Time now, const StallSample& sample);
+  void add_job_progress(Time now, const StallSample& sample);
   void add_cpu_time(Time now, Duration total);
 
   StallSample latest_;  ///< the last value read of each counter

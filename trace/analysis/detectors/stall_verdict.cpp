@@ -14,15 +14,16 @@ constexpr Duration quick_job = 30ms;
 constexpr Duration unsampled_ends = 40ms;
 
 bool average_at_most(const Turnovers& turnovers, Duration length) {
-  return turnovers.count > 0 && turnovers.watched / turnovers.count <= length;
+  return turnovers.count > 0 && turnovers.observed / turnovers.count <= length;
 }
 
 /// Whether jobs follow each other through most of the stall, less the share of it that is their aftermath.
 bool is_chain(const Turnovers& turnovers, Duration duration, double aftermath = 0) {
   const bool are_enough = turnovers.count >= long_chain ||
                           (turnovers.count >= quick_chain && average_at_most(turnovers, quick_job));
-  const Duration turning = turnovers.watched - turnovers.longest_holds(quick_job);
-  return are_enough && 2 * turning > (1 - aftermath) * std::max(turnovers.watched, duration - unsampled_ends);
+  const Duration turning = turnovers.observed - turnovers.longest_holds(quick_job);
+  return are_enough &&
+         2 * turning > (1 - aftermath) * std::max(turnovers.observed, duration - unsampled_ends);
 }
 
 std::optional<FindingKind> judge_turnovers(const StallEvidence& evidence, Duration duration,

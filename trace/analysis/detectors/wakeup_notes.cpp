@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration shortest_storm = 1s;
 /// The loop may be so little busy that it takes this long to catch the callback running.
-constexpr Duration patience_for_callback = 3s;
+constexpr Duration max_wait_for_callback = 3s;
 constexpr Duration longest_pause = 1s;
 constexpr std::size_t most_notes_for_a_loop = 4;
 
@@ -49,7 +49,7 @@ void WakeupNotes::add(Time now, const LoopWoken& woken) {
   // A promise's resolver, or a wrapper of the runtime's, says less than the code that the samples find.
   if (!woken.callback.empty() && woken.callback.front().owner != Frame::Owner::runtime)
     storm.callback = woken.callback.front();
-  if (storm.length >= (storm.callback ? shortest_storm : patience_for_callback)) cut_off();
+  if (storm.length >= (storm.callback ? shortest_storm : max_wait_for_callback)) cut_off();
 }
 
 void WakeupNotes::add(const StackSample& sample) {

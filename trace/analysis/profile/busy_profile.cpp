@@ -12,8 +12,8 @@ namespace {
 constexpr std::size_t max_lines = 64;
 
 const Frame& innermost_frame_of(const StackSample& sample, bool may_be_builtin) {
-  static const Frame collector = collection_marker();
-  static const Frame unread = no_stack_marker();
+  static const Frame collector = gc_placeholder();
+  static const Frame unread = no_stack_placeholder();
   if (sample.activity == Activity::gc) return collector;
   const auto found = std::ranges::find_if(sample.stack, [&](const Frame& frame) {
     return (may_be_builtin && is_builtin(frame)) || (!counts_as_caller(frame) && frame != cut_marker());

@@ -11,7 +11,7 @@ void SampleLog::on_event(const Event& event) {
   const auto* sample = std::get_if<StackSample>(&event.payload);
   if (sample == nullptr || !window_.meets(event.time, {})) return;
   const Duration weight = bounded(sample->weight);
-  const Stack stack = marked_stack(*sample);
+  const Stack stack = stack_with_placeholder(*sample);
   const std::uint32_t node = calls_.add_call(weight, stack);
   if (calls().path_to(node).size() < stack.size()) accumulate(truncated_, weight);
   samples_.push_back({.time = event.time,

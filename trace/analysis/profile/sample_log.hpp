@@ -20,7 +20,7 @@ class SampleLog final : public EventSink {
     Time time{};  ///< when it was taken, or the first of those that it stands for
     Duration weight{};
     ThreadId thread;
-    std::uint32_t node = 0;  ///< of its marked_stack, in calls()
+    std::uint32_t node = 0;  ///< of its stack_with_placeholder, in calls()
     std::uint32_t count = 1;
     std::optional<Phase> phase;
     Activity activity = Activity::native;

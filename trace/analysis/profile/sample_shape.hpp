@@ -9,9 +9,10 @@
 namespace loopscope::trace {
 
 /// Its stack, with an innermost frame added for the time that a ProfileReport gives to no real function.
-inline Stack marked_stack(const StackSample& sample) {
-  if (sample.activity != Activity::gc) return sample.stack.empty() ? Stack{no_stack_marker()} : sample.stack;
-  Stack stack{collection_marker()};
+inline Stack stack_with_placeholder(const StackSample& sample) {
+  if (sample.activity != Activity::gc)
+    return sample.stack.empty() ? Stack{no_stack_placeholder()} : sample.stack;
+  Stack stack{gc_placeholder()};
   stack.insert(stack.end(), sample.stack.begin(), sample.stack.end());
   return stack;
 }

@@ -15,7 +15,7 @@ struct Context {
   const Duration& stall_threshold;
   FindingLog& findings;
   std::int32_t pid = 0;
-  Time watched_since{};
+  Time traced_since{};
   bool keeps_profile = false;
   std::function<void(const std::string&)> note;
   std::string runtime;

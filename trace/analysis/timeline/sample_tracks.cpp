@@ -32,7 +32,7 @@ void SampleTracks::draw(ThreadId loop, Time taken, const StackSample& sample) {
   const Time end = std::min({begin + weight, is_new ? taken : taken + weight, window_.to});
   if (end <= begin) return;
   if (begin > lane.end) lane.frames.show({}, lane.end);
-  lane.frames.show(both_ends(marked_stack(sample), most_frames), begin);
+  lane.frames.show(both_ends(stack_with_placeholder(sample), most_frames), begin);
   lane.end = end;
 }
 

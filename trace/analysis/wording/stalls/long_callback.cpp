@@ -7,7 +7,7 @@ std::string_view long_callback_subject(const Finding& finding, const StallEviden
   if (finding.phase == Phase::startup || finding.phase == Phase::outside) return "The program's own code";
   if (evidence.queued_jobs.count + evidence.callbacks.count > 1) return "Long-running callbacks";
   // Nothing says how many jobs it was.
-  if (evidence.queued_jobs.watched + evidence.callbacks.watched == Duration::zero())
+  if (evidence.queued_jobs.observed + evidence.callbacks.observed == Duration::zero())
     return "Synchronous work";
   return 2 * evidence.in_microtask > evidence.samples ? "One promise callback" : "One callback";
 }

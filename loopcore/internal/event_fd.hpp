@@ -9,9 +9,9 @@
 namespace loopcore::detail {
 
 /// Calls back when its eventfd is written to.
-class Bell : public Descriptor {
+class EventFdHandler : public Descriptor {
  public:
-  Bell(int flags, Callback callback, Location where)
+  EventFdHandler(int flags, Callback callback, Location where)
       : event(
             std::make_shared<Fd>(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | flags), "make an eventfd"))),
         callback_(non_empty(std::move(callback))),

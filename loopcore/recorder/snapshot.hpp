@@ -12,10 +12,10 @@ namespace loopcore::recording {
 
 namespace trace = loopscope::trace;
 
-inline constexpr std::chrono::milliseconds look_interval(10);
+inline constexpr std::chrono::milliseconds sample_interval(10);
 
 /// What the watchdog saw at one moment.
-struct Look {
+struct Snapshot {
   struct Observation {
     std::int32_t tid = 0;  ///< of a loop, or zero for the pool
     trace::Payload payload;
