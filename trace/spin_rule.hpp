@@ -63,12 +63,14 @@ class SpinRule {
   Usage usage_;
 };
 
+/// More than this is work done in slices, which is what a loop is for.
+inline constexpr Duration max_cpu_per_poll = std::chrono::microseconds(100);
+
 /// Whether the polls moved less than a byte each, as far as is known.
 inline bool does_little_io(const LoopAwake& awake) { return awake.io_bytes.value_or(0) < awake.polls; }
 
 /// Whether the polls led to next to no I/O or work, so that the loop's stacks are worth taking.
 inline bool looks_like_spin(const LoopAwake& awake) {
-  constexpr std::chrono::microseconds max_cpu_per_poll(100);
   return does_little_io(awake) && awake.cpu_time / awake.polls < max_cpu_per_poll;
 }
 

@@ -1,6 +1,7 @@
 #include "trace/analysis/detectors/spin_detector.hpp"
 
 #include "trace/analysis/wording/phrases.hpp"
+#include "trace/spin_rule.hpp"
 
 namespace loopscope::trace {
 namespace {
@@ -10,13 +11,11 @@ using namespace std::chrono_literals;
 constexpr Duration shortest_spin = 1s;
 /// LoopAwake comes every 100 ms or so, and one may be missing when the thread has lost its CPU.
 constexpr Duration max_silence = 350ms;
-/// More than this is work done in slices, which is what a loop is for.
-constexpr Duration max_cpu_per_poll = 100us;
 
 bool does_nothing(const LoopAwake& awake) {
   if (awake.polls == 0 || bounded(awake.cpu_time) / awake.polls > max_cpu_per_poll) return false;
   const bool few_ready = awake.cause_is_ready || awake.ready.value_or(0) <= awake.polls / 10;
-  return few_ready && awake.io_bytes.value_or(0) < awake.polls;
+  return few_ready && does_little_io(awake);
 }
 
 std::string spin_advice(const SpinEvidence& spin) {
