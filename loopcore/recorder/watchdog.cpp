@@ -9,9 +9,7 @@ namespace {
 
 using trace::loopcore_abi::LoopStatus;
 
-constexpr auto held_after = 2 * look_interval;
-constexpr auto spin_span = 10 * look_interval;
-constexpr std::uint64_t min_polls_per_span = 100;
+constexpr auto held_after = 2 * sample_interval;
 /// Counting jobs by kind holds the pool's lock.
 constexpr std::uint32_t max_jobs_to_count = 4096;
 
@@ -26,10 +24,10 @@ trace::StackSample stack_sample(Location where, bool asleep, trace::Duration wei
           stack_at(where.function_name(), where.file_name(), where.line())};
 }
 
-void sample_stall(const journal::LoopView& loop, trace::Duration weight, Look& look) {
+void sample_stall(const journal::LoopView& loop, trace::Duration weight, Snapshot& snapshot) {
   const LoopStatus& status = loop.status;
   const auto add = [&](trace::Payload payload) {
-    look.observations.push_back({status.tid, std::move(payload)});
+    snapshot.observations.push_back({status.tid, std::move(payload)});
   };
   trace::StallSample sample{.asleep = is_asleep(status.tid),
                             .tick_mark = status.ticks_run,
@@ -55,73 +53,67 @@ void find_cause(const LoopStatus& before, const LoopStatus& now, trace::LoopAwak
     awake.cause = "an active idle handle";
     return;
   }
-  const bool is_always_ready = *awake.ready >= awake.polls - awake.polls / 10 &&
-                               now.last_ready_fd == before.last_ready_fd &&
-                               awake.io_bytes.value_or(awake.polls) < awake.polls;
-  if (!is_always_ready || is_datagram_socket(now.last_ready_fd)) return;
-  const std::string name = describe_descriptor(now.last_ready_fd);
-  awake.cause_is_ready = !name.empty();
-  if (awake.cause_is_ready) awake.cause = name + ", which is always ready";
+  const bool is_one_descriptor = trace::is_always_ready(awake) && now.last_ready_fd == before.last_ready_fd;
+  const bool is_unread = awake.io_bytes && trace::does_little_io(awake);
+  if (!is_one_descriptor || !is_unread || is_datagram_socket(now.last_ready_fd)) return;
+  if (const std::string name = describe_descriptor(now.last_ready_fd); !name.empty())
+    trace::blame_ready_descriptor(awake, name);
 }
 
 }  // namespace
 
-Look Watchdog::look() {
+Snapshot Watchdog::take_snapshot() {
   // The time comes first: a loop that is then seen to be held was held at that time.
-  Look look{detail::now_ns(), journal::loops()};
-  const std::uint64_t last_ns = std::exchange(last_look_ns_, look.time_ns);
-  const trace::Duration weight = last_ns != 0 ? time_between(last_ns, look.time_ns) : look_interval;
+  Snapshot snapshot{detail::now_ns(), journal::loops()};
+  const std::uint64_t last_ns = std::exchange(last_snapshot_ns_, snapshot.time_ns);
+  const trace::Duration weight = last_ns != 0 ? time_between(last_ns, snapshot.time_ns) : sample_interval;
   std::map<std::uint64_t, Span> spans;
-  for (const journal::LoopView& loop : look.loops) {
+  for (const journal::LoopView& loop : snapshot.loops) {
     const auto known = spans_.find(loop.id);
-    Span& span = spans[loop.id] = known != spans_.end() ? known->second : Span{look.time_ns, loop.status};
-    watch_for_spin(loop, span, look);
-    if (is_held(loop.status, look.time_ns)) {
-      sample_stall(loop, weight, look);
+    Span& span = spans[loop.id] = known != spans_.end() ? known->second : Span{};
+    check_for_spin(loop, span, snapshot);
+    if (is_held(loop.status, snapshot.time_ns)) {
+      sample_stall(loop, weight, snapshot);
     } else if (span.follows_spin) {
       // A spin's callbacks are often too short to be caught running.
       if (const auto where = loop.running ? loop.running : loop.idle ? loop.idle : loop.immediate)
-        look.observations.push_back({loop.status.tid, stack_sample(*where, false, weight)});
+        snapshot.observations.push_back({loop.status.tid, stack_sample(*where, false, weight)});
     }
   }
   spans_ = std::move(spans);
-  watch_pool(look);
-  return look;
+  sample_pool(snapshot);
+  return snapshot;
 }
 
-void Watchdog::watch_for_spin(const journal::LoopView& loop, Span& span, Look& look) {
-  const trace::Duration length = time_between(span.began_ns, look.time_ns);
-  if (length < spin_span) return;
+void Watchdog::check_for_spin(const journal::LoopView& loop, Span& span, Snapshot& snapshot) {
+  const trace::Duration now(snapshot.time_ns);
+  if (!span.rule.is_span_over(now)) return;
   const LoopStatus& status = loop.status;
-  const Span before = std::exchange(span, {look.time_ns, status});
-  if (status.tid != before.status.tid || status.iterations < before.status.iterations + min_polls_per_span)
-    return;
-  span.cpu = cpu_times_of(status.tid);
-  span.io_bytes = io_bytes_of(status.tid);
-  if (!span.cpu || !before.cpu) return;
-
-  trace::LoopAwake awake{length, span.cpu->running - before.cpu->running,
-                         status.iterations - before.status.iterations, status.ready - before.status.ready};
-  // The kernel adds these times up only at its tick, and leaves out what the hypervisor takes.
-  if (awake.cpu_time + (span.cpu->waiting - before.cpu->waiting) < length * 2 / 3) return;
-  if (span.io_bytes && before.io_bytes) awake.io_bytes = *span.io_bytes - *before.io_bytes;
-  find_cause(before.status, status, awake);
-  span.follows_spin = awake.io_bytes.value_or(0) < awake.polls;
-  look.observations.push_back({status.tid, std::move(awake)});
+  const LoopStatus before = std::exchange(span.status, status);
+  auto awake = span.rule.end_span({now, status.iterations, status.ready}, [&]() -> trace::SpinRule::Usage {
+    // A loop that is new, or has moved to another thread, has no whole span behind it.
+    if (status.tid != before.tid) return {};
+    return {cpu_times_of(status.tid), io_bytes_of(status.tid)};
+  });
+  // A stack costs the loop nothing here, so it is also taken for work in slices, which may saturate the loop.
+  span.follows_spin = awake && trace::does_little_io(*awake);
+  if (!awake) return;
+  find_cause(before, status, *awake);
+  snapshot.observations.push_back({status.tid, std::move(*awake)});
 }
 
-void Watchdog::watch_pool(Look& look) {
+void Watchdog::sample_pool(Snapshot& snapshot) {
   const auto status = journal::pool();
   if (status.size == 0) return;
   trace::PoolSampled pool{status.size, status.busy, status.queued, status.slow_io_queued,
                           status.slow_io_running};
-  if (status.queued != 0) pool.oldest_wait = time_between(status.oldest_submitted_ns, look.time_ns);
+  if (status.queued != 0) pool.oldest_wait = time_between(status.oldest_submitted_ns, snapshot.time_ns);
   if (status.queued != 0 && status.queued <= max_jobs_to_count) {
     journal::PoolJobs jobs = journal::pool_jobs();
     pool.waiting = std::move(jobs.waiting);
     pool.running = std::move(jobs.running);
   }
-  if (pool != pool_) look.observations.push_back({0, pool_ = std::move(pool)});
+  if (pool != pool_) snapshot.observations.push_back({0, pool_ = std::move(pool)});
 }
 
 }  // namespace loopcore::recording

@@ -1,6 +1,6 @@
 #include "trace/analysis/detectors/overload_detector.hpp"
 
-#include "trace/analysis/wording/wording.hpp"
+#include "trace/analysis/wording/phrases.hpp"
 
 namespace loopscope::trace {
 namespace {
@@ -9,10 +9,10 @@ using namespace std::chrono_literals;
 
 /// A loop that is 90% busy works this many times as long as it waits.
 constexpr double busy_per_waiting = 9;
-/// An overload outlasts this much more waiting than that allows, so that a lull does not split it in two.
-constexpr Duration longest_lull = 250ms;
+/// An overload outlasts this much more waiting than that allows, so that a pause does not split it in two.
+constexpr Duration longest_idle = 250ms;
 /// With more than this, it is no longer said to be going on.
-constexpr Duration negligible_lull = 50ms;
+constexpr Duration negligible_idle = 50ms;
 /// One flood explains its own time. It takes this many to make an overload.
 constexpr int fewest_floods = 3;
 
@@ -26,6 +26,45 @@ void count_flood(LoadEvidence& evidence, const Finding& flood) {
   longest = std::max(longest, flood.duration);
   evidence.longest_stall = std::max(evidence.longest_stall, flood.duration);
   evidence.longest_stall_with_cpu = std::max(evidence.longest_stall_with_cpu, flood.duration - starved);
+}
+
+/// What a sentence calls the culprit, whose place the report gives just above.
+std::string_view subject_of(const Frame& culprit) {
+  return culprit.function.empty() ? "that function" : std::string_view(culprit.function);
+}
+
+std::string overload_summary(const Finding& finding, const LoadEvidence& evidence) {
+  std::string text = fmt::format("The loop was {:.0f}% busy for {}, so new work had to wait its turn.",
+                                 100 * evidence.utilization, spoken(finding.duration));
+  if (evidence.stalls > 0) {
+    text += fmt::format(" Short callbacks piled up and kept it from polling {}, for up to {}.",
+                        evidence.stalls == 1 ? "once" : counted(evidence.stalls, "time"),
+                        spoken(evidence.longest_stall));
+  }
+  if (!finding.quota.empty()) text += fmt::format(" A CPU quota held it back: {}.", finding.quota);
+  if (const auto& culprit = finding.culprit) {
+    text += fmt::format(" The largest part, {:.0f}%, went to {}.", 100 * culprit->share,
+                        subject_of(culprit->frame));
+  }
+  return text;
+}
+
+std::string overload_advice(const Finding& finding, const Vocabulary& runtime) {
+  constexpr double worth_fixing = 0.2;
+  constexpr std::string_view share_the_load = "spread the load over more processes, or limit it";
+  if (!finding.quota.empty())
+    return "Raise the container's CPU limit, or spread the load over more containers.";
+  if (!finding.culprit || finding.culprit->share < worth_fixing) {
+    return fmt::format("No one function takes much of the time, so {}. A batch job needs no fix.",
+                       share_the_load);
+  }
+  // A dependency is not the user's to change.
+  const Culprit& culprit = *finding.culprit;
+  const std::string fix = culprit.frame.owner == Frame::Owner::user
+                              ? fmt::format("Make {} cheaper, call it less often", subject_of(culprit.frame))
+                              : fmt::format("Give {} less to do", culprit.caller ? "that call" : "that code");
+  return fmt::format("{}, or move the work to {}. Failing that, {}. A batch job needs no fix.", fix,
+                     runtime.off_loop, share_the_load);
 }
 
 }  // namespace
@@ -43,7 +82,7 @@ void OverloadDetector::pass(Time until, Duration busy, Duration waiting) {
     run.end = until;
     run.waited_by_end = run.waited;
   }
-  if (run.surplus < 0s || run.peak - run.surplus > busy_per_waiting * longest_lull) close(until);
+  if (run.surplus < 0s || run.peak - run.surplus > busy_per_waiting * longest_idle) close(until);
 }
 
 void OverloadDetector::pass_timed(Time until) {
@@ -59,14 +98,14 @@ void OverloadDetector::enter(Time now, std::optional<Phase> phase) {
   if (!is_running(phase)) close(now);
   if (!timed_phase_) return;
   // Nothing is known of a longer gap, as when events were lost.
-  if (now - counted_until_ > longest_lull) close(now);
+  if (now - counted_until_ > longest_idle) close(now);
   counted_until_ = std::max(counted_until_, now);
 }
 
 void OverloadDetector::add(Time now, const LoopSampled& sample) {
   const Duration span = std::min(bounded(sample.span), now - counted_until_);
   enter(now - span, std::nullopt);
-  if (!is_running(sample.phase) || now - span - counted_until_ > longest_lull) close(now);
+  if (!is_running(sample.phase) || now - span - counted_until_ > longest_idle) close(now);
   const Duration waiting = std::min(bounded(sample.waiting), span);
   if (is_running(sample.phase)) pass(now, span - waiting, waiting);
 }
@@ -123,7 +162,7 @@ void OverloadDetector::log_stall(Finding stall) {
 
 void OverloadDetector::cut_off(Time now) {
   pass_timed(now);
-  close(now, /*may_be_ongoing=*/now - counted_until_ <= longest_lull);
+  close(now, /*may_be_ongoing=*/now - counted_until_ <= longest_idle);
 }
 
 void OverloadDetector::close(Time latest_end, bool may_be_ongoing) {
@@ -146,7 +185,7 @@ Finding OverloadDetector::describe(const Run& run, bool may_be_ongoing) const {
                   .thread = thread_,
                   .start = run.start,
                   .duration = run.end - run.start,
-                  .ongoing = may_be_ongoing && run.peak - run.surplus < busy_per_waiting * negligible_lull,
+                  .ongoing = may_be_ongoing && run.peak - run.surplus < busy_per_waiting * negligible_idle,
                   .estimated = context_.sampled(),
                   .load = run.evidence,
                   .quota = run.quota};
@@ -154,8 +193,14 @@ Finding OverloadDetector::describe(const Run& run, bool may_be_ongoing) const {
   if (const auto* most = std::ranges::max_element(run.phase_time); *most > 0ns)
     finding.phase = static_cast<Phase>(most - run.phase_time.begin());
   if (run.stacks) run.stacks->blame(finding);
-  word_overload(finding, *finding.load, context_.runtime);
+  put_in_words(finding, context_.runtime);
   return finding;
+}
+
+Wording word_loop_saturation(const Finding& finding, const StallEvidence& /*evidence*/,
+                             const Vocabulary& runtime) {
+  return {overload_summary(finding, finding.load.value_or(LoadEvidence{})),
+          overload_advice(finding, runtime)};
 }
 
 }  // namespace loopscope::trace

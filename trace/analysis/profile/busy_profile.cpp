@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "trace/analysis/state/context.hpp"
+#include "trace/runtimes/vocabulary.hpp"
 
 namespace loopscope::trace {
 namespace {
@@ -11,8 +12,8 @@ namespace {
 constexpr std::size_t max_lines = 64;
 
 const Frame& innermost_frame_of(const StackSample& sample, bool may_be_builtin) {
-  static const Frame collector = collection_marker();
-  static const Frame unread = no_stack_marker();
+  static const Frame collector = gc_placeholder();
+  static const Frame unread = no_stack_placeholder();
   if (sample.activity == Activity::gc) return collector;
   const auto found = std::ranges::find_if(sample.stack, [&](const Frame& frame) {
     return (may_be_builtin && is_builtin(frame)) || (!counts_as_caller(frame) && frame != cut_marker());
@@ -36,14 +37,10 @@ void keep_heaviest(std::vector<FunctionTime>& rest, Duration FunctionTime::*time
 }  // namespace
 
 std::string_view package_of(const Frame& frame) {
-  constexpr std::string_view folder = "node_modules/";
   if (frame.owner != Frame::Owner::dependency) return {};
   const std::string_view file = frame.file;
-  const std::size_t at = file.rfind(folder);
-  if (at == std::string_view::npos) return file.substr(file.rfind('/') + 1);
-  const std::string_view within = file.substr(at + folder.size());
-  const std::size_t after_scope = within.starts_with('@') ? within.find('/') + 1 : 0;
-  return within.substr(0, within.find('/', after_scope));
+  const std::string_view package = package_at(file);
+  return package.empty() ? file.substr(file.rfind('/') + 1) : package;
 }
 
 BusyProfile::Times& BusyProfile::visit(Times& times, Duration weight) const {
