@@ -95,7 +95,7 @@ class Writer {
     const std::vector<std::uint32_t> whole = calls.path_to(sample.node);
     std::vector<std::uint32_t> path = whole;
     std::erase_if(path, [&](std::uint32_t node) { return counts_as_caller(frame_at(node)); });
-    if (!path.empty() && frame_at(path.back()) == cut_marker()) path.pop_back();
+    if (!path.empty() && frame_at(path.back()) == cut_placeholder()) path.pop_back();
     if (path.empty()) {
       root = tree_.add(root, {.function = "(native)"});
       const auto named = std::ranges::find_if(whole.rbegin(), whole.rend(), has_native_name, frame_at);

@@ -74,7 +74,7 @@ Stack both_ends(std::span<const Frame> stack, std::size_t most) {
   const auto inner = stack.first(most / 2);
   const auto outer = stack.last(most - inner.size() - 1);
   Stack kept(inner.begin(), inner.end());
-  kept.push_back(cut_marker());
+  kept.push_back(cut_placeholder());
   kept.insert(kept.end(), outer.begin(), outer.end());
   return kept;
 }

@@ -9,7 +9,7 @@
 namespace loopscope::trace {
 
 /// The placeholder for frames that are missing from a stack.
-inline Frame cut_marker() { return {.function = "(frames left out)"}; }
+inline Frame cut_placeholder() { return {.function = "(frames left out)"}; }
 
 /// These two are the innermost frame, for time that belongs to no real function.
 inline Frame gc_placeholder() { return {.function = "(garbage collection)"}; }

@@ -60,7 +60,7 @@ KeptCalls keep_calls(const Profile& tree, std::span<const std::uint32_t> kept) {
       result.places[node] = add(caller, tree.functions[function]);
       continue;
     }
-    if (is_kept[caller] && placeholders[caller] == 0) placeholders[caller] = add(caller, cut_marker());
+    if (is_kept[caller] && placeholders[caller] == 0) placeholders[caller] = add(caller, cut_placeholder());
     result.places[node] = is_kept[caller] ? placeholders[caller] : result.places[caller];
     accumulate(result.cut, own);
   }

@@ -10,7 +10,7 @@ void write_stack(Page& page, const trace::Stack& stack, std::size_t most) {
   constexpr std::size_t innermost_kept = 3;
   constexpr std::size_t longest_name = 70;
   const auto is_runtime = [](const trace::Frame& frame) {
-    return frame.owner == trace::Frame::Owner::runtime && frame != trace::cut_marker();
+    return frame.owner == trace::Frame::Owner::runtime && frame != trace::cut_placeholder();
   };
   std::size_t shown = 0;
   auto frame = stack.begin();

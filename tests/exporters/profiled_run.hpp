@@ -50,7 +50,7 @@ inline EventList profiled_run(bool has_worker = true) {
              in_request({native_frame("Serialize<char>(int)"), native_frame("Stringify"), render, handler}));
     }
     sample(5ms, in_request({script_frame("", "/srv/a/index.js", 1), handler}));
-    sample(4ms, in_request({script_frame("", "/srv/b/index.js", 1), cut_marker(), handler}));
+    sample(4ms, in_request({script_frame("", "/srv/b/index.js", 1), cut_placeholder(), handler}));
     sample(3ms, in_request({handler}), Phase::poll, Activity::gc);
     sample(2ms, {native_frame("read"), native_frame("uv_run"), native_frame("main")}, Phase::poll,
            Activity::native);

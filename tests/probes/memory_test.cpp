@@ -61,14 +61,16 @@ TEST(ProcessMemory, ReadsAllOfTheMainStackAndNothingBelowIt) {
 int named_function(int value) { return value + 1; }
 
 TEST(Modules, NameTheFunctionAtAnAddress) {
-  Modules modules(::getpid());
+  const LiveProcess process(::getpid());
+  Modules modules(process);
   EXPECT_EQ(modules.name_at({std::bit_cast<std::uint64_t>(&named_function) + 1}),
             "loopscope::probes::(anonymous namespace)::named_function");
   EXPECT_EQ(modules.name_at({0x1234}), "0x1234");
 }
 
 TEST(Modules, KnowCodeThatIsMappedASecondTime) {
-  Modules modules(::getpid());
+  const LiveProcess process(::getpid());
+  Modules modules(process);
   const auto first =
       modules.find({std::bit_cast<std::uint64_t>(&without_parameters)}).value_or(Modules::Place{});
   ASSERT_NE(first.module, nullptr);

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "probes/capture/loop/phase_order.hpp"
+#include "probes/process/live/live_process.hpp"
 #include "probes/process/modules.hpp"
 #include "probes/runtimes/libuv/internals.hpp"
 #include "tests/support/node.hpp"
@@ -48,13 +49,15 @@ TEST(Recovery, AgreesWithTheSymbolsOfNode) {
   testing_support::Process node(
       {{testing_support::node(), "-e", "console.log('up'); process.stdin.resume()"}});
   node.wait_for_out("up");
-  const Modules modules(node.pid());
+  const LiveProcess process(node.pid());
+  const Modules modules(process);
   expect_recovered(*modules.defining("uv_run"), {"strip"});
 }
 
 TEST(Recovery, AgreesWithTheSymbolsOfStaticLibuv) {
   // A shared library would keep its public names.
-  const Modules modules(::getpid());
+  const LiveProcess process(::getpid());
+  const Modules modules(process);
   expect_recovered(*modules.defining("uv_run"), {"strip", "--wildcard", "--keep-symbol=uv_[!_]*"});
 }
 

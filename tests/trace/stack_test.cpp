@@ -20,7 +20,7 @@ Stack stack_spelling(std::string_view letters) {
 std::string spelling_of(const Stack& stack) {
   std::string letters;
   for (const Frame& frame : stack) {
-    const char letter = frame == cut_marker() ? '-' : frame.function.at(0);
+    const char letter = frame == cut_placeholder() ? '-' : frame.function.at(0);
     letters += frame.recursive ? static_cast<char>(std::toupper(letter)) : letter;
   }
   return letters;

@@ -145,7 +145,7 @@ NativeFrames::End NativeFrames::unwind(const Snapshot& taken, trace::Stack& stac
 
 StackReading NativeFrames::read(const Snapshot& taken) {
   StackReading reading;
-  if (unwind(taken, reading.frames).is_cut) reading.frames.push_back(trace::cut_marker());
+  if (unwind(taken, reading.frames).is_cut) reading.frames.push_back(trace::cut_placeholder());
   return reading;
 }
 

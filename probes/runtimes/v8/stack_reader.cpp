@@ -31,13 +31,13 @@ class LinkedFrames {
       if (frame.frame_pointer < end.stack_pointer.value) continue;
       // The frame by which JavaScript has called native code has no address, and other frames may lie before
       // it.
-      if (is_first && end.is_cut && frame.program_counter == 0) add({trace::cut_marker()});
+      if (is_first && end.is_cut && frame.program_counter == 0) add({trace::cut_placeholder()});
       if (std::exchange(is_first, false) && end.program_counter && frame.program_counter != 0) {
         append_innermost(frame, end);
       } else if (frame.program_counter != 0) {
         append(frame, Address{frame.program_counter} - 1);
       }
-      if (index + 1 == SNAPSHOT_INNER_FRAMES && taken_.is_cut()) add({trace::cut_marker()});
+      if (index + 1 == SNAPSHOT_INNER_FRAMES && taken_.is_cut()) add({trace::cut_placeholder()});
     }
     return !is_first;
   }
@@ -119,7 +119,7 @@ StackReading StackReader::read(const Snapshot& taken) {
   for (trace::Frame& frame : unwound) frames.push_back({std::move(frame)});
   const bool goes_on =
       javascript_ != nullptr && LinkedFrames(taken, native_, *javascript_, frames).append_from(end);
-  if (end.is_cut && !goes_on) frames.push_back({trace::cut_marker()});
+  if (end.is_cut && !goes_on) frames.push_back({trace::cut_placeholder()});
   // V8's state needs no native frames, but leaves out some of the collector's work.
   if (taken.head.state == STATE_COLLECTING || std::ranges::any_of(frames, is_collector))
     reading.activity = trace::Activity::gc;

@@ -16,7 +16,7 @@ const Frame& innermost_frame_of(const StackSample& sample, bool may_be_builtin) 
   static const Frame unread = no_stack_placeholder();
   if (sample.activity == Activity::gc) return collector;
   const auto found = std::ranges::find_if(sample.stack, [&](const Frame& frame) {
-    return (may_be_builtin && is_builtin(frame)) || (!counts_as_caller(frame) && frame != cut_marker());
+    return (may_be_builtin && is_builtin(frame)) || (!counts_as_caller(frame) && frame != cut_placeholder());
   });
   if (found != sample.stack.end()) return *found;
   const auto named = std::ranges::find_if(sample.stack, has_native_name);
