@@ -255,9 +255,20 @@ Json keeper_json(const Keeper& keeper) {
           {"callback", or_null(keeper.callback, frame_json)}};
 }
 
+Json busy_loop_json(const CoreDump::BusyLoop& busy) {
+  const Blocked blocked = busy.blocked.value_or(Blocked{});
+  return {{"activity", name_of(busy.activity)},
+          {"syscall", text_or_null(blocked.syscall)},
+          {"object", text_or_null(blocked.object)},
+          {"culprit", or_null(busy.culprit, culprit_json)}};
+}
+
+Json core_json(const CoreDump& core) { return {{"path", core.path}, {"signal", text_or_null(core.signal)}}; }
+
 Json inspected_loop(const Inspection& inspection, const LoopStatus& loop) {
   const ThreadId thread = loop.totals.thread;
   const Finding* stall = inspection.stall_of(thread);
+  const CoreDump::BusyLoop* busy = inspection.busy_in_core(thread);
   const auto keepers = inspection.keepers.find(thread);
   Json depths = Json::object();
   for (std::size_t index = 0; index < queue_names.size(); ++index)
@@ -268,9 +279,10 @@ Json inspected_loop(const Inspection& inspection, const LoopStatus& loop) {
           {"runtime", loop.totals.runtime},
           {"phase", or_null(loop.phase, [](Phase phase) { return name_of(phase); })},
           {"utilization", or_null(loop.totals.utilization)},
-          {"stuck", stall != nullptr},
+          {"stuck", inspection.core ? Json() : Json(stall != nullptr)},
           {"stopped", inspection.stopped.contains(thread.pid)},
-          {"held_for_ms", ms(loop.held_for)},
+          {"held_for_ms", inspection.core ? Json() : Json(ms(loop.held_for))},
+          {"busy", busy != nullptr ? busy_loop_json(*busy) : Json()},
           {"finding", stall != nullptr ? finding_json(*stall) : Json()},
           {"stack", array_of(inspection.stack_of(thread), frame_json)},
           {"queues", std::move(depths)},
@@ -301,6 +313,7 @@ std::string json_inspection(const Inspection& inspection) {
   const Json json{
       {"schema", schema_version},
       {"duration_ms", ms(status.now)},
+      {"core", or_null(inspection.core, core_json)},
       {"notes", status.notes},
       {"processes", array_of(status.processes, process_json)},
       {"loops",

@@ -1,4 +1,4 @@
-// One look at a process, with what no event carries: the things that keep it alive.
+// What `inspect` finds in a process, with what no event carries: the things that keep it alive.
 #pragma once
 
 #include <set>
@@ -9,7 +9,7 @@ namespace loopscope::trace {
 
 /// Something that keeps a loop from ending.
 struct Keeper {
-  std::string kind;         ///< "timer", "immediate", "request", or libuv's name for a type of handle
+  std::string kind;         ///< "timer", "immediate", "request", or the runtime's name for a type of handle
   std::string description;  ///< such as its address or path; may be empty
   std::uint64_t count = 1;
   std::optional<Duration> due_in;  ///< negative when it is overdue
@@ -17,12 +17,26 @@ struct Keeper {
   std::optional<Frame> callback;
 };
 
+/// What is known of the one instant that a core holds.
+struct CoreDump {
+  struct BusyLoop {
+    Activity activity = Activity::native;
+    std::optional<Blocked> blocked;
+    std::optional<Culprit> culprit;  ///< empty for a stack that is all runtime
+  };
+
+  std::string path;
+  std::string signal;                       ///< that ended the process; empty if it was dumped alive
+  std::map<ThreadId, BusyLoop> busy_loops;  ///< those that were not waiting for events
+};
+
 struct Inspection {
   Status status;
-  std::vector<Finding> findings;                    ///< of the look, ongoing or not
+  std::vector<Finding> findings;                    ///< ongoing or not
   std::map<ThreadId, std::vector<Keeper>> keepers;  ///< of the loops whose runtime reveals them
   std::map<ThreadId, Stack> busy_stacks;            ///< where each loop's time went, if it used any
   std::set<std::int32_t> stopped;                   ///< processes that a signal has stopped
+  std::optional<CoreDump> core;                     ///< empty for a running process
 
   /// Null unless the loop is stuck now.
   const Finding* stall_of(ThreadId thread) const {
@@ -37,6 +51,11 @@ struct Inspection {
     if (const Finding* stall = stall_of(thread)) return stall->stack();
     const auto busy = busy_stacks.find(thread);
     return busy != busy_stacks.end() ? busy->second : Stack{};
+  }
+
+  /// In a core, what the loop was doing. Null if it was waiting for events.
+  const CoreDump::BusyLoop* busy_in_core(ThreadId thread) const {
+    return core && core->busy_loops.contains(thread) ? &core->busy_loops.at(thread) : nullptr;
   }
 };
 

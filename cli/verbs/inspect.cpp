@@ -7,6 +7,7 @@
 #include "cli/tracing/targets.hpp"
 #include "exporters/json.hpp"
 #include "exporters/text/live.hpp"
+#include "probes/capture/sources/core_inspection.hpp"
 #include "trace/error.hpp"
 #include "trace/tee.hpp"
 
@@ -15,6 +16,9 @@ namespace {
 
 struct InspectSettings {
   Targets targets;
+  std::optional<std::filesystem::path> core;
+  std::string executable;
+  std::string root;
   bool is_json = false;
 };
 
@@ -27,7 +31,7 @@ std::optional<std::vector<trace::Keeper>> keepers_of(probes::LoopReader& loop) {
   return keepers;
 }
 
-trace::Inspection look_at(Targets& targets) {
+trace::Inspection inspect_live(Targets& targets) {
   // Long enough for a verdict on a loop that is stuck, and for a vote on its culprit.
   targets.duration = std::chrono::milliseconds(300);
   targets.trace.detail = trace::Detail::sample;
@@ -59,9 +63,17 @@ trace::Inspection look_at(Targets& targets) {
 }
 
 int inspect(InspectSettings& settings) {
-  if (settings.targets.pids.empty())
-    throw UsageError("say which process to look at, with -p PID. This lists them: loopscope ps");
-  const trace::Inspection inspection = look_at(settings.targets);
+  if (settings.core && !settings.targets.pids.empty())
+    throw UsageError("give either -p PID or --core FILE, and not both.");
+  if (!settings.core && settings.targets.pids.empty())
+    throw UsageError(
+        "say which process to look at, with -p PID or --core FILE. This lists those that run: loopscope ps");
+  if (!settings.core && (!settings.executable.empty() || !settings.root.empty()))
+    throw UsageError("--executable and --root say where a core's files are, so they need --core FILE.");
+  const trace::Inspection inspection =
+      settings.core ? probes::inspect_core(*settings.core,
+                                           {settings.root.empty() ? "/" : settings.root, settings.executable})
+                    : inspect_live(settings.targets);
   OutputFile(OutputFile::standard_output)
       .write(settings.is_json ? exporters::json_inspection(inspection)
                               : exporters::text_inspection(inspection, style_for(STDOUT_FILENO)));
@@ -76,9 +88,15 @@ Verb inspect_verb() {
       .name = "inspect",
       .summary = "Take one look: is it stuck, where, and what keeps it alive?",
       .options = {settings->targets.pid_option(),
+                  {"--core", "FILE", "Read a core dump instead",
+                   [=](const std::string& path) { settings->core = path; }},
+                  {"--executable", "FILE", "The core's program, if it is no longer at its path",
+                   [=](const std::string& path) { settings->executable = path; }},
+                  {"--root", "FOLDER", "Where the core's paths start, such as a container's files",
+                   [=](const std::string& path) { settings->root = path; }},
                   settings->targets.backend_option(),
                   {"--json", "", "Print JSON", [=](const std::string&) { settings->is_json = true; }}},
-      .examples = "  sudo loopscope inspect -p 4242",
+      .examples = "  sudo loopscope inspect -p 4242\n  loopscope inspect --core core.4242",
       .run = [=] { return inspect(*settings); },
   };
 }

@@ -64,15 +64,31 @@ std::string state_of(const LoopStatus& loop, bool is_stuck) {
   return "not stuck; " + (loop.phase == Phase::poll_wait ? "waiting in poll_wait" : "running" + phase) + load;
 }
 
+/// Such as "asleep in read on fd 7".
+std::string activity_text(const CoreDump::BusyLoop& busy) {
+  if (busy.activity == Activity::gc) return "collecting garbage";
+  if (!busy.blocked) return "running";
+  return fmt::format("asleep in {}{}{}", busy.blocked->syscall, busy.blocked->object.empty() ? "" : " on ",
+                     busy.blocked->object);
+}
+
+std::string state_in_core(const LoopStatus& loop, const CoreDump::BusyLoop* busy) {
+  if (busy == nullptr) return "waiting in poll_wait";
+  return (loop.phase ? fmt::format("in {}, ", name_of(*loop.phase)) : "") + activity_text(*busy);
+}
+
 void write_loop(Page& page, const Inspection& inspection, const LoopStatus& loop, const Report& names) {
   const ThreadId thread = loop.totals.thread;
   const Finding* stall = inspection.stall_of(thread);
   page.line();
-  page.paragraph(loop_title(thread, names) + ": ", Tone::strong,
-                 inspection.stopped.contains(thread.pid) ? "stopped" : state_of(loop, stall != nullptr),
-                 stall != nullptr ? Tone::bad : Tone::good);
+  const CoreDump::BusyLoop* busy = inspection.busy_in_core(thread);
+  std::string state = inspection.core ? state_in_core(loop, busy) : state_of(loop, stall != nullptr);
+  if (inspection.stopped.contains(thread.pid)) state = "stopped";
+  const Tone tone = busy != nullptr ? Tone::warning : Tone::good;
+  page.paragraph(loop_title(thread, names) + ": ", Tone::strong, state, stall != nullptr ? Tone::bad : tone);
   if (const Stack stack = inspection.stack_of(thread); !stack.empty()) {
-    page.line(Tone::faint, stall != nullptr ? "  Stack" : "  Stack where it was most often busy");
+    page.line(Tone::faint,
+              stall != nullptr || inspection.core ? "  Stack" : "  Stack where it was most often busy");
     write_stack(page, stack, most_stack_lines);
   }
   if (const std::string depths = depths_text(loop); !depths.empty())
@@ -89,6 +105,37 @@ std::string kinds_text(const std::map<std::string, std::uint32_t>& kinds) {
     if (count > 0) parts.push_back(fmt::format("{} {}", count_text(count), kind));
   }
   return parts.empty() ? "" : fmt::format(" ({})", fmt::join(parts, ", "));
+}
+
+void write_live_verdict(Page& page, const Inspection& inspection, const Report& names) {
+  for (const Fault& fault : faults_in(inspection.findings)) write_fault(page, fault, names);
+  for (const std::int32_t pid : inspection.stopped) {
+    page.paragraph("STOPPED: ", Tone::bad,
+                   fmt::format("a signal has stopped process {0}. Resume it with: kill -CONT {0}", pid),
+                   Tone::strong);
+  }
+  if (inspection.findings.empty() && inspection.stopped.empty())
+    page.paragraph("NOT STUCK: ", Tone::good,
+                   "no stall or pool backlog in a look of " + duration_text(inspection.status.now),
+                   Tone::strong);
+}
+
+void write_core_verdict(Page& page, const Inspection& inspection, const Report& names) {
+  const CoreDump core = inspection.core.value_or(CoreDump{});
+  for (const auto& [thread, busy] : core.busy_loops) {
+    page.paragraph("BUSY: ", Tone::warning,
+                   fmt::format("{} was {}{}", loop_title(thread, names), activity_text(busy),
+                               busy.culprit ? ", in " + culprit_text(*busy.culprit, frame_text) : ""),
+                   Tone::strong);
+  }
+  if (core.busy_loops.empty())
+    page.paragraph("IDLE: ", Tone::good, "every loop was waiting for events", Tone::strong);
+  page.paragraph(
+      "Note: ", Tone::warning,
+      fmt::format(
+          "This is one instant{}. It cannot show how long a loop had been there, so whether it was stuck or "
+          "only passing, nor how long jobs had waited, when timers were due, or what a descriptor led to.",
+          core.signal.empty() ? "" : ", that of the " + core.signal + " that ended the process"));
 }
 
 }  // namespace
@@ -115,15 +162,7 @@ std::string text_inspection(const Inspection& inspection, Style style) {
   Page page{style};
   Report names;
   for (const LoopStatus& loop : status.loops) names.loops.push_back(loop.totals);
-  for (const Fault& fault : faults_in(inspection.findings)) write_fault(page, fault, names);
-  for (const std::int32_t pid : inspection.stopped) {
-    page.paragraph("STOPPED: ", Tone::bad,
-                   fmt::format("a signal has stopped process {0}. Resume it with: kill -CONT {0}", pid),
-                   Tone::strong);
-  }
-  if (inspection.findings.empty() && inspection.stopped.empty())
-    page.paragraph("NOT STUCK: ", Tone::good,
-                   "no stall or pool backlog in a look of " + duration_text(status.now), Tone::strong);
+  (inspection.core ? write_core_verdict : write_live_verdict)(page, inspection, names);
   for (const std::string& note : status.notes) page.paragraph("Note: ", Tone::warning, note);
   for (const ProcessReport& process : status.processes) {
     page.line();

@@ -53,5 +53,7 @@ std::string bar(double share, long columns);
 
 /// Such as "main loop of pid 41" or "worker loop 43 of pid 41".
 std::string loop_title(trace::ThreadId thread, const trace::Report& report);
+/// With its caller, if it has one.
+std::string culprit_text(const trace::Culprit& culprit, std::string (*text_of)(const trace::Frame&));
 
 }  // namespace loopscope::exporters

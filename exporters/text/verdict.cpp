@@ -45,10 +45,6 @@ std::string timing_of(const Finding& finding) {
   return fmt::format("{} to {}", text, duration_text(finding.start + finding.duration));
 }
 
-std::string culprit_text(const Culprit& culprit, std::string (*text_of)(const Frame&)) {
-  return text_of(culprit.frame) + (culprit.caller ? ", called from " + text_of(*culprit.caller) : "");
-}
-
 /// A saturated loop's time may be spread so thin that its culprit means little without this.
 std::string share_clause(const Finding& finding) {
   return finding.load && finding.culprit
@@ -178,6 +174,10 @@ void write_all_clear(Page& page, const Report& report, bool started_slowly) {
 }
 
 }  // namespace
+
+std::string culprit_text(const Culprit& culprit, std::string (*text_of)(const Frame&)) {
+  return text_of(culprit.frame) + (culprit.caller ? ", called from " + text_of(*culprit.caller) : "");
+}
 
 void write_fault(Page& page, const Fault& fault, const Report& report) {
   const Finding& finding = *fault.worst;

@@ -1,11 +1,28 @@
 #include "probes/process/process.hpp"
 
+#include <climits>
+
 #include "probes/arch/cpu.h"
+#include "trace/sleeping_syscalls.hpp"
 
 namespace loopscope::probes {
 
 std::optional<int> Sleep::epoll_fd() const {
   return cpu_is_epoll_wait(syscall) ? std::optional(static_cast<int>(arguments[0])) : std::nullopt;
+}
+
+trace::Blocked describe_sleep(Process& process, const Sleep& sleep) {
+  using trace::Waits;
+  const auto [name, waits] = trace::syscall_info(sleep.syscall);
+  trace::Blocked blocked{name};
+  if (waits == Waits::on_descriptor) {
+    blocked.object = process.descriptors().describe(static_cast<int>(sleep.arguments[0]));
+  } else if (waits == Waits::on_path || waits == Waits::on_second_path) {
+    const std::string path =
+        process.memory().text({sleep.arguments[waits == Waits::on_path ? 0 : 1]}, PATH_MAX);
+    if (!path.empty()) blocked.object = "file " + path;
+  }
+  return blocked;
 }
 
 bool is_in_poll(Process& process, pid_t tid, int epoll_fd) {

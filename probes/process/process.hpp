@@ -132,6 +132,8 @@ class Process {
   virtual std::optional<CpuQuota> cpu_quota() const { return std::nullopt; }
 };
 
+/// The syscall by name, with the descriptor or the path that it waits on.
+trace::Blocked describe_sleep(Process& process, const Sleep& sleep);
 /// Whether the thread is asleep on this epoll descriptor now.
 bool is_in_poll(Process& process, pid_t tid, int epoll_fd);
 

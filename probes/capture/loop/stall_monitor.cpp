@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <climits>
-
 #include "trace/sleeping_syscalls.hpp"
 
 namespace loopscope::probes {
@@ -18,24 +16,10 @@ void StallMonitor::sample(const std::optional<Sleep>& sleep, Instant now, bool i
   if (!sleep) {
     check_quota(now);
   } else if (sleep->syscall >= 0) {
-    context_.emit(now, explain(*sleep));
+    trace::Blocked blocked = describe_sleep(process_, *sleep);
+    if (trace::syscall_info(sleep->syscall).waits == trace::Waits::on_child) blocked.object = newest_child();
+    context_.emit(now, std::move(blocked));
   }
-}
-
-trace::Blocked StallMonitor::explain(const Sleep& sleep) {
-  using trace::Waits;
-  const auto [name, waits] = trace::syscall_info(sleep.syscall);
-  trace::Blocked blocked{name};
-  if (waits == Waits::on_descriptor) {
-    blocked.object = process_.descriptors().describe(static_cast<int>(sleep.arguments[0]));
-  } else if (waits == Waits::on_path || waits == Waits::on_second_path) {
-    const std::string path =
-        process_.memory().text({sleep.arguments[waits == Waits::on_path ? 0 : 1]}, PATH_MAX);
-    if (!path.empty()) blocked.object = "file " + path;
-  } else if (waits == Waits::on_child) {
-    blocked.object = newest_child();
-  }
-  return blocked;
 }
 
 std::string StallMonitor::newest_child() {

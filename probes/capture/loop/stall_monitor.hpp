@@ -14,7 +14,6 @@ class StallMonitor {
   void sample(const std::optional<Sleep>& sleep, Instant now, bool is_new_stall);
 
  private:
-  trace::Blocked explain(const Sleep& sleep);
   std::string newest_child();
   void check_quota(Instant now);
 

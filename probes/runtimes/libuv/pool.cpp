@@ -71,7 +71,7 @@ void Pool::refresh_lines(Instant now) {
 
 std::vector<trace::JobCount> Pool::running_kinds(const trace::PoolSampled& pool, Instant now) {
   // Jobs that come and go between two readings are not worth a search.
-  if (pool.busy == 0 || last_.busy == 0) return {};
+  if (pool.busy == 0 || (last_.busy == 0 && library_.process().is_live())) return {};
   if (!searches_.is_due(now)) return last_.running;
   const DutyCycle::Run search(searches_, now);
   std::map<std::string, std::uint32_t> kinds;

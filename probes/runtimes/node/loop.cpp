@@ -82,7 +82,7 @@ void Loop::search_for_environment() {
     if (environment_) return library().modules().expect_new_code();
   }
   constexpr std::chrono::seconds patience(2);
-  if (searches_.age(Clock::now()) > patience)
+  if (!library().process().is_live() || searches_.age(Clock::now()) > patience)
     note_unreadable(library().runtime(), "its objects are not laid out as its constants say");
 }
 

@@ -1,13 +1,10 @@
 #include "probes/runtimes/sourcemap/loader.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <linux/openat2.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
+#include <unistd.h>
 
+#include "probes/process/files.hpp"
 #include "probes/runtimes/v8/script_text.hpp"
-#include "trace/descriptor.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::probes {
@@ -35,24 +32,14 @@ std::string data_in(std::string_view url) {
   return url.substr(0, comma).ends_with(";base64") ? from_base64(data) : v8::percent_decoded(data);
 }
 
-/// The process chose the path, so it is kept within the process's own root, and must be a plain file:
-/// merely opening a device can do harm.
 std::string read_file_of(const Process& process, const std::filesystem::path& path) {
-  const Descriptor root = process.open_root();
-  open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-  const Descriptor place(
-      static_cast<int>(::syscall(SYS_openat2, root.get(), path.c_str(), &how, sizeof how)));
-  const auto fail = [&](std::string_view reason) {
-    throw Error(fmt::format("{}: {}", path.string(), reason));
-  };
-  struct stat status {};
-  if (!place || ::fstat(place.get(), &status) != 0) fail(std::generic_category().message(errno));
-  if (!S_ISREG(status.st_mode) || status.st_size == 0) fail("not a file with content");
-  if (status.st_size > max_map_size) fail(fmt::format("larger than {} MB", max_map_size >> 20));
-  const Descriptor file(
-      ::open(fmt::format("/proc/self/fd/{}", place.get()).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  std::string text(status.st_size, '\0');
-  if (::read(file.get(), text.data(), text.size()) != status.st_size) fail("it cannot be read");
+  const Descriptor file = open_plain_file(process.open_root(), path);
+  const off_t size = ::lseek(file.get(), 0, SEEK_END);
+  if (size > max_map_size)
+    throw Error(fmt::format("{}: larger than {} MB", path.string(), max_map_size >> 20));
+  std::string text(std::max<off_t>(size, 0), '\0');
+  if (::pread(file.get(), text.data(), text.size(), 0) != size)
+    throw Error(path.string() + ": it cannot be read");
   return text;
 }
 

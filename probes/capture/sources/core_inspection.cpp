@@ -1,0 +1,92 @@
+#include "probes/capture/sources/core_inspection.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "probes/process/core/core_process.hpp"
+#include "probes/runtimes/known.hpp"
+#include "trace/analysis/detectors/culprit_vote.hpp"
+
+namespace loopscope::probes {
+namespace {
+
+void add_loop(trace::Inspection& inspection, trace::CoreDump& dump, CoreProcess& process, pid_t tid,
+              LoopReader& reader) {
+  const auto reading = reader.read();
+  const auto sleep = process.sleep_of(tid);
+  if (!reading || !sleep) return;
+  const trace::ThreadId thread{process.pid(), tid};
+  trace::LoopStatus& loop = inspection.status.loops.emplace_back();
+  loop.totals.thread = thread;
+  loop.totals.name = tid == thread.pid ? "main" : "worker";
+  loop.totals.runtime = inspection.status.processes.front().runtime;
+  loop.depths = reader.depths();
+  if (auto keepers = reader.keepers()) inspection.keepers[thread] = std::move(*keepers);
+  if (sleep->epoll_fd() == reading->epoll_fd) {
+    loop.phase = trace::Phase::poll_wait;
+    return;
+  }
+
+  loop.phase = reader.place().phase;
+  const Snapshot taken = reader.snapshot(process.core().threads.at(tid).registers);
+  if (const auto ticks = taken.tick_depth()) loop.depths[QUEUE_NEXT_TICK] = ticks;
+  const StackReading stack = reader.read_stack(taken);
+  trace::CulpritVote vote;
+  vote.add(inspection.busy_stacks[thread] = stack.stack(), trace::Duration(1));
+  trace::CoreDump::BusyLoop& busy =
+      dump.busy_loops[thread] = {.activity = stack.activity, .culprit = vote.winner()};
+  if (sleep->syscall < 0) return;
+  busy.blocked = describe_sleep(process, *sleep);
+  // Waiting for the collector's other threads is garbage collection too.
+  if (busy.activity != trace::Activity::gc) busy.activity = trace::Activity::asleep;
+}
+
+trace::PoolStatus status_of(pid_t pid, const trace::PoolSampled& pool) {
+  trace::PoolStatus status{.pid = pid, .size = pool.size, .busy = pool.busy, .queued = pool.queued};
+  for (const auto& [kind, count] : pool.running) status.running[kind] = count;
+  for (const auto& [kind, count] : pool.waiting) status.waiting[kind] = count;
+  return status;
+}
+
+std::string signal_name(int signal) {
+  const char* name = ::sigabbrev_np(signal);
+  return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+}
+
+}  // namespace
+
+trace::Inspection inspect_core(const std::filesystem::path& path, const CoreSurroundings& surroundings) {
+  const auto process = std::make_shared<CoreProcess>(path, surroundings);
+  const pid_t pid = process->pid();
+  trace::Inspection inspection;
+  trace::Status& status = inspection.status;
+  status.notes = process->notes();
+  const int signal = process->core().signal;
+  trace::CoreDump dump{path.string(), signal != 0 ? signal_name(signal) : ""};
+
+  if (const auto runtime = recognise(process)) {
+    const trace::ProcessFound found = runtime->describe();
+    status.processes.push_back(
+        {.pid = pid, .command = found.command, .runtime = found.runtime, .version = found.version});
+    for (const pid_t tid : process->threads()) {
+      if (const auto reader = runtime->find_loop(tid)) add_loop(inspection, dump, *process, tid, *reader);
+    }
+    if (const auto pool = runtime->read_pool(Clock::now())) status.pools.push_back(status_of(pid, *pool));
+    std::ranges::move(runtime->take_notes(), std::back_inserter(status.notes));
+  }
+  if (status.loops.empty()) {
+    throw Error(
+        fmt::format("{} is the core of process {} ({}), and shows no event loop. A core shows those that a "
+                    "known runtime runs, but not a bare epoll loop.{}{}",
+                    path.string(), pid, process->command_line(), status.notes.empty() ? "" : " ",
+                    fmt::join(status.notes, " ")));
+  }
+  // Ids wrap around.
+  std::ranges::stable_partition(status.loops,
+                                [&](const trace::LoopStatus& loop) { return loop.totals.thread.tid == pid; });
+  inspection.core = std::move(dump);
+  return inspection;
+}
+
+}  // namespace loopscope::probes
