@@ -260,7 +260,8 @@ Json busy_loop_json(const CoreDump::BusyLoop& busy) {
   return {{"activity", name_of(busy.activity)},
           {"syscall", text_or_null(blocked.syscall)},
           {"object", text_or_null(blocked.object)},
-          {"culprit", or_null(busy.culprit, culprit_json)}};
+          {"culprit", or_null(busy.culprit, culprit_json)},
+          {"between_ticks", busy.is_between_ticks}};
 }
 
 Json core_json(const CoreDump& core) { return {{"path", core.path}, {"signal", text_or_null(core.signal)}}; }

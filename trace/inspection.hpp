@@ -23,6 +23,7 @@ struct CoreDump {
     Activity activity = Activity::native;
     std::optional<Blocked> blocked;
     std::optional<Culprit> culprit;  ///< empty for a stack that is all runtime
+    bool is_between_ticks = false;   ///< so the culprit is not on the stack: it is the next tick's function
   };
 
   std::string path;

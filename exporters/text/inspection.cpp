@@ -123,12 +123,16 @@ void write_live_verdict(Page& page, const Inspection& inspection, const Report& 
 void write_core_verdict(Page& page, const Inspection& inspection, const Report& names) {
   const CoreDump core = inspection.core.value_or(CoreDump{});
   for (const auto& [thread, busy] : core.busy_loops) {
+    const std::string place = busy.is_between_ticks ? ", between ticks of " : ", in ";
     page.paragraph("BUSY: ", Tone::warning,
                    fmt::format("{} was {}{}", loop_title(thread, names), activity_text(busy),
-                               busy.culprit ? ", in " + culprit_text(*busy.culprit, frame_text) : ""),
+                               busy.culprit ? place + culprit_text(*busy.culprit, frame_text) : ""),
                    Tone::strong);
   }
-  if (core.busy_loops.empty())
+  const auto& pools = inspection.status.pools;
+  const bool is_backed_up = !pools.empty() && pools.front().queued > 0;
+  if (is_backed_up) page.paragraph("JOBS WAITING: ", Tone::warning, pool_text(pools.front()), Tone::strong);
+  if (core.busy_loops.empty() && !is_backed_up)
     page.paragraph("IDLE: ", Tone::good, "every loop was waiting for events", Tone::strong);
   page.paragraph(
       "Note: ", Tone::warning,

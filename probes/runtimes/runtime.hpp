@@ -84,6 +84,8 @@ class LoopReader {
   virtual std::optional<NextTimer> next_timer() { return std::nullopt; }
   /// The function that waits for the newest job, as `read_callback` takes it. Null if that is not known.
   virtual Address newest_job_callback() { return {}; }
+  /// For a thread that stands still between two ticks, as `stack` shows: the next one's function, likewise.
+  virtual Address next_tick(const Snapshot& /*taken*/, const trace::Stack& /*stack*/) { return {}; }
   /// One frame, or none if the function cannot be named.
   virtual StackReading read_callback(Address callback) = 0;
   /// What, other than a ready descriptor, keeps the poll from sleeping. Empty when there is nothing.

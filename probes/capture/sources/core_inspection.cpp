@@ -11,6 +11,12 @@
 namespace loopscope::probes {
 namespace {
 
+std::optional<trace::Culprit> culprit_in(const trace::Stack& stack) {
+  trace::CulpritVote vote;
+  vote.add(stack, trace::Duration(1));
+  return vote.winner();
+}
+
 void add_loop(trace::Inspection& inspection, trace::CoreDump& dump, CoreProcess& process, pid_t tid,
               LoopReader& reader) {
   const auto reading = reader.read();
@@ -32,10 +38,14 @@ void add_loop(trace::Inspection& inspection, trace::CoreDump& dump, CoreProcess&
   const Snapshot taken = reader.snapshot(process.core().threads.at(tid).registers);
   if (const auto ticks = taken.tick_depth()) loop.depths[QUEUE_NEXT_TICK] = ticks;
   const StackReading stack = reader.read_stack(taken);
-  trace::CulpritVote vote;
-  vote.add(inspection.busy_stacks[thread] = stack.stack(), trace::Duration(1));
+  const trace::Stack& frames = inspection.busy_stacks[thread] = stack.stack();
   trace::CoreDump::BusyLoop& busy =
-      dump.busy_loops[thread] = {.activity = stack.activity, .culprit = vote.winner()};
+      dump.busy_loops[thread] = {.activity = stack.activity, .culprit = culprit_in(frames)};
+  // A chain of short ticks spends most of its time in the runtime's code between them.
+  if (const Address tick = busy.culprit ? Address{} : reader.next_tick(taken, frames)) {
+    busy.culprit = culprit_in(reader.read_callback(tick).stack());
+    busy.is_between_ticks = busy.culprit.has_value();
+  }
   if (sleep->syscall < 0) return;
   busy.blocked = describe_sleep(process, *sleep);
   // Waiting for the collector's other threads is garbage collection too.

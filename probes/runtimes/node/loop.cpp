@@ -4,9 +4,11 @@
 
 #include "probes/runtimes/languages.h"
 #include "probes/runtimes/libuv/keepers.hpp"
+#include "probes/runtimes/node/ticks.hpp"
 #include "probes/runtimes/node/timers.hpp"
 #include "probes/runtimes/sourcemap/loader.hpp"
 #include "trace/error.hpp"
+#include "trace/runtimes/vocabulary.hpp"
 
 namespace loopscope::probes::node {
 namespace {
@@ -92,6 +94,11 @@ tick_queue_reading Loop::read_ticks() const {
   return reading;
 }
 
+bool Loop::is_in_microtask() const {
+  return library().memory().get<std::uint8_t>(environment_->microtask_queue +
+                                              build_->layout.microtasks.is_running) == 1;
+}
+
 QueueDepths Loop::depths() {
   QueueDepths depths = libuv::Loop::depths();
   depths[QUEUE_TIMERS].reset();
@@ -119,7 +126,7 @@ void Loop::read_progress(trace::StallSample& sample, bool is_new_stall) {
   const tick_queue_reading ticks = read_ticks();
   if (ticks.has_position) sample.tick_mark = ticks.position;
   sample.microtasks_run = memory.get<std::uint64_t>(environment_->microtask_queue + fields.finished_count);
-  sample.in_microtask = memory.get<std::uint8_t>(environment_->microtask_queue + fields.is_running) == 1;
+  sample.in_microtask = is_in_microtask();
 
   const auto ids = memory.get<AsyncIds>(environment_->async_ids);
   // Every tick takes an async id, as do timers and requests.
@@ -167,6 +174,16 @@ Address Loop::newest_job_callback() {
   const v8::Heap heap(memory, build_->layout);
   const v8::Value callback = newest_request_callback(heap, *build_->requests, environment_->address);
   return {v8::shared_info_of(heap, callback).bits};
+}
+
+Address Loop::next_tick(const Snapshot& taken, const trace::Stack& stack) {
+  // That function goes on to the microtasks and the rejections, with its last tick still in its frame.
+  if (!environment_ || std::ranges::count(stack, "processTicksAndRejections", &trace::Frame::function) == 0 ||
+      is_in_microtask() || std::ranges::any_of(stack, trace::handles_rejections))
+    return {};
+  const CachedMemory memory(library().memory());
+  const v8::Heap heap(memory, build_->layout);
+  return {callback_of_next_tick(heap, environment_->addresses.ticks, taken).bits};
 }
 
 std::vector<trace::Keeper> Loop::timers() {

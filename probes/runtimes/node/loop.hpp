@@ -24,6 +24,7 @@ class Loop final : public libuv::Loop {
   StackReading read_stack(const Snapshot& taken) override;
   std::optional<NextTimer> next_timer() override;
   Address newest_job_callback() override;
+  Address next_tick(const Snapshot& taken, const trace::Stack& stack) override;
   std::string what_keeps_it_awake() override;
   std::optional<std::vector<trace::Keeper>> keepers() override;
   loop_addresses addresses() override;
@@ -33,6 +34,7 @@ class Loop final : public libuv::Loop {
   void search_for_environment();
   std::vector<trace::Keeper> timers();
   tick_queue_reading read_ticks() const;
+  bool is_in_microtask() const;
 
   const Build* build_;  ///< null when there is no Environment to look for
   std::optional<v8::Frames> frames_;
