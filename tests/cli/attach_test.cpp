@@ -1,7 +1,7 @@
 // `record -p`, and the ways in which a recording ends.
 #include <csignal>
 
-#include "tests/cli/fixture.hpp"
+#include "tests/support/fixture.hpp"
 
 namespace loopscope::testing_support {
 namespace {

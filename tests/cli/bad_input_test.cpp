@@ -1,5 +1,5 @@
 // Each bad input gets its exit status, and a message that names the fault.
-#include "tests/cli/fixture.hpp"
+#include "tests/support/fixture.hpp"
 
 namespace loopscope::testing_support {
 namespace {

@@ -1,7 +1,7 @@
 // Whatever happens to loopscope, the target runs on, and no finding is made up.
 #include <csignal>
 
-#include "tests/cli/fixture.hpp"
+#include "tests/support/fixture.hpp"
 
 namespace loopscope::testing_support {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <csignal>
 
-#include "tests/cli/fixture.hpp"
+#include "tests/support/fixture.hpp"
 
 namespace loopscope::testing_support {
 namespace {

@@ -1,7 +1,7 @@
 // inspect and top.
 #include <csignal>
 
-#include "tests/cli/fixture.hpp"
+#include "tests/support/fixture.hpp"
 
 namespace loopscope::testing_support {
 namespace {

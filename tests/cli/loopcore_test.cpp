@@ -5,7 +5,7 @@
 #include <map>
 #include <numeric>
 
-#include "tests/cli/fixture.hpp"
+#include "tests/support/fixture.hpp"
 
 namespace loopscope::testing_support {
 namespace {

@@ -1,7 +1,7 @@
 // Programs as Debian ships them: on its stripped libuv, or on an epoll loop of their own.
 #include <csignal>
 
-#include "tests/cli/fixture.hpp"
+#include "tests/support/fixture.hpp"
 
 namespace loopscope::testing_support {
 namespace {

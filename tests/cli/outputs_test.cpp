@@ -1,7 +1,7 @@
 // What `record`, `report` and `export` write about a real process.
 #include <algorithm>
 
-#include "tests/cli/fixture.hpp"
+#include "tests/support/fixture.hpp"
 
 namespace loopscope::testing_support {
 namespace {

@@ -1,7 +1,7 @@
 // Names and lines, checked against what V8 and a compiler's source map say.
 #include <csignal>
 
-#include "tests/cli/fixture.hpp"
+#include "tests/support/fixture.hpp"
 #include "trace/recording/reader.hpp"
 
 namespace loopscope::testing_support {

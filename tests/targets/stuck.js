@@ -18,6 +18,12 @@ function heartbeat() {}
 
 const ways = {
   ticks: () => setImmediate(requeue),
+  // The first tick is all Node's own code, so none of this file's is on the stack.
+  between_ticks() {
+    process.nextTick(fs.readSync, 0, Buffer.alloc(1));
+    process.nextTick(heartbeat);
+    say('stuck');
+  },
   syscall: readOrders,
   worker: () => new Worker(__filename),
   pool() {

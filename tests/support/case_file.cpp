@@ -1,4 +1,4 @@
-#include "tests/cli/case_file.hpp"
+#include "tests/support/case_file.hpp"
 
 #include <cmath>
 #include <fstream>

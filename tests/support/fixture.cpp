@@ -1,4 +1,4 @@
-#include "tests/cli/fixture.hpp"
+#include "tests/support/fixture.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

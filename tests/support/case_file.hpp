@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tests/cli/fixture.hpp"
+#include "tests/support/fixture.hpp"
 
 namespace loopscope::testing_support {
 
