@@ -59,7 +59,7 @@ trace::Inspection inspect_live(Targets& targets) {
   throw Error(
       tracer.has_targets()
           ? "no event loop is running there now. To wait for one to start, use: loopscope record -p PID"
-          : "the process ended during the look.");
+          : "the process ended while it was being inspected.");
 }
 
 int inspect(InspectSettings& settings) {

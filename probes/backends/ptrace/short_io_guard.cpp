@@ -8,7 +8,7 @@
 namespace loopscope::probes::ptrace {
 namespace {
 
-constexpr std::chrono::milliseconds lately(50);
+constexpr std::chrono::milliseconds recent_window(50);
 
 }  // namespace
 
@@ -29,7 +29,7 @@ bool ShortIoGuard::is_running() {
 
 bool ShortIoGuard::is_mostly_in_kernel() {
   const Ticks now = ticks();
-  if (now.at - newer_.at > lately) older_ = std::exchange(newer_, now);
+  if (now.at - newer_.at > recent_window) older_ = std::exchange(newer_, now);
   return now.user - older_.user <= now.system - older_.system;
 }
 
@@ -48,10 +48,11 @@ bool ShortIoGuard::has_suspicious_sleeps() {
     sleeps = has_slept();
   }
   checks_with_sleeps_ = sleeps ? checks_with_sleeps_ + 1 : 0;
-  constexpr int patience = 6;
-  if (checks_with_sleeps_ < patience) return checks_with_sleeps_ > 0;
-  // There is no calm to wait for, so it depends on what the thread sleeps in.
-  checks_with_sleeps_ = patience;
+  constexpr int most_deferrals = 6;
+  if (checks_with_sleeps_ < most_deferrals) return checks_with_sleeps_ > 0;
+  // A thread that never stops sleeping would never be sampled. So it is stopped if its sleeps were seen, and
+  // none was a read or a write: a futex or a nanosleep restarts unharmed.
+  checks_with_sleeps_ = most_deferrals;
   return !was_seen_asleep_ || last_transfer_.has_value();
 }
 
@@ -61,7 +62,7 @@ bool ShortIoGuard::may_be_under_way(bool is_spinning) {
 }
 
 bool ShortIoGuard::has_slept_in_one_lately() const {
-  return last_transfer_ && Clock::now() - *last_transfer_ < lately;
+  return last_transfer_ && Clock::now() - *last_transfer_ < recent_window;
 }
 
 }  // namespace loopscope::probes::ptrace

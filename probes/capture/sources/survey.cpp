@@ -1,7 +1,6 @@
 #include "probes/capture/sources/survey.hpp"
 
-#include <fmt/core.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include "probes/process/live/live_process.hpp"
 #include "probes/runtimes/known.hpp"
@@ -21,10 +20,10 @@ Survey survey(const std::vector<pid_t>& pids) {
   // Processes share most of their files, and each is parsed only once for as long as it is held.
   std::set<std::shared_ptr<const ElfFile>> files;
   for (const pid_t pid : pids) {
-    struct stat status {};
     // Kernel threads and zombies have no command line.
     if (pid == ::getpid() || command_line_of(pid).empty()) continue;
-    if (::stat(fmt::format("/proc/{}", pid).c_str(), &status) != 0) continue;
+    const auto owner = owner_of(pid);
+    if (!owner) continue;
     const auto process = std::make_shared<LiveProcess>(pid);
     const Process::Access access = process->open_image();
     if (access == Process::Access::denied) ++found.unreadable;
@@ -32,7 +31,7 @@ Survey survey(const std::vector<pid_t>& pids) {
     if (!runtime) continue;
     for (auto& file : runtime->files()) files.insert(std::move(file));
     if (const std::size_t loops = find_all_loops(*process, *runtime).size())
-      found.processes.push_back({pid, status.st_uid, runtime->describe(), loops});
+      found.processes.push_back({pid, *owner, runtime->describe(), loops});
   }
   return found;
 }

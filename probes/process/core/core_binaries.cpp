@@ -49,8 +49,8 @@ void check_build(const Descriptor& file, const FirstPage& dumped, const std::str
 
 /// The kernel marks the path of a file that was replaced or removed while the process ran.
 std::string without_deleted_mark(const std::string& path) {
-  constexpr std::string_view mark = " (deleted)";
-  return path.ends_with(mark) ? path.substr(0, path.size() - mark.size()) : path;
+  constexpr std::string_view suffix = " (deleted)";
+  return path.ends_with(suffix) ? path.substr(0, path.size() - suffix.size()) : path;
 }
 
 std::string executable_of(const CoreFile& core) {

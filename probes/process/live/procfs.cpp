@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <ctime>
@@ -110,6 +111,12 @@ Address main_stack_top(pid_t pid) {
 bool is_stopped(pid_t pid) {
   const std::string stat = read_proc_file(pid, "stat");
   return stat.substr(stat.rfind(')') + 1).starts_with(" T");
+}
+
+std::optional<uid_t> owner_of(pid_t pid) {
+  struct stat status {};
+  if (::stat(fmt::format("/proc/{}", pid).c_str(), &status) != 0) return std::nullopt;
+  return status.st_uid;
 }
 
 std::vector<pid_t> all_processes() { return ids_in("/proc"); }

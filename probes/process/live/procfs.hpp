@@ -20,6 +20,7 @@ std::optional<std::uint64_t> stat_field(trace::ThreadId thread, int field);
 Address main_stack_top(pid_t pid);
 /// By SIGSTOP or Ctrl-Z.
 bool is_stopped(pid_t pid);
+std::optional<uid_t> owner_of(pid_t pid);
 std::vector<pid_t> all_processes();
 std::optional<pid_t> parent_of(pid_t id);
 /// The oldest first. It reads every process of the host, since not every kernel lists a process's children.
