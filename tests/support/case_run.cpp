@@ -6,9 +6,13 @@ namespace loopscope::testing_support {
 namespace {
 
 /// These have no tape: it would be too large, or the case is about not harming the target.
-constexpr std::array only_live{"syscalls_are_undisturbed.ptrace"};
+constexpr std::array only_live{"native_spin_on_descriptor.phases", "quiet_file_reader.phases",
+                               "spin_on_immediates.phases",        "quiet_large_pages.phases",
+                               "syscalls_are_undisturbed.phases",  "syscalls_are_undisturbed.ptrace"};
 /// These are traced live as well, for the eBPF programs, which a replay does not run.
-constexpr std::array also_live{"tick_countdown.phases"};
+constexpr std::array also_live{"agrees_with_node.callbacks", "depths_in_node.phases",
+                               "pool_origins.phases",        "pool_work_kinds.phases",
+                               "tick_countdown.sample",      "tick_in_worker.phases"};
 
 std::vector<CaseRun> all_case_runs() {
   std::vector<CaseRun> runs;
