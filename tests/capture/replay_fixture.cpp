@@ -39,9 +39,11 @@ std::string with_neutral_paths(const std::string& text) {
 
 void save_tape(const std::string& name, const Json& tape) {
   constexpr int level = 19;
+  constexpr std::size_t largest_tape = 100'000;
   const std::string text = tape.dump();
   std::string packed(ZSTD_compressBound(text.size()), '\0');
   packed.resize(ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), level));
+  ASSERT_LT(packed.size(), largest_tape) << "too large to keep: list this run in only_live";
   std::ofstream(tape_path(name), std::ios::binary) << packed;
 }
 

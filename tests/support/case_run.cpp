@@ -8,7 +8,8 @@ namespace {
 /// These have no tape: it would be too large, or the case is about not harming the target.
 constexpr std::array only_live{"native_spin_on_descriptor.phases", "quiet_file_reader.phases",
                                "spin_on_immediates.phases",        "quiet_large_pages.phases",
-                               "syscalls_are_undisturbed.phases",  "syscalls_are_undisturbed.ptrace"};
+                               "syscalls_are_undisturbed.phases",  "syscalls_are_undisturbed.ptrace",
+                               "woken_by_empty_reads.phases"};
 /// These are traced live as well, for the eBPF programs, which a replay does not run.
 constexpr std::array also_live{"agrees_with_node.callbacks", "depths_in_node.phases",
                                "pool_origins.phases",        "pool_work_kinds.phases",

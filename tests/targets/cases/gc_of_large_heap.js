@@ -5,8 +5,16 @@
 // expect: /finding/time/native_ms in 0..60
 const { deadline, onceRunning } = require('../common');
 
-const kept = Array.from({ length: 500_000 }, (_, id) => ({ id, tags: [id] }));
+const kept = [];
 
-onceRunning(() => {
+// In steps, since building it at once would be a stall of its own.
+function grow() {
+  for (let count = 0; count < 25_000; count++) kept.push({ id: kept.length, tags: [count] });
+  setTimeout(kept.length < 500_000 ? grow : collect, 5);
+}
+
+function collect() {
   for (const passed = deadline(400); !passed() && kept.length > 0; ) globalThis.gc();
-});
+}
+
+onceRunning(grow);
