@@ -98,10 +98,10 @@ TEST_F(Core, NamesTheFunctionThatIsStuckInTicks) {
   EXPECT_EQ(found.at("core").at("signal"), nullptr);
 }
 
-TEST_F(Core, NamesTheNextTickWhenNoneIsOnTheStack) {
-  const Json busy = main_loop(inspect_node("between_ticks", is_read)).at("busy");
-  EXPECT_EQ(busy.at("between_ticks"), true);
-  EXPECT_EQ(place_of(busy.at("culprit")), "heartbeat stuck.js:17");
+TEST_F(Core, DoesNotBlameATickThatOnlyWaits) {
+  const Json busy = main_loop(inspect_node("builtin_tick", is_read)).at("busy");
+  EXPECT_EQ(busy.at("between_ticks"), false);
+  EXPECT_EQ(busy.at("culprit"), nullptr);
 }
 
 TEST_F(Core, NamesTheFunctionThatSleepsInASyscall) {

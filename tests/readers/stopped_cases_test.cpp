@@ -36,7 +36,7 @@ Json frames_json(const trace::Stack& stack) {
   constexpr std::array owners{"user", "dependency", "runtime"};
   Json frames = Json::array();
   for (const trace::Frame& frame : stack) {
-    frames.push_back({{"function", frame.function},
+    frames.push_back({{"function", trace::name_of(frame)},
                       {"file", frame.file},
                       {"line", frame.line},
                       {"column", frame.column},
@@ -61,7 +61,10 @@ std::vector<Json> stacks_of(probes::Process& process, probes::Runtime& runtime) 
   std::vector<Json> stacks;
   for (const pid_t tid : process.threads()) {
     const auto loop = runtime.find_loop(tid);
-    if (!loop || !loop->read()) continue;
+    const auto reading = loop ? loop->read() : std::nullopt;
+    if (!reading) continue;
+    // A stop would start the poll's timeout anew, so the loop would never get to its timer.
+    if (const auto sleep = process.sleep_of(tid); sleep && sleep->epoll_fd() == reading->epoll_fd) continue;
     const probes::ptrace::Stop stop(tid);
     if (stop.result() == probes::ptrace::Stop::Result::stopped)
       stacks.push_back(frames_json(loop->read_stack(loop->snapshot(stop.registers())).stack()));
@@ -97,6 +100,28 @@ TEST_P(StoppedCase, ShowsItsCulprit) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, StoppedCase, ::testing::ValuesIn(naming_cases()));
+
+using StoppedTicks = CommandLineTest;
+
+TEST_F(StoppedTicks, TheNextTickIsNamedWhenNoneIsOnTheStack) {
+  Process target(in_folder({node(), script("stuck.js"), "ticks"}));
+  target.wait_for_out("stuck");
+  const auto runtime = probes::recognise(std::make_shared<probes::LiveProcess>(target.pid()));
+  const auto loop = runtime->find_loop(target.pid());
+  ASSERT_TRUE(loop && loop->read());
+  trace::Stack next;
+  const auto is_between_ticks = [&] {
+    const probes::ptrace::Stop stop(target.pid());
+    const probes::Snapshot taken = loop->snapshot(stop.registers());
+    const trace::Stack stack = loop->read_stack(taken).stack();
+    if (std::ranges::count(stack, trace::Frame::Owner::user, &trace::Frame::owner) != 0) return false;
+    next = loop->read_callback(loop->next_tick(taken, stack)).stack();
+    return !next.empty();
+  };
+  eventually(is_between_ticks, [] { return "a stop between two ticks"; });
+  EXPECT_EQ(next.front().function, "requeue");
+  EXPECT_EQ(next.front().line, 11);
+}
 
 }  // namespace
 }  // namespace loopscope::testing_support

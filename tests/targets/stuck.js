@@ -19,7 +19,7 @@ function heartbeat() {}
 const ways = {
   ticks: () => setImmediate(requeue),
   // The first tick is all Node's own code, so none of this file's is on the stack.
-  between_ticks() {
+  builtin_tick() {
     process.nextTick(fs.readSync, 0, Buffer.alloc(1));
     process.nextTick(heartbeat);
     say('stuck');
