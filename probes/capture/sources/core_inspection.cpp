@@ -93,8 +93,8 @@ trace::Inspection inspect_core(const std::filesystem::path& path, const CoreSurr
                     fmt::join(status.notes, " ")));
   }
   // Ids wrap around.
-  std::ranges::stable_partition(status.loops,
-                                [&](const trace::LoopStatus& loop) { return loop.totals.thread.tid == pid; });
+  std::stable_partition(status.loops.begin(), status.loops.end(),
+                        [&](const trace::LoopStatus& loop) { return loop.totals.thread.tid == pid; });
   inspection.core = std::move(dump);
   return inspection;
 }
