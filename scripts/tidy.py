@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-BPF_FLAGS = ("-target", "bpf", "-O2", "-D__TARGET_ARCH_x86", f"-I{ROOT}",
+BPF_FLAGS = ("-target", "bpf", "-O2", f"-D__{os.uname().machine}__", f"-I{ROOT}",
              f"-I/usr/include/{sysconfig.get_config_var('MULTIARCH')}")
 # Addresses in the traced process reach a BPF program as integers.
 BPF_CHECKS = "-performance-no-int-to-ptr"

@@ -31,7 +31,7 @@ bool Target::try_to_trace(Instant followed_since) {
     // Many programs pass through this state as they start.
     if (attempts_.age(now) > std::chrono::seconds(1))
       session_.note_once(
-          "An epoll loop that is not libuv's or loopcore's can be traced only with eBPF. Use sudo to include "
+          "An epoll loop of no known runtime can be traced only with eBPF. Use sudo to include "
           "those.");
     return false;
   }

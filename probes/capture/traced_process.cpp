@@ -131,7 +131,8 @@ void TracedProcess::poll() {
   for (auto& [tid, loop] : loops_) {
     if (!loop.poll()) ending_.push_back(tid);
     if (loop.take_disorder() && probes_)
-      fall_back_to_sampling("its libuv is stripped, and the probes saw the phases in the wrong order");
+      fall_back_to_sampling(
+          "the code of its loop is stripped, and the probes saw the phases in the wrong order");
   }
   adapt_detail(session_.host.now());
   if (auto pool = runtime_->read_pool(session_.host.now())) emit(session_.host.now(), 0, std::move(*pool));

@@ -33,7 +33,9 @@ class Core : public CommandLineTest {
         [] { return "the target to sleep"; });
   }
   static bool is_poll(const probes::Sleep& sleep) { return sleep.epoll_fd().has_value(); }
-  static bool is_read(const probes::Sleep& sleep) { return sleep.syscall == SYS_read; }
+  static bool is_read_of_stdin(const probes::Sleep& sleep) {
+    return sleep.syscall == SYS_read && sleep.arguments[0] == 0;
+  }
 
   /// `main_sleep` is where its main thread ends up, if that is asleep.
   Json inspect_node(const std::string& way, bool (*main_sleep)(const probes::Sleep&) = nullptr) const {
@@ -50,8 +52,7 @@ class Core : public CommandLineTest {
   void dump_native() const {
     fs::copy_file(program("asleep_in_timer"), copy_);
     const Process target(in_folder({copy_}));
-    wait_for_sleep(target,
-                   [](const probes::Sleep& sleep) { return is_read(sleep) && sleep.arguments[0] == 0; });
+    wait_for_sleep(target, is_read_of_stdin);
     dump(target);
   }
 
@@ -99,13 +100,13 @@ TEST_F(Core, NamesTheFunctionThatIsStuckInTicks) {
 }
 
 TEST_F(Core, DoesNotBlameATickThatOnlyWaits) {
-  const Json busy = main_loop(inspect_node("builtin_tick", is_read)).at("busy");
+  const Json busy = main_loop(inspect_node("builtin_tick", is_read_of_stdin)).at("busy");
   EXPECT_EQ(busy.at("between_ticks"), false);
   EXPECT_EQ(busy.at("culprit"), nullptr);
 }
 
 TEST_F(Core, NamesTheFunctionThatSleepsInASyscall) {
-  const Json loop = main_loop(inspect_node("syscall", is_read));
+  const Json loop = main_loop(inspect_node("syscall", is_read_of_stdin));
   EXPECT_EQ(loop.at("phase"), "timers");
   EXPECT_EQ(loop.at("busy").at("activity"), "asleep");
   EXPECT_EQ(loop.at("busy").at("syscall"), "read");
@@ -174,10 +175,33 @@ TEST_F(Core, RefusesOneOfAnotherCpu) {
   EXPECT_THAT(refusal(), HasSubstr("the core of another kind of CPU"));
 }
 
+TEST_F(Core, RefusesOneThatClaimsEndlessNotes) {
+  dump_native();
+  constexpr std::uint64_t claimed = 200 << 20;
+  fs::resize_file(core_, 2 * claimed);
+  // gcore's first segment holds the notes.
+  std::fstream(core_)
+      .seekp(sizeof(Elf64_Ehdr) + offsetof(Elf64_Phdr, p_filesz))
+      .write(reinterpret_cast<const char*>(&claimed), sizeof claimed);
+  EXPECT_THAT(refusal(), HasSubstr("is damaged"));
+}
+
+TEST_F(Core, NamesTheSignalInOneThatTheKernelWrote) {
+  std::string pattern;
+  std::ifstream("/proc/sys/kernel/core_pattern") >> pattern;
+  if (pattern != "core") GTEST_SKIP() << "this kernel does not write cores to ./core";
+  Process target(in_folder({"prlimit", "--core=unlimited", program("asleep_in_timer")}));
+  wait_for_sleep(target, is_read_of_stdin);
+  target.signal(SIGABRT);
+  target.wait_for_exit();
+  // It may have added the process's id to the name.
+  fs::rename(*fs::directory_iterator(folder_.path()), core_);
+  EXPECT_THAT(text(), AllOf(HasSubstr("SIGABRT"), HasSubstr("in wait_for_orders")));
+}
+
 TEST_F(Core, RefusesOneWithNoLoop) {
   const Process target(in_folder({"cat"}));
-  wait_for_sleep(target,
-                 [](const probes::Sleep& sleep) { return is_read(sleep) && sleep.arguments[0] == 0; });
+  wait_for_sleep(target, is_read_of_stdin);
   dump(target);
   EXPECT_THAT(refusal(), AllOf(HasSubstr("(cat)"), HasSubstr("shows no event loop")));
 }

@@ -65,7 +65,7 @@ void Channel::sample(const std::optional<SamplingOrder>& order, Instant now) {
       order->purpose != SamplingOrder::Purpose::profile && before && before->purpose != order->purpose;
   if (clock_ && is_urgent) change_period(clock_, draw_period());
   if (clock_ || !clock_attempts_.is_due(now)) return;
-  clock_reading_ = {};
+  clock_reading_.reset();
   clock_ = kernel_.start_snapshots(tid_, draw_period());
   if (clock_) {
     clock_attempts_ = Backoff(now);
@@ -79,7 +79,8 @@ trace::Duration Channel::on_clock(trace::Duration reading) {
   constexpr int snapshots_per_draw = 16;
   if (clock_ && order_ && (++snapshots_since_draw_ == snapshots_per_draw || drawn_around_ != order_->period))
     change_period(clock_, draw_period());
-  return reading - std::exchange(clock_reading_, reading);
+  // The first may be from the clock of a channel that this one has replaced.
+  return reading - std::exchange(clock_reading_, reading).value_or(reading);
 }
 
 }  // namespace loopscope::probes::bpf

@@ -27,7 +27,7 @@ class Channel final : public LoopChannel {
   std::optional<int> ready_descriptor() override;
   void sample(const std::optional<SamplingOrder>& order, Instant now) override;
 
-  /// Call it for each snapshot, with its clock's reading. Gives the time since the one before.
+  /// Call it for each snapshot, with its clock's reading. Returns the time since the one before, or 0.
   trace::Duration on_clock(trace::Duration reading);
 
  private:
@@ -44,7 +44,7 @@ class Channel final : public LoopChannel {
   std::optional<SamplingOrder> order_;
   Descriptor clock_;
   Backoff clock_attempts_{Clock::now()};
-  trace::Duration clock_reading_{};
+  std::optional<trace::Duration> clock_reading_;
   trace::Duration drawn_around_{};  ///< the mean of the clock's random period
   int snapshots_since_draw_ = 0;
 };

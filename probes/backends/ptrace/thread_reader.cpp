@@ -76,7 +76,8 @@ std::optional<Stop::Result> ThreadReader::read(const Sampler::Order& order, Take
   const Stop::Result result = read_stopped(order.addresses, out);
   ++stop_count_;
   constexpr int remembered_stops = 16;
-  out.cost = usual_stop_ += (Clock::now() - began - usual_stop_) / remembered_stops;
+  averaged_stops_ = std::min(averaged_stops_ + 1, remembered_stops);
+  out.cost = usual_stop_ += (Clock::now() - began - usual_stop_) / averaged_stops_;
   return result;
 }
 

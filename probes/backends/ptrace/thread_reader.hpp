@@ -32,7 +32,8 @@ class ThreadReader {
 
   trace::ThreadId thread_;
   std::atomic<std::uint64_t>& stop_count_;
-  trace::Duration usual_stop_{};
+  trace::Duration usual_stop_{};  ///< a moving average
+  int averaged_stops_ = 0;
   ProcessMemory live_;
   PageCache memory_;
   ShortIoGuard transfers_;

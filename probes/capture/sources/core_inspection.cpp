@@ -86,11 +86,10 @@ trace::Inspection inspect_core(const std::filesystem::path& path, const CoreSurr
     std::ranges::move(runtime->take_notes(), std::back_inserter(status.notes));
   }
   if (status.loops.empty()) {
-    throw Error(
-        fmt::format("{} is the core of process {} ({}), and shows no event loop. A core shows those that a "
-                    "known runtime runs, but not a bare epoll loop.{}{}",
-                    path.string(), pid, process->command_line(), status.notes.empty() ? "" : " ",
-                    fmt::join(status.notes, " ")));
+    if (status.notes.empty())
+      status.notes = {"A core shows those that a known runtime runs, but not a bare epoll loop."};
+    throw Error(fmt::format("{} is the core of process {} ({}), and shows no event loop. {}", path.string(),
+                            pid, process->command_line(), fmt::join(status.notes, " ")));
   }
   // Ids wrap around.
   std::stable_partition(status.loops.begin(), status.loops.end(),

@@ -47,8 +47,8 @@ void check_build(const Descriptor& file, const FirstPage& dumped, const std::str
   }
 }
 
-/// The kernel marks the path of a file that was replaced or removed while the process ran.
-std::string without_deleted_mark(const std::string& path) {
+/// The kernel adds this to the path of a file that was replaced or removed while the process ran.
+std::string without_deleted_suffix(const std::string& path) {
   constexpr std::string_view suffix = " (deleted)";
   return path.ends_with(suffix) ? path.substr(0, path.size() - suffix.size()) : path;
 }
@@ -87,7 +87,7 @@ CoreBinaries::CoreBinaries(const CoreFile& core, const CoreSurroundings& surroun
     const bool is_executable = mapping.path == executable;
     const bool is_replaced = is_executable && !surroundings.executable.empty();
     const std::string path = is_replaced ? std::filesystem::absolute(surroundings.executable).string()
-                                         : without_deleted_mark(mapping.path);
+                                         : without_deleted_suffix(mapping.path);
     const auto dumped = [&] {
       FirstPage page;
       return core.read(mapping.start, page.data(), page.size()) ? std::optional(page) : std::nullopt;
@@ -117,12 +117,12 @@ CoreBinaries::CoreBinaries(const CoreFile& core, const CoreSurroundings& surroun
     // gcore leaves no trace of a mapping that it does not dump, and code is among those.
     const CoreFile::Segment* segment = core.segment_at(mapping.start);
     mapping.executable = segment == nullptr || segment->executable;
-    mapping.path = without_deleted_mark(mapping.path);
+    mapping.path = without_deleted_suffix(mapping.path);
     mappings_.push_back(std::move(mapping));
   }
   if (!unusable.empty()) {
     notes_.push_back(
-        fmt::format("Native frames may be missing, because some libraries cannot be used ({}). Give the "
+        fmt::format("Some libraries cannot be used, so loops or frames in them are missing ({}). Give the "
                     "files of the process's machine or container with --root FOLDER.",
                     some_of(unusable)));
   }

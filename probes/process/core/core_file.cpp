@@ -69,6 +69,9 @@ CoreFile::CoreFile(const std::filesystem::path& path)
 
   elf_version(EV_CURRENT);
   const ElfHandle elf(elf_begin(file_.get(), ELF_C_READ, nullptr), elf_end);
+  // libelf holds all notes in memory. A thread's take up to 12 KB.
+  constexpr std::uint64_t max_note_bytes = 128 << 20;
+  std::uint64_t note_bytes = 0;
   for (const GElf_Phdr& each : program_headers(elf.get(), name, size)) {
     if (each.p_type == PT_LOAD) {
       const Address start{each.p_vaddr};
@@ -76,6 +79,9 @@ CoreFile::CoreFile(const std::filesystem::path& path)
                            each.p_offset, (each.p_flags & PF_X) != 0});
     }
     if (each.p_type != PT_NOTE) continue;
+    note_bytes += each.p_filesz;
+    if (note_bytes > max_note_bytes)
+      throw Error(fmt::format("{} is damaged: it claims over {} MB of notes.", name, max_note_bytes >> 20));
     Elf_Data* notes =
         elf_getdata_rawchunk(elf.get(), static_cast<std::int64_t>(each.p_offset), each.p_filesz, ELF_T_NHDR);
     GElf_Nhdr note;
@@ -111,7 +117,7 @@ void CoreFile::read_note(std::uint32_t type, std::span<const std::byte> content)
     for (std::size_t at = 0; const auto entry = item_at<Elf64_auxv_t>(content, at); at += sizeof *entry)
       auxiliary_[entry->a_type] = {entry->a_un.a_val};
   }
-  if (type == NT_FILE) read_mapped_files(content);
+  if (type == NT_FILE && mapped_files.empty()) read_mapped_files(content);
 }
 
 /// A count and a unit for offsets, then each mapping's start, end and offset, and then their paths.

@@ -58,7 +58,8 @@ Address CoreProcess::stack_top(pid_t tid) const {
   // The kernel puts its random bytes above the main thread's frames. libc puts another's descriptor above
   // its.
   const Address top = tid == pid() ? core_.auxiliary(AT_RANDOM) : thread->second.thread_pointer;
-  return top - top.value % word_size;
+  const Address aligned = top - top.value % word_size;
+  return may_be_pointer(aligned) ? aligned : Address{};
 }
 
 std::optional<Sleep> CoreProcess::sleep_of(pid_t tid) {
