@@ -11,7 +11,8 @@ v8::Value property_of(const v8::Heap& heap, v8::Value object, std::string_view n
 }
 
 v8::Value callback_of_tick(const v8::Heap& heap, v8::Value candidate) {
-  return heap.find_property(candidate, "args") ? property_of(heap, candidate, "callback") : v8::Value{};
+  return heap.added_property(candidate, "args").is_object() ? heap.added_property(candidate, "callback")
+                                                            : v8::Value{};
 }
 
 constexpr int array_elements = 2 * word_size;
