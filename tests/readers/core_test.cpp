@@ -86,7 +86,9 @@ std::string place_of(const Json& frame) {
 
 Arguments places_in(const Json& loop) {
   Arguments places{place_of(loop.at("busy").at("culprit"))};
-  for (const Json& frame : loop.at("stack")) places.push_back(place_of(frame));
+  for (const Json& frame : loop.at("stack")) {
+    if (frame.at("owner") == "user") places.push_back(place_of(frame));
+  }
   return places;
 }
 
