@@ -31,8 +31,7 @@ bool Target::try_to_trace(Instant followed_since) {
     // Many programs pass through this state as they start.
     if (attempts_.age(now) > std::chrono::seconds(1))
       session_.note_once(
-          "An epoll loop of no known runtime can be traced only with eBPF. Use sudo to include "
-          "those.");
+          "An epoll loop of no known runtime can be traced only with eBPF. Use sudo to include those.");
     return false;
   }
   if ((is_launcher_ = runtime_->is_launcher())) {
