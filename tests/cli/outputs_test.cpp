@@ -16,12 +16,11 @@ class Outputs : public TracingTest {
     return outcome;
   }
 
-  /// The events of trace.json whose type is one of `types`, and which last at least `least_us`.
-  std::size_t count_events(std::string_view types, double least_us = 0) const {
+  /// The events of trace.json whose type is one of `types`.
+  std::size_t count_events(std::string_view types) const {
     const Json trace = read_json("trace.json");
     return std::ranges::count_if(trace.at("traceEvents"), [&](const Json& event) {
-      return types.find(event.at("ph").get<std::string>()) != std::string_view::npos &&
-             event.value("dur", least_us) >= least_us;
+      return types.find(event.at("ph").get<std::string>()) != std::string_view::npos;
     });
   }
 
@@ -69,13 +68,15 @@ TEST_F(Outputs, TheChromeTraceHasSlicesCountersAndArrows) {
 
 TEST_F(Outputs, CallbacksDetailAddsASliceForEachCallback) {
   // The case runs 45 immediates of 10 ms, one in each iteration.
-  const auto long_slices_at = [&](const char* detail) {
+  const auto long_callbacks_at = [&](const char* detail) {
     record_case("quiet_chunked_work.js", {"--detail", detail, "--chrome", "trace.json"});
-    return count_events("XB", 10'000);
+    const Json trace = read_json("trace.json");
+    return std::ranges::count_if(trace.at("traceEvents"), [](const Json& event) {
+      return event.value("cat", "") == "callback" && event.value("dur", 0.0) >= 10'000;
+    });
   };
-  const std::size_t at_phases = long_slices_at("phases");
-  EXPECT_GE(at_phases, 45U);
-  EXPECT_GE(long_slices_at("callbacks"), at_phases + 40);
+  EXPECT_EQ(long_callbacks_at("phases"), 0);
+  EXPECT_GE(long_callbacks_at("callbacks"), 45);
 }
 
 TEST_F(Outputs, ARecordingCutShortOpensAsIncomplete) {
