@@ -157,10 +157,20 @@ Json pool_json(const PoolReport& pool) {
           {"work", std::move(work)}};
 }
 
+Json frame_share_json(const FrameShare& part) {
+  Json json = frame_json(part.frame);
+  json["share"] = part.share;
+  return json;
+}
+
+Json heap_json(const HeapUse& heap) { return {{"bytes", heap.bytes}, {"limit_bytes", heap.limit}}; }
+
 Json culprit_json(const Culprit& culprit) {
-  Json json = frame_json(culprit.frame);
-  json["share"] = culprit.share;
+  Json json = frame_share_json({culprit.frame, culprit.share});
   json["caller"] = or_null(culprit.caller, frame_json);
+  json["package"] = text_or_null(culprit.package);
+  json["runners_up"] = array_of(culprit.runners_up, frame_share_json);
+  json["common_caller"] = or_null(culprit.common_caller, frame_share_json);
   return json;
 }
 
@@ -195,6 +205,9 @@ Json pool_evidence(const PoolEvidence& pool) {
           {"max_queue_depth", pool.max_queue_depth},
           {"max_wait_ms", ms(pool.max_wait)},
           {"slow_io_limit", pool.slow_io_limit},
+          {"on_cpu", or_null(pool.on_cpu)},
+          {"waiting_for_cpu", or_null(pool.waiting_for_cpu)},
+          {"blocked", or_null(pool.blocked, blocked_json)},
           {"waiting", array_of(pool.waiting, job_count)},
           {"running", array_of(pool.running, job_count)}};
 }
@@ -217,8 +230,14 @@ Json finding_json(const Finding& finding) {
           {"load", or_null(finding.load, load_json)},
           {"blocked", or_null(finding.blocked, blocked_json)},
           {"cpu_quota", text_or_null(finding.quota)},
+          {"paused_by", text_or_null(finding.paused_by)},
+          {"death", text_or_null(finding.death)},
+          {"heap", or_null(finding.heap, heap_json)},
+          {"origin", name_of(finding.origin)},
+          {"own_share", finding.own_share},
           {"time", or_null(finding.time, time_json)},
           {"culprit", or_null(finding.culprit, culprit_json)},
+          {"call", or_null(finding.call, frame_share_json)},
           {"stack", array_of(finding.stack(), frame_json)},
           {"summary", finding.summary},
           {"advice", finding.advice}};
@@ -229,7 +248,9 @@ Json process_json(const ProcessReport& process) {
           {"command", process.command},
           {"runtime", process.runtime},
           {"version", text_or_null(process.version)},
-          {"detail", name_of(process.detail)}};
+          {"detail", name_of(process.detail)},
+          {"exit_status", or_null(process.exit_status)},
+          {"death", text_or_null(process.death)}};
 }
 
 Json excerpt_json(const Excerpt& excerpt) {

@@ -126,6 +126,8 @@ struct MetricsServer::State final : prometheus::Collectable {
       const Labels labels = with({}, "kind", finding_names[kind]);
       out.counter("findings_total", "Findings, counted as they begin.", labels,
                   static_cast<double>(findings[kind]));
+      out.counter("findings_ignored_total", "Findings that --ignore has left out of the other metrics.",
+                  labels, static_cast<double>(ignored[kind]));
       out.gauge("findings_ongoing", "Findings that have not ended.", labels,
                 static_cast<double>(std::ranges::count(status.ongoing, FindingKind(kind), &Finding::kind)));
     }
@@ -168,7 +170,7 @@ struct MetricsServer::State final : prometheus::Collectable {
     }
   }
 
-  std::array<std::uint64_t, finding_names.size()> findings{};
+  std::array<std::uint64_t, finding_names.size()> findings{}, ignored{};
   std::map<std::uint64_t, std::set<FindingKind>> counted_as;  ///< by the id of an ongoing finding
   Slots<std::int32_t> processes{max_processes};
   Slots<ThreadId> workers{max_workers};
@@ -197,6 +199,8 @@ void MetricsServer::count(Analysis::Moment moment, const Finding& finding) {
     ++state_->findings.at(static_cast<std::size_t>(finding.kind));
   if (moment == Analysis::Moment::ended) state_->counted_as.erase(finding.id);
 }
+
+void MetricsServer::count_ignored(FindingKind kind) { ++state_->ignored.at(static_cast<std::size_t>(kind)); }
 
 void MetricsServer::publish(const Meter& meter, std::uint64_t dropped_lines) {
   State& state = *state_;

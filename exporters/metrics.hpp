@@ -16,6 +16,7 @@ class MetricsServer {
 
   int port() const;
   void count(trace::Analysis::Moment moment, const trace::Finding& finding);
+  void count_ignored(trace::FindingKind kind);
   /// What is served until the next call.
   void publish(const trace::Meter& meter, std::uint64_t dropped_lines);
 

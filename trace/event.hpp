@@ -36,7 +36,7 @@ enum class Phase : std::uint8_t {
   idle,
   prepare,
   poll,       ///< I/O callbacks, and polls that do not sleep
-  poll_wait,  ///< asleep in the kernel
+  poll_wait,  ///< asleep in the poll, or parked until another thread hands it work
   check,
   close,
   outside,  ///< the loop has run, and has returned to its caller
@@ -107,11 +107,17 @@ struct ProcessFound {
   std::string command;
   std::string runtime;  ///< the name of a vocabulary in trace/runtimes/, or "epoll"
   std::string version;  ///< empty when unknown
+  /// The installed package whose script the process runs, such as a test runner. Empty for the user's own.
+  std::string runner;
+  /// Under a runner, the packages that the user's project needs in production.
+  std::vector<std::string> dependencies;
   bool operator==(const ProcessFound&) const = default;
 };
 
-/// Ends the process's loops and pool as well.
+/// Ends the process's loops and pool as well. Both fields are empty when it is not known how it ended.
 struct ProcessEnded {
+  std::optional<std::uint32_t> exit_status;
+  std::string signal;  ///< that killed it, such as "SIGKILL"
   bool operator==(const ProcessEnded&) const = default;
 };
 
@@ -126,9 +132,10 @@ struct DetailChanged {
 
 /// Precedes the loop's other events. Sent again whenever the source has had to find its place anew.
 struct LoopFound {
-  std::string name;            ///< "main" or "worker"
-  std::optional<Phase> phase;  ///< where the loop is now
-  Duration held_for{};         ///< at least this long since it last polled, as far as can be told
+  std::string name;             ///< "main" or "worker"
+  std::optional<Phase> phase;   ///< where the loop is now
+  Duration held_for{};          ///< at least this long since it last polled, as far as can be told
+  std::optional<Duration> age;  ///< of its thread
   bool operator==(const LoopFound&) const = default;
 };
 
@@ -207,6 +214,9 @@ struct StallSample {
   std::optional<std::uint64_t> ticks_queued;    ///< a running total that may count other things too
   std::optional<std::uint64_t> microtasks_run;  ///< an exact running total
   bool in_microtask = false;
+  std::optional<Duration> collector_cpu_time;  ///< the total of the threads that help to collect garbage
+  std::optional<std::uint64_t> heap_bytes;     ///< alive after the last full collection
+  std::optional<std::uint64_t> heap_limit;
   bool operator==(const StallSample&) const = default;
 };
 
@@ -257,6 +267,12 @@ struct Blocked {
   std::string syscall;  ///< such as "read"
   std::string object;   ///< such as "file /etc/hosts" or "child 42 (sleep 1)"; empty when there is none
   bool operator==(const Blocked&) const = default;
+};
+
+/// In place of Blocked, when the thread has been paused from outside.
+struct Paused {
+  std::string by;  ///< such as "a stop signal"
+  bool operator==(const Paused&) const = default;
 };
 
 /// Sent during a stall, when a CPU quota has held the thread back.
@@ -349,6 +365,9 @@ struct PoolSampled {
   Duration oldest_wait{};         ///< some queued job has waited at least this long
   std::vector<JobCount> waiting;  ///< empty when not read
   std::vector<JobCount> running;  ///< likewise
+  /// Running totals of all its threads, read while jobs wait.
+  std::optional<Duration> on_cpu, waiting_for_cpu;
+  std::optional<Blocked> blocked;  ///< read with those: what most of its threads are asleep in
   bool operator==(const PoolSampled&) const = default;
 };
 
@@ -357,7 +376,7 @@ using Payload =
                  DetailChanged, LoopFound, LoopEnded, PhaseBegan, IterationBegan, Polled, TimerFired,
                  QueueDepth, LoopSampled, CallbackBegan, CallbackEnded, DrainBegan, DrainEnded, StallSample,
                  JobSubmitted, JobStarted, JobFinished, JobCallbackBegan, JobCallbackEnded, PoolSampled,
-                 StackSample, Blocked, Throttled, LoopAwake, JobOrigin, LoopWoken>;
+                 StackSample, Blocked, Throttled, LoopAwake, JobOrigin, LoopWoken, Paused>;
 
 /// Strings in an event come from the traced process: they may hold any bytes.
 struct Event {

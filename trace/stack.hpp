@@ -15,6 +15,9 @@ inline Frame cut_placeholder() { return {.function = "(frames left out)"}; }
 inline Frame gc_placeholder() { return {.function = "(garbage collection)"}; }
 inline Frame no_stack_placeholder() { return {.function = "(no stack)"}; }
 
+/// Stands for the code of a module that is outside its functions, and runs as it is loaded.
+inline constexpr std::string_view top_level_name = "(top level)";
+
 /// The same for every frame of one function.
 Frame function_of(const Frame& frame);
 

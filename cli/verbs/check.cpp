@@ -1,16 +1,18 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <memory>
 #include <sstream>
 
 #include "cli/command_line/arguments.hpp"
+#include "cli/command_line/ignore_option.hpp"
 #include "cli/output/output_file.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/tracing/targets.hpp"
 #include "exporters/text/report.hpp"
 #include "exporters/text/words.hpp"
-#include "trace/analysis/gate.hpp"
+#include "trace/analysis/gate/baseline.hpp"
+#include "trace/analysis/gate/gate.hpp"
 #include "trace/error.hpp"
 #include "trace/recording/reader.hpp"
 #include "trace/recording/writer.hpp"
@@ -27,24 +29,27 @@ struct CheckSettings {
   trace::Limits limits;
   std::optional<std::filesystem::path> recording;
   std::optional<std::filesystem::path> output;
+  std::optional<std::filesystem::path> baseline;
+  bool names_default = false;
 };
 
 Choices failure_names() {
   Choices names(trace::finding_names.begin(), trace::finding_names.end());
-  names.emplace_back("slow_start");
+  names.insert(names.end(), trace::excuse_names.begin(), trace::excuse_names.end());
+  names.emplace_back("default");
   return names;
 }
 
 std::string excused_by_default() {
-  std::string text = "slow_start";
+  std::vector<std::string_view> names;
   for (std::size_t kind = 0; kind < trace::finding_names.size(); ++kind) {
-    if (!trace::finding_traits[kind].fails_check) text += fmt::format(", {}", trace::finding_names[kind]);
+    if (!trace::finding_traits[kind].fails_check) names.push_back(trace::finding_names[kind]);
   }
-  if (const std::size_t last = text.rfind(','); last != std::string::npos) text.replace(last, 1, " and");
-  return text;
+  return fmt::to_string(fmt::join(names, " and "));
 }
 
-void add_kinds(trace::Limits& limits, std::string text) {
+void add_kinds(CheckSettings& settings, std::string text) {
+  trace::Limits& limits = settings.limits;
   const Choices names = failure_names();
   std::ranges::replace(text, ',', ' ');
   std::ranges::replace(text, '-', '_');
@@ -53,20 +58,33 @@ void add_kinds(trace::Limits& limits, std::string text) {
   words >> word;
   do {
     const std::size_t choice = parse_choice(word, names);
-    if (choice == trace::finding_names.size()) {
-      limits.slow_start = true;
-    } else {
+    if (choice < trace::finding_names.size()) {
       limits.kinds.insert(static_cast<trace::FindingKind>(choice));
+    } else if (choice + 1 < names.size()) {
+      limits.refused.insert(static_cast<trace::Excuse>(choice - trace::finding_names.size()));
+    } else {
+      settings.names_default = true;
     }
   } while (words >> word);
+  limits.default_kinds = settings.names_default || limits.kinds.empty();
+}
+
+/// Throws Error for a recording that shows too little to compare with.
+void read_baseline(CheckSettings& settings, const std::filesystem::path& path, trace::Baseline& baseline) {
+  trace::replay(path, baseline);
+  const trace::Report report = baseline.report();
+  if (report.loops.empty())
+    throw Error(
+        fmt::format("the baseline {} holds no event loop. Save one with: loopscope check -o FILE -- COMMAND",
+                    path.string()));
+  settings.limits.allow_for(report);
 }
 
 /// Returns the command's exit status, which is 0 for one that runs on after -d.
 int run_command(CheckSettings& settings, trace::Gate& gate) {
   Targets& targets = settings.targets;
   // Stacks are taken early enough for the strictest limit.
-  targets.trace.stall_threshold =
-      std::min(targets.trace.stall_threshold, settings.limits.max_stall.value_or(trace::Duration::max()));
+  targets.trace.shortest_stall = settings.limits.strictest();
   const StopSignals signals;
   std::optional<OutputFile> file;
   std::optional<trace::RecordingWriter> writer;
@@ -103,6 +121,9 @@ int check(CheckSettings& settings) {
         "node test.js");
   if (settings.recording && settings.output)
     throw UsageError("-o saves a command's run, and this is a recording already.");
+  std::optional<trace::Baseline> baseline;
+  if (settings.baseline)
+    read_baseline(settings, *settings.baseline, baseline.emplace(settings.limits.strictest()));
   trace::Gate gate(settings.limits);
   if (settings.recording) trace::replay(*settings.recording, gate);
   const int status = settings.recording ? 0 : run_command(settings, gate);
@@ -114,20 +135,25 @@ int check(CheckSettings& settings) {
     // A reader that has gone must not turn a failure into a pass.
     std::fwrite(text.data(), 1, text.size(), stdout);
   };
-  const trace::Report report = gate.report();
+  trace::Report report = gate.report();
+  const std::vector<trace::Finding> known =
+      baseline ? baseline->take_known(report) : std::vector<trace::Finding>{};
   const std::uint64_t broken = report.findings.size() + report.findings_dropped;
   const std::vector<trace::LoopBreach> breaches = trace::loops_over(settings.limits, report);
   say(exporters::text_breaches(breaches, settings.limits, style));
-  say(exporters::text_faults(report, gate.excused(), style));
+  say(exporters::text_faults(report, gate.excused(), known, style));
   const std::string failed = style.paint(Tone::bad, "FAILED: ");
   if (status != 0) say(fmt::format("{}the command exited with status {}\n", failed, status));
-  if (broken > 0) say(fmt::format("{}{} over the limits\n", failed, exporters::counted(broken, "finding")));
+  if (broken > 0)
+    say(fmt::format("{}{} over the limits{}\n", failed, exporters::counted(broken, "finding"),
+                    baseline ? ", and new or worse" : ""));
   if (!breaches.empty())
     say(fmt::format("{}{} over the limits\n", failed, exporters::counted(breaches.size(), "loop")));
   if (broken > 0 || !breaches.empty()) return exit_check_failed;
   if (status != 0) return status;
   require_evidence(report);
-  say(fmt::format("{}nothing over the limits in {} of {}\n", style.paint(Tone::good, "PASSED: "),
+  say(fmt::format("{}nothing {}over the limits in {} of {}\n", style.paint(Tone::good, "PASSED: "),
+                  known.empty() && report.ignored.empty() ? "" : "else ",
                   exporters::duration_text(report.duration),
                   exporters::counted(report.loops.size(), "loop")));
   return exit_done;
@@ -149,10 +175,15 @@ Verb check_verb() {
        [=](const std::string& time) { settings->limits.max_delay = parse_duration(time); }},
       {.flags = "--fail-on",
        .value_name = "KIND[,KIND...]",
-       .help = fmt::format("Fail on these findings (default: all but {})", excused_by_default()),
-       .handle = [=](const std::string& kinds) { add_kinds(settings->limits, kinds); },
+       .help = fmt::format("Fail on these kinds only; 'default' is all but {}. Name slow_start, "
+                           "module_loading or runner to stop excusing it",
+                           excused_by_default()),
+       .handle = [=](const std::string& kinds) { add_kinds(*settings, kinds); },
        .repeats = true,
        .choices = failure_names()},
+      ignore_option(settings->limits.ignored),
+      {"--baseline", "FILE", "Fail only on what is new or worse than in this recording",
+       [=](const std::string& path) { settings->baseline = path; }},
       {"-o,--output", "FILE", "Also save a recording of the command",
        [=](const std::string& path) { settings->output = path; }},
       settings->targets.duration_option()};
@@ -166,6 +197,7 @@ Verb check_verb() {
       .command = [=](std::vector<std::string> words) { settings->targets.command = std::move(words); },
       .examples =
           "  loopscope check --max-stall 50ms -- npm test\n"
+          "  loopscope check --baseline main.loop --ignore legacyReport -- npm test\n"
           "  loopscope check load-test.loop --max-busy 80% --max-delay 50ms\n"
           "  loopscope check run.loop --fail-on blocking_call,pool_saturation",
       .run = [=] { return check(*settings); },

@@ -1,8 +1,11 @@
 #include <fmt/core.h>
 
+#include <bit>
 #include <memory>
+#include <set>
 
 #include "cli/command_line/arguments.hpp"
+#include "cli/command_line/ignore_option.hpp"
 #include "cli/command_line/listen_address.hpp"
 #include "cli/output/line_queue.hpp"
 #include "cli/output/terminal.hpp"
@@ -23,13 +26,15 @@ struct WatchSettings {
   std::optional<probes::ProcessPattern> pattern;
   std::optional<ListenAddress> listen;
   SaveRules save;
+  trace::IgnoreList ignored;
 };
 
 /// Sends each finding to stdout, to the metrics and to the saved recordings.
 class Watch final : public trace::EventSink {
  public:
   explicit Watch(const WatchSettings& settings)
-      : analysis_([this](auto moment, const auto& finding) { on_finding(moment, finding); }) {
+      : ignore_list_(settings.ignored),
+        analysis_([this](auto moment, const auto& finding) { on_finding(moment, finding); }) {
     analysis_.forget_the_past();
     analysis_.listen_for_notes(tell_note);
     if (!settings.save.folder.empty()) saved_.emplace(settings.save);
@@ -47,10 +52,16 @@ class Watch final : public trace::EventSink {
     if (saved_) saved_->on_event(event);
     analysis_.on_event(event);
     if (std::holds_alternative<trace::Heartbeat>(event.payload)) lines_.flush();
-    if (std::holds_alternative<trace::RecordingEnded>(event.payload)) lines_.flush(std::chrono::seconds(2));
+    if (std::holds_alternative<trace::RecordingEnded>(event.payload)) {
+      lines_.flush(std::chrono::seconds(2));
+      if (ignored_ > 0)
+        print_status(fmt::format("Ignored {} in all.\n", exporters::counted(ignored_, "finding")));
+    }
     if (!metrics_ || event.time < next_update_) return;
     next_update_ = event.time + std::chrono::seconds(1);
-    meter_.update(analysis_.status());
+    trace::Status status = analysis_.status();
+    std::erase_if(status.ongoing, [&](const trace::Finding& each) { return ignore_list_.covers(each); });
+    meter_.update(std::move(status));
     metrics_->publish(meter_, lines_.dropped());
   }
 
@@ -66,7 +77,28 @@ class Watch final : public trace::EventSink {
       print_status(fmt::format("Process {} has ended.\n", event.thread.pid));
   }
 
+  void count_ignored(const trace::Finding& finding) {
+    if (metrics_) metrics_->count_ignored(finding.kind);
+    // Ever more rarely, so that weeks of them do not fill a log.
+    if (std::has_single_bit(++ignored_))
+      print_status(fmt::format("Ignored {} so far.\n", exporters::counted(ignored_, "finding")));
+  }
+
+  /// A verdict may change. A finding that has been announced is followed to its end, and one that stops being
+  /// ignored is announced then.
   void on_finding(trace::Analysis::Moment moment, const trace::Finding& finding) {
+    using Moment = trace::Analysis::Moment;
+    const bool is_unannounced = moment == Moment::began || withheld_.erase(finding.id) != 0;
+    if (is_unannounced && ignore_list_.covers(finding)) {
+      if (moment == Moment::began) count_ignored(finding);
+      if (moment != Moment::ended) withheld_.insert(finding.id);
+      return;
+    }
+    if (is_unannounced) announce(Moment::began, finding);
+    if (!is_unannounced || moment == Moment::ended) announce(moment, finding);
+  }
+
+  void announce(trace::Analysis::Moment moment, const trace::Finding& finding) {
     if (metrics_) metrics_->count(moment, finding);
     // So that whoever reads the line finds it in the metrics.
     if (metrics_) metrics_->publish(meter_, lines_.dropped());
@@ -74,6 +106,9 @@ class Watch final : public trace::EventSink {
                                             saved_ ? saved_->on_finding(moment, finding) : ""));
   }
 
+  const trace::IgnoreList& ignore_list_;
+  std::set<std::uint64_t> withheld_;  ///< the ids of ignored findings that go on
+  std::uint64_t ignored_ = 0;
   LineQueue lines_;
   std::optional<SavedRecordings> saved_;
   std::optional<exporters::MetricsServer> metrics_;
@@ -123,6 +158,7 @@ Verb watch_verb() {
        }},
       {"--save-limit", "SIZE", "Delete the oldest recordings to stay under this (default 256MB)",
        [=](const std::string& size) { settings->save.max_bytes = parse_size(size); }},
+      ignore_option(settings->ignored),
       settings->targets.duration_option()};
   std::ranges::move(settings->targets.trace_options(), std::back_inserter(options));
   return {

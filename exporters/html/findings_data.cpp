@@ -51,7 +51,7 @@ class FindingWriter {
     return fmt::format(
         R"({{"id":{},"title":"{}","pid":{},"tid":{},"start":{},"length":{},"isPool":{},"isSlowStart":{},)"
         R"("isOverload":{},"isEstimate":{},"blame":{},"culprit":{},"words":{},"calls":{}}})",
-        finding.id, title_of(finding.kind), finding.thread.pid, finding.thread.tid, finding.start.count(),
+        finding.id, title_of(finding), finding.thread.pid, finding.thread.tid, finding.start.count(),
         finding.duration.count(), finding.pool.has_value(), is_slow_start(finding),
         traits_of(finding.kind).scope == KindTraits::period, finding.estimated,
         literal(culprit != nullptr ? short_frame_text(culprit->frame) : "", name_columns),
@@ -62,7 +62,7 @@ class FindingWriter {
   std::string words(const Finding& finding) {
     std::vector<Paragraph> paragraphs;
     Page page{.collected = &paragraphs};
-    write_fault(page, {&finding, 1, finding.duration}, report_);
+    write_fault(page, {&finding, 1, finding.length()}, report_);
     return list_of(paragraphs, [&](const Paragraph& paragraph) {
       return fmt::to_string(paragraphs_.number_of(paragraph_data(paragraph)));
     });

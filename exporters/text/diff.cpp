@@ -211,7 +211,7 @@ std::map<std::string, Tally> tally_faults(const Report& report) {
   std::map<std::string, Tally> tallies;
   for (const Fault& fault : faults_in(report.findings)) {
     const Finding& finding = *fault.worst;
-    std::string key = is_slow_start(finding) ? "slow start" : std::string(title_of(finding.kind));
+    std::string key = is_slow_start(finding) ? "slow start" : std::string(title_of(finding));
     std::string title = key;
     if (finding.culprit && traits_of(finding.kind).known_by_culprit) {
       key += '\0' + identity_between_builds(finding.culprit->frame);

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "trace/analysis/faults.hpp"
 #include "trace/analysis/profile/busy_profile.hpp"
 #include "trace/analysis/state/context.hpp"
 
@@ -91,11 +92,6 @@ std::vector<std::pair<Share, Share>> pair_up(ByLine before, ByLine after) {
 }
 
 }  // namespace
-
-std::string identity_between_builds(const Frame& function) {
-  return function.function + '\0' + function.file.substr(function.file.rfind('/') + 1) + '\0' +
-         std::string(package_of(function));
-}
 
 std::vector<FunctionChange> function_changes(const Report& before, const Report& after) {
   constexpr double least_change = 0.03, least_ratio = 1.25, standard_errors = 3;

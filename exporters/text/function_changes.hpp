@@ -22,8 +22,4 @@ struct FunctionChange {
 /// The largest change comes first. Empty unless both reports have a profile.
 std::vector<FunctionChange> function_changes(const trace::Report& before, const trace::Report& after);
 
-/// Lines and folders change from one build to the next, so a function is known by its name, its file's name
-/// and its package.
-std::string identity_between_builds(const trace::Frame& function);
-
 }  // namespace loopscope::exporters

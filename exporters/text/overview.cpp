@@ -112,7 +112,7 @@ void write_findings(Page& page, const std::vector<Finding>& findings, const View
         fmt::format("{:1} {:>7} {:>8} {}{}, pid {}{}", index == view.finding ? ">" : "",
                     duration_text(finding.start),
                     duration_text(finding.duration + finding.held_before.value_or(Duration::zero())),
-                    finding.ongoing ? "NOW " : "", title_of(finding.kind), finding.thread.pid,
+                    finding.ongoing ? "NOW " : "", title_of(finding), finding.thread.pid,
                     finding.culprit ? ": " + short_frame_text(finding.culprit->frame) : ""),
         view.columns);
     page.line(finding.ongoing ? Tone::bad : Tone::warning, text);

@@ -13,6 +13,9 @@ using Ranking = std::vector<trace::Fault>;
 
 void write_verdict(Page& page, const trace::Report& report, const Ranking& faults);
 void write_fault(Page& page, const trace::Fault& fault, const trace::Report& report);
+/// Counts findings that are not held against the program, and names the worst.
+void write_set_aside(Page& page, std::string_view label, const std::vector<trace::Finding>& findings,
+                     std::uint64_t dropped);
 void write_caveats(Page& page, const trace::Report& report);
 void write_loops(Page& page, const trace::Report& report, const Ranking& faults);
 /// Writes nothing for a loop that has too few samples.
@@ -40,6 +43,8 @@ std::string load_of(const trace::PoolReport& pool);
 void write_stack(Page& page, const trace::Stack& stack, std::size_t most);
 /// Such as "long callback in timers, pid 41, 3 times, 1.2 s in all; rebuild at index.js:7".
 std::string brief_text(const trace::Fault& fault);
+/// The end of that, from the semicolon. Empty without a culprit.
+std::string blame_clause(const trace::Finding& finding);
 /// Such as "parse at index.js:36 (secure-json-parse)", with `line` in place of its first if that is not 0. It
 /// is not yet printable.
 std::string function_text(const trace::Frame& function, std::uint32_t line = 0);

@@ -20,15 +20,18 @@ constexpr std::size_t longest_prose = 6 * Page::columns;
 
 std::string_view label_of(const Finding& finding) {
   if (!is_stall(finding.kind)) return traits_of(finding.kind).label;
-  return finding.ongoing ? "STUCK" : "STALLED";
+  if (!finding.death.empty()) return "DIED";
+  if (!finding.paused_by.empty()) return "PAUSED";
+  return is_stuck(finding) ? "STUCK" : "STALLED";
 }
 
 std::string length_of(const Finding& finding) {
+  if (finding.held_before) return "at least " + duration_text(finding.length());
   return (finding.estimated ? "~" : "") + duration_text(finding.duration);
 }
 
 std::string phase_clause(const Finding& finding) {
-  if (!finding.phase || finding.load) return "";
+  if (!finding.phase || finding.load || !finding.paused_by.empty()) return "";
   if (*finding.phase == Phase::startup) return " during startup";
   if (*finding.phase == Phase::outside) return " outside the loop";
   return fmt::format(" in the {} phase", name_of(*finding.phase));
@@ -41,15 +44,20 @@ std::string timing_of(const Finding& finding) {
                ? fmt::format("from at least {} before tracing began", duration_text(*finding.held_before))
                : "from before tracing began";
   }
+  if (!finding.death.empty()) return text + " until the process ended";
   if (finding.ongoing) return text + ", and it had not ended";
   return fmt::format("{} to {}", text, duration_text(finding.start + finding.duration));
 }
 
-/// A saturated loop's time may be spread so thin that its culprit means little without this.
-std::string share_clause(const Finding& finding) {
-  return finding.load && finding.culprit
-             ? fmt::format(" ({} of the time)", share_text(finding.culprit->share))
-             : "";
+std::string share_clause(double share) { return fmt::format(" ({} of the time)", share_text(share)); }
+
+/// The few functions that lead, where none has much of the time.
+std::string spread_text(const Culprit& culprit) {
+  std::string text =
+      fmt::format("spread out: {} ({})", short_frame_text(culprit.frame), share_text(culprit.share));
+  for (const auto& [frame, share] : culprit.runners_up)
+    text += fmt::format(", {} ({})", short_frame_text(frame), share_text(share));
+  return text;
 }
 
 /// Such as "92% native code, 8% asleep".
@@ -103,14 +111,23 @@ void write_places(Page& page, const Finding& finding) {
     }
     return;
   }
+  if (const auto& culprit = finding.culprit; culprit && culprit->is_spread()) {
+    row("  Where ", spread_text(*culprit), Tone::strong);
+    if (const auto& caller = culprit->common_caller)
+      row("  Under ", frame_text(caller->frame) + share_clause(caller->share), Tone::strong);
+    return;
+  }
   if (finding.culprit)
-    row("  Where ", culprit_text(*finding.culprit, frame_text) + share_clause(finding), Tone::strong);
+    row("  Where ", culprit_text(*finding.culprit, frame_text) + share_clause(finding.culprit->share),
+        Tone::strong);
   if (const std::string frames = neighbours_text(finding); !frames.empty())
     row(finding.culprit ? "  From  " : "  Stack ", frames);
 }
 
 std::string extent_of(const Fault& fault) {
-  const std::string ongoing = fault.worst->ongoing ? ", ongoing" : "";
+  const std::string ongoing = !fault.worst->death.empty() ? fmt::format("; then {}", fault.worst->death)
+                              : is_stuck(*fault.worst)    ? ", ongoing"
+                                                          : "";
   if (fault.count == 1) return fmt::format(" for {}{}", length_of(*fault.worst), ongoing);
   return fmt::format(", {} times, {} in all{}", count_text(fault.count), duration_text(fault.total), ongoing);
 }
@@ -121,13 +138,7 @@ std::string one_line(const Finding& finding) {
   const std::string place = !finding.pool && finding.thread.tid != finding.thread.pid
                                 ? fmt::format("tid {}", finding.thread.tid)
                                 : fmt::format("pid {}", finding.thread.pid);
-  return fmt::format("{}{}, {}", title_of(finding.kind), phase, place);
-}
-
-std::string blame_clause(const Finding& finding) {
-  if (!finding.culprit) return "";
-  return "; " + shortened(culprit_text(*finding.culprit, short_frame_text), 2 * Page::columns) +
-         share_clause(finding);
+  return fmt::format("{}{}, {}", title_of(finding), phase, place);
 }
 
 void list_briefly(Page& page, std::span<const Fault> faults, std::uint64_t dropped) {
@@ -148,8 +159,24 @@ void write_slow_starts(Page& page, std::span<const Fault> starts) {
   for (const Fault& each : starts) count += each.count;
   page.paragraph("Slow start: ", Tone::warning,
                  fmt::format("{} before the {} ran ({}){}{}", length_of(worst), loop_title(worst.thread, {}),
-                             title_of(worst.kind), blame_clause(worst),
+                             title_of(worst), blame_clause(worst),
                              count > 1 ? fmt::format("; and {} more", count_text(count - 1)) : ""));
+}
+
+bool has_died(const ProcessReport& process) { return !process.death.empty(); }
+
+/// Those that no finding tells of.
+void write_deaths(Page& page, const Report& report) {
+  std::size_t shown = 0;
+  for (const ProcessReport& process : report.processes) {
+    const auto tells_of_it = [&](const Finding& each) {
+      return each.thread.pid == process.pid && !each.death.empty();
+    };
+    if (!has_died(process) || std::ranges::any_of(report.findings, tells_of_it) || ++shown > most_explained)
+      continue;
+    page.paragraph("DIED: ", Tone::bad,
+                   fmt::format("process {} {}", process.pid, fate_of_process(process.death)), Tone::strong);
+  }
 }
 
 void write_all_clear(Page& page, const Report& report, bool started_slowly) {
@@ -165,6 +192,7 @@ void write_all_clear(Page& page, const Report& report, bool started_slowly) {
                                length, fmt::join(runtimes, " or ")));
     return;
   }
+  if (!report.ignored.empty() || std::ranges::any_of(report.processes, has_died)) return;
   const bool whole = report.complete && report.losses[static_cast<std::size_t>(Loss::events)] == 0;
   page.paragraph(
       whole ? "HEALTHY: " : "NO FINDINGS: ", whole ? Tone::good : Tone::warning,
@@ -179,10 +207,21 @@ std::string culprit_text(const Culprit& culprit, std::string (*text_of)(const Fr
   return text_of(culprit.frame) + (culprit.caller ? ", called from " + text_of(*culprit.caller) : "");
 }
 
+std::string blame_clause(const Finding& finding) {
+  if (!finding.culprit) return "";
+  const Culprit& culprit = *finding.culprit;
+  if (!culprit.is_spread() || finding.load) {
+    return "; " + shortened(culprit_text(culprit, short_frame_text), 2 * Page::columns) +
+           (finding.load ? share_clause(culprit.share) : "");
+  }
+  if (!culprit.common_caller) return "; spread over many functions";
+  return "; spread out under " + shortened(short_frame_text(culprit.common_caller->frame), 2 * Page::columns);
+}
+
 void write_fault(Page& page, const Fault& fault, const Report& report) {
   const Finding& finding = *fault.worst;
   page.paragraph(fmt::format("{}: ", label_of(finding)), Tone::bad,
-                 fmt::format("{}{}{}", title_of(finding.kind), phase_clause(finding), extent_of(fault)),
+                 fmt::format("{}{}{}", title_of(finding), phase_clause(finding), extent_of(fault)),
                  Tone::strong);
   if (page.collected != nullptr) page.collected->back().about = &finding;
   write_places(page, finding);
@@ -191,7 +230,7 @@ void write_fault(Page& page, const Fault& fault, const Report& report) {
   page.paragraph("  When  ", Tone::faint,
                  fmt::format("{}{}; {}", fault.count > 1 ? "the worst " : "", timing_of(finding), place));
   page.paragraph("  What  ", Tone::faint, shortened(finding.summary, longest_prose));
-  if (finding.time)
+  if (finding.time && finding.paused_by.empty())
     page.paragraph("  Time  ", Tone::faint,
                    split_text(*finding.time, finding.duration, vocabulary_of(finding.runtime)));
   page.paragraph("  Fix   ", Tone::good, shortened(finding.advice, longest_prose));
@@ -201,61 +240,33 @@ std::string brief_text(const Fault& fault) {
   return one_line(*fault.worst) + extent_of(fault) + blame_clause(*fault.worst);
 }
 
+void write_set_aside(Page& page, std::string_view label, const std::vector<Finding>& findings,
+                     std::uint64_t dropped) {
+  if (findings.empty()) return;
+  const Ranking faults = faults_in(findings);
+  page.paragraph(label, Tone::warning,
+                 fmt::format("{}{} {}", counted(findings.size() + dropped, "finding"),
+                             faults.size() == 1 ? ":" : ", led by", brief_text(faults.front())));
+}
+
 void write_verdict(Page& page, const Report& report, const Ranking& faults) {
   const auto starts =
       std::ranges::find_if(faults, [](const Fault& each) { return is_slow_start(*each.worst); });
   const std::span<const Fault> running(faults.begin(), starts);
+  write_deaths(page, report);
   if (running.empty()) write_all_clear(page, report, starts != faults.end());
   const std::size_t explained = std::min(running.size(), most_explained);
   for (const Fault& fault : running.first(explained)) write_fault(page, fault, report);
   list_briefly(page, running.subspan(explained), report.findings_dropped);
   write_slow_starts(page, {starts, faults.end()});
-}
-
-std::string text_faults(const Report& report, const std::vector<Finding>& excused, Style style) {
-  Page page{style};
-  const Ranking faults = faults_in(report.findings);
-  const std::size_t explained = std::min(faults.size(), most_explained);
-  for (const Fault& fault : std::span(faults).first(explained)) write_fault(page, fault, report);
-  for (const Fault& fault : std::span(faults).subspan(explained))
-    page.paragraph("Also: ", Tone::warning, brief_text(fault));
-  const Ranking passed = faults_in(excused);
-  for (const Fault& fault : std::span(passed).first(std::min(passed.size(), most_listed))) {
-    page.paragraph("Excused: ", Tone::warning,
-                   fmt::format("{}. To fail on it: --fail-on {}", brief_text(fault),
-                               is_slow_start(*fault.worst) ? "slow_start" : name_of(fault.worst->kind)));
-  }
-  for (const std::string& note : report.notes) page.paragraph("Note: ", Tone::warning, note);
-  return page.text;
-}
-
-std::string text_breaches(const std::vector<LoopBreach>& breaches, const Limits& limits, Style style) {
-  Page page{style};
-  for (const auto& [loop, busy, delay] : breaches) {
-    const std::string title = loop_title(loop->thread, {.loops = {{loop->thread, loop->name}}});
-    if (busy && limits.max_busy) {
-      page.paragraph("TOO BUSY: ", Tone::bad,
-                     fmt::format("the {} was {:.1f}% busy, and the limit is {:g}%", title, 100 * *busy,
-                                 100 * *limits.max_busy),
-                     Tone::strong);
-    }
-    if (delay && limits.max_delay) {
-      page.paragraph(
-          "DELAYED: ", Tone::bad,
-          fmt::format("the {} had a p99 delay of {}{}, and the limit is {}", title,
-                      loop->estimated ? "~" : "", duration_text(*delay), duration_text(*limits.max_delay)),
-          Tone::strong);
-    }
-    if (loop == breaches.front().loop) write_profile(page, *loop);
-  }
-  return page.text;
+  write_set_aside(page, "Ignored: ", report.ignored, report.ignored_dropped);
 }
 
 std::string announcement(Analysis::Moment moment, const Finding& finding, Style style) {
   const bool began = moment != Analysis::Moment::ended;
   const bool over = !began && !finding.ongoing;
-  const std::string_view label = over ? "ended" : is_stall(finding.kind) ? "STUCK" : label_of(finding);
-  const std::string_view state = began ? " so far" : over ? "" : " and not over";
+  const std::string_view label = over ? "ended" : label_of(finding);
+  const std::string_view state = began ? " so far" : over || !finding.death.empty() ? "" : " and not over";
   return fmt::format("[{:>7}] {} {}: {}{}{}\n", duration_text(finding.start + finding.duration),
                      style.paint(over ? Tone::warning : Tone::bad, fmt::format("{:<7}", label)),
                      one_line(finding), length_of(finding), state, blame_clause(finding));

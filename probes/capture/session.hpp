@@ -22,6 +22,8 @@ struct TraceOptions {
   trace::Detail detail = trace::Detail::phases;
   bool adapts = true;  ///< it steps down to sampling while probes would cost too much
   trace::Duration stall_threshold = std::chrono::milliseconds(100);
+  /// Stalls this short get their samples too, for a limit that is below the threshold.
+  trace::Duration shortest_stall = trace::Duration::max();
   std::uint32_t sample_rate = 100;  ///< of the profile, for each second that a loop is busy; 0 for no profile
 };
 
@@ -55,7 +57,8 @@ struct Session {
   /// How often each loop is read: ten times within the shortest stall, as far as that is cheap.
   trace::Duration interval() const {
     using namespace std::chrono_literals;
-    return std::clamp<trace::Duration>(options.stall_threshold / 10, 1ms, 10ms);
+    return std::clamp<trace::Duration>(std::min(options.stall_threshold, options.shortest_stall) / 10, 1ms,
+                                       10ms);
   }
 
   /// The mean time between two of the profile's samples. Empty when there is no profile.

@@ -28,7 +28,8 @@ void TracedProcess::end(Instant now) {
   // The time for which the tracer was held up must not look like a stall in the process's last callback.
   const Instant end = std::max(last_alive_, std::min<Instant>(now, last_alive_ + session_.interval()));
   session_.events.cut_off(pid_, end);
-  emit(end, 0, trace::ProcessEnded{});
+  const ExitStatus status = process_.exit_status();
+  emit(end, 0, trace::ProcessEnded{status.code, status.signal != 0 ? signal_name(status.signal) : ""});
 }
 
 void TracedProcess::attach_probes() {

@@ -26,4 +26,9 @@ Descriptor open_plain_file(const Descriptor& root, const std::filesystem::path& 
   return file;
 }
 
+std::filesystem::path path_of(const Descriptor& file) {
+  std::error_code too_long;
+  return std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", file.get()), too_long);
+}
+
 }  // namespace loopscope::probes

@@ -1,6 +1,9 @@
 #include "probes/process/process.hpp"
 
+#include <fmt/core.h>
+
 #include <climits>
+#include <cstring>
 
 #include "probes/arch/cpu.h"
 #include "trace/sleeping_syscalls.hpp"
@@ -9,6 +12,11 @@ namespace loopscope::probes {
 
 std::optional<int> Sleep::epoll_fd() const {
   return cpu_is_epoll_wait(syscall) ? std::optional(static_cast<int>(arguments[0])) : std::nullopt;
+}
+
+std::string signal_name(int signal) {
+  const char* name = ::sigabbrev_np(signal);
+  return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
 }
 
 trace::Blocked describe_sleep(Process& process, const Sleep& sleep) {

@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <set>
+#include <span>
 
 #include "probes/process/memory.hpp"
 #include "trace/descriptor.hpp"
@@ -54,6 +55,12 @@ struct Child {
   std::string command_line;
 };
 
+/// Both are empty when it is not known.
+struct ExitStatus {
+  std::optional<std::uint32_t> code;
+  int signal = 0;
+};
+
 /// A descriptor in an epoll set.
 struct EpollEntry {
   int fd = -1;
@@ -79,6 +86,8 @@ class Descriptors {
   virtual std::vector<EpollEntry> epoll_entries(int /*fd*/) { return {}; }
   /// Their inodes.
   virtual std::set<std::uint64_t> listening_sockets() { return {}; }
+  /// Whether any is a TCP or UDP socket on which data or a connection waits. It is slow.
+  virtual bool has_input(std::span<const int> /*fds*/) { return false; }
 };
 
 /// An answer is empty once the process is gone, and where the source does not hold it. Any thread may use
@@ -118,11 +127,22 @@ class Process {
   virtual Access open_image() { return Access::granted; }
   virtual bool is_image_gone() const { return false; }
   virtual bool has_exited() const { return false; }
+  /// Ask as soon as its image is gone, since an older kernel forgets once the parent has been told.
+  virtual ExitStatus exit_status() const { return {}; }
   /// By SIGSTOP or Ctrl-Z.
   virtual bool is_stopped() const { return false; }
+  /// What holds the thread still from outside, such as "a debugger". Empty when nothing does.
+  virtual std::string paused_by(pid_t /*tid*/) const { return {}; }
+  virtual std::vector<std::string> arguments() const { return {}; }
+  virtual std::string working_folder() const { return {}; }
   virtual std::unique_ptr<Process> parent() const { return nullptr; }
   /// The oldest first. It is slow.
   virtual std::vector<Child> children() const { return {}; }
+  /// Those that one thread has started, likewise.
+  virtual std::vector<Child> children_of(pid_t /*tid*/) const { return {}; }
+  virtual std::optional<trace::Duration> age_of(pid_t /*tid*/) const { return std::nullopt; }
+  /// How often the thread has gone to sleep.
+  virtual std::optional<std::uint64_t> sleep_count_of(pid_t /*tid*/) const { return std::nullopt; }
   virtual std::optional<CpuTimes> cpu_times_of(pid_t /*tid*/) const { return std::nullopt; }
   virtual std::optional<IoCounts> io_counts_of(pid_t /*tid*/) const { return std::nullopt; }
   /// Of all its threads together.
@@ -132,6 +152,8 @@ class Process {
   virtual std::optional<CpuQuota> cpu_quota() const { return std::nullopt; }
 };
 
+/// Such as "SIGKILL".
+std::string signal_name(int signal);
 /// The syscall by name, with the descriptor or the path that it waits on.
 trace::Blocked describe_sleep(Process& process, const Sleep& sleep);
 /// Whether the thread is asleep on this epoll descriptor now.

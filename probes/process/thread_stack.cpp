@@ -9,6 +9,13 @@ constexpr std::uint64_t base_size = 64 * 1024;
 
 }  // namespace
 
+Address StackBase::find_return_into(Address function, std::uint64_t size) const {
+  for (std::size_t index = words.size(); index-- > 0;) {
+    if (words[index] > function && words[index] - function < size) return address_of(index);
+  }
+  return {};
+}
+
 StackBase read_stack_base(Process& process, pid_t tid) {
   const Memory& memory = process.memory();
   const std::optional<Sleep> sleep = process.sleep_of(tid);

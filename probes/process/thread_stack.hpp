@@ -12,6 +12,8 @@ struct StackBase {
   std::vector<Address> words;
 
   Address address_of(std::size_t index) const { return start + index * word_size; }
+  /// Where the oldest return address into this function lies. Null if there is none.
+  Address find_return_into(Address function, std::uint64_t size) const;
 };
 
 /// Does not stop the thread. Below a running thread's stack pointer, the copy holds dead frames.

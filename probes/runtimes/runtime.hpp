@@ -44,6 +44,8 @@ struct LoopReading {
   std::optional<Instant> last_ran;  ///< no earlier than its last poll
   std::optional<std::uint64_t> iterations;
   std::optional<PollCounters> counters;  ///< where the runtime keeps its own
+  bool is_parked =
+      false;  ///< it is a worker that sleeps outside its poll, as one does that waits to be handed work
 };
 
 struct LoopPlace {
@@ -70,6 +72,8 @@ class LoopReader {
   /// Whether its phases were told apart without symbols, so that their order has to be checked.
   virtual bool are_phases_inferred() const { return false; }
   virtual QueueDepths depths() = 0;
+  /// Whether a callback would run if the loop went on now. It is asked only of a loop that parks.
+  virtual bool has_due_work() { return true; }
   /// Fills in the counters that show which of its queues still move.
   virtual void read_progress(trace::StallSample& sample, bool is_new_stall) = 0;
   /// Of the loop's thread, which must stand still.

@@ -40,12 +40,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(job_facts, request, is_slow_io)
 
 namespace loopscope::trace {
 
+TAPE_FIELDS(Blocked, syscall, object)
 TAPE_FIELDS(CpuTimes, running, waiting)
 TAPE_FIELDS(Frame, function, file, line, column, owner, native, inlined, start_line, recursive)
 TAPE_FIELDS(JobCount, kind, count)
-TAPE_FIELDS(PoolSampled, size, busy, queued, slow_io_queued, slow_io_running, oldest_wait, waiting, running)
-TAPE_FIELDS(ProcessFound, command, runtime, version)
-TAPE_FIELDS(StallSample, tick_mark, callback_mark, ticks_queued, microtasks_run, in_microtask)
+TAPE_FIELDS(PoolSampled, size, busy, queued, slow_io_queued, slow_io_running, oldest_wait, waiting, running,
+            on_cpu, waiting_for_cpu, blocked)
+TAPE_FIELDS(ProcessFound, command, runtime, version, runner, dependencies)
+TAPE_FIELDS(StallSample, tick_mark, callback_mark, ticks_queued, microtasks_run, in_microtask,
+            collector_cpu_time, heap_bytes, heap_limit)
 
 }  // namespace loopscope::trace
 
@@ -58,11 +61,12 @@ TAPE_FIELDS(Backend::Traits, name, can_probe, least_period)
 TAPE_FIELDS(Birth, id, parent)
 TAPE_FIELDS(Child, pid, own_id, command_line)
 TAPE_FIELDS(CpuQuota, description, times_throttled)
+TAPE_FIELDS(ExitStatus, code, signal)
 TAPE_FIELDS(IoCounts, bytes, writes)
 TAPE_FIELDS(LoopPlace, phase)
 TAPE_FIELDS(NextTimer, callback, delay)
 TAPE_FIELDS(PollCounters, polls, ready, waited, waiting_since, last_ready_fd)
-TAPE_FIELDS(LoopReading, epoll_fd, has_work, last_ran, iterations, counters)
+TAPE_FIELDS(LoopReading, epoll_fd, has_work, last_ran, iterations, counters, is_parked)
 TAPE_FIELDS(Sleep, syscall, arguments)
 TAPE_FIELDS(StackReading, activity, frames)
 TAPE_FIELDS(TraceOptions, detail, adapts, stall_threshold, sample_rate)

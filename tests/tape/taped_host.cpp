@@ -33,8 +33,20 @@ class TapedProcess final : public Process, private Memory, private Descriptors {
   bool has_exited() const override {
     return tape_.ask(key("exited"), [&] { return real->has_exited(); });
   }
-  std::vector<Child> children() const override {
-    return tape_.ask(key("children"), [&] { return real->children(); });
+  ExitStatus exit_status() const override {
+    return tape_.ask(key("exit status"), [&] { return real->exit_status(); });
+  }
+  std::string paused_by(pid_t tid) const override {
+    return tape_.ask(key("paused", tid), [&] { return real->paused_by(tid); });
+  }
+  std::vector<Child> children_of(pid_t tid) const override {
+    return tape_.ask(key("children", tid), [&] { return real->children_of(tid); });
+  }
+  std::optional<trace::Duration> age_of(pid_t tid) const override {
+    return tape_.ask(key("age", tid), [&] { return real->age_of(tid); });
+  }
+  std::optional<std::uint64_t> sleep_count_of(pid_t tid) const override {
+    return tape_.ask(key("sleeps", tid), [&] { return real->sleep_count_of(tid); });
   }
   std::optional<CpuTimes> cpu_times_of(pid_t tid) const override {
     return tape_.ask(key("cpu", tid), [&] { return real->cpu_times_of(tid); });

@@ -31,6 +31,9 @@ class TapedLoop final : public LoopReader {
   QueueDepths depths() override {
     return tape_.ask(key("depths"), [&] { return real->depths(); });
   }
+  bool has_due_work() override {
+    return tape_.ask(key("due"), [&] { return real->has_due_work(); });
+  }
   std::optional<NextTimer> next_timer() override {
     return tape_.ask(key("timer"), [&] { return real->next_timer(); });
   }

@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/support/event_list.hpp"
-#include "trace/analysis/gate.hpp"
+#include "trace/analysis/gate/gate.hpp"
 #include "trace/analysis/state/meter.hpp"
 #include "trace/recording/recent_events.hpp"
 
@@ -66,9 +66,9 @@ TEST(Gate, HoldsFindingsToTheLimits) {
   EXPECT_EQ(broken({.max_stall = 50ms}), 2U);
   EXPECT_EQ(broken({.max_stall = 400ms}), 0U);
   EXPECT_EQ(broken({.max_pool_wait = 10ms}), 1U);
-  EXPECT_EQ(broken({.kinds = {FindingKind::gc_pause}}), 0U);
-  EXPECT_EQ(broken({.max_stall = 200ms, .kinds = {FindingKind::gc_pause}}), 1U);
-  EXPECT_EQ(broken({.kinds = {FindingKind::long_callback}, .slow_start = true}), 2U);
+  EXPECT_EQ(broken({.kinds = {FindingKind::gc_pause}, .default_kinds = false}), 0U);
+  EXPECT_EQ(broken({.max_stall = 200ms, .kinds = {FindingKind::gc_pause}, .default_kinds = false}), 1U);
+  EXPECT_EQ(broken({.refused = {Excuse::slow_start}}), 2U);
 }
 
 TEST(Gate, ABusyMachineExcusesOnlyTheTimeThatItTook) {

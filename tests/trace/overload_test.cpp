@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/support/event_list.hpp"
-#include "trace/analysis/gate.hpp"
+#include "trace/analysis/gate/gate.hpp"
 
 namespace loopscope::trace {
 namespace {

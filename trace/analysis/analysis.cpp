@@ -86,10 +86,10 @@ struct Analysis::State {
     notes.push_back(event.text);
   }
 
-  void on(ThreadId thread, const ProcessEnded& /*event*/) {
+  void on(ThreadId thread, const ProcessEnded& event) {
     auto process = processes.extract(thread.pid);
     if (!process) return;
-    process.mapped().cut_off(now);
+    process.mapped().end(now, event);
     if (!findings.keeps_past) return;
     process.mapped().add_to(settled, now);
     jobs_dropped += process.mapped().jobs_dropped();

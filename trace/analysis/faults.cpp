@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "trace/analysis/profile/busy_profile.hpp"
 #include "trace/analysis/state/context.hpp"
 
 namespace loopscope::trace {
@@ -11,7 +12,7 @@ namespace {
 
 struct Identity {
   bool is_slow_start = false;
-  FindingKind kind{};
+  std::string_view title;
   Frame function;
   Frame caller;
   std::optional<Phase> phase;  ///< only where there is no culprit to go by
@@ -19,15 +20,31 @@ struct Identity {
 };
 
 Identity identity_of(const Finding& finding) {
-  Identity identity{is_slow_start(finding), finding.kind};
+  Identity identity{is_slow_start(finding), title_of(finding)};
   if (!traits_of(finding.kind).known_by_culprit) return identity;
   if (!finding.culprit) {
     identity.phase = finding.phase;
     return identity;
   }
-  identity.function = function_of(finding.culprit->frame);
-  if (finding.culprit->caller) identity.caller = function_of(*finding.culprit->caller);
+  const Culprit& culprit = *finding.culprit;
+  // Which of many light functions leads is chance.
+  if (culprit.common_caller) {
+    identity.caller = function_of(culprit.common_caller->frame);
+    return identity;
+  }
+  identity.function = function_of(culprit.frame);
+  if (culprit.caller) identity.caller = function_of(*culprit.caller);
   return identity;
+}
+
+bool is_grave(const Finding& finding) { return is_stuck(finding) || !finding.death.empty(); }
+
+/// Of stalls that come and go, the last may well be cut by the end of the recording.
+bool is_worse(const Finding& one, const Finding& other) {
+  const auto rank = [](const Finding& finding) {
+    return std::tuple(!finding.death.empty(), finding.ongoing && !is_stall(finding.kind), finding.length());
+  };
+  return rank(one) > rank(other);
 }
 
 }  // namespace
@@ -36,7 +53,32 @@ bool is_slow_start(const Finding& finding) {
   // A runtime may load the program through chains of jobs of its own.
   const bool is_runtimes_own = !finding.culprit && !finding.runtime_stack.empty();
   return is_stall(finding.kind) && finding.phase == Phase::startup && !finding.ongoing &&
+         finding.origin != Origin::test && finding.paused_by.empty() &&
          (!is_many_jobs(finding.kind) || is_runtimes_own);
+}
+
+bool is_loading_modules(const Finding& finding) {
+  return finding.origin == Origin::module_loading &&
+         (finding.kind == FindingKind::long_callback || finding.kind == FindingKind::blocking_call);
+}
+
+bool is_stuck(const Finding& finding) {
+  constexpr std::chrono::milliseconds shortest(100);
+  return finding.ongoing && finding.death.empty() && finding.length() >= shortest;
+}
+
+std::string_view title_of(const Finding& finding) {
+  if (!finding.paused_by.empty()) return "pause from outside";
+  return is_loading_modules(finding) ? "module loading" : title_of(finding.kind);
+}
+
+std::string fate_of_process(std::string_view death) {
+  return death == out_of_heap ? "ran out of heap" : "was killed by " + std::string(death);
+}
+
+std::string identity_between_builds(const Frame& function) {
+  return function.function + '\0' + function.file.substr(function.file.rfind('/') + 1) + '\0' +
+         std::string(package_of(function));
 }
 
 std::vector<Fault> faults_in(const std::vector<Finding>& findings) {
@@ -46,12 +88,11 @@ std::vector<Fault> faults_in(const std::vector<Finding>& findings) {
     const auto [place, is_new] = places.try_emplace(identity_of(finding), faults.size());
     Fault& fault = is_new ? faults.emplace_back(Fault{&finding}) : faults[place->second];
     ++fault.count;
-    accumulate(fault.total, finding.duration + finding.held_before.value_or(Duration::zero()));
-    if (std::tie(finding.ongoing, finding.duration) > std::tie(fault.worst->ongoing, fault.worst->duration))
-      fault.worst = &finding;
+    accumulate(fault.total, finding.length());
+    if (is_worse(finding, *fault.worst)) fault.worst = &finding;
   }
   std::ranges::stable_sort(faults, std::greater{}, [](const Fault& fault) {
-    return std::tuple(!is_slow_start(*fault.worst), fault.worst->ongoing, fault.total);
+    return std::tuple(!is_slow_start(*fault.worst), is_grave(*fault.worst), fault.total);
   });
   return faults;
 }

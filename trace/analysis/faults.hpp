@@ -9,15 +9,27 @@ namespace loopscope::trace {
 
 /// The findings of one kind that have the same culprit.
 struct Fault {
-  const Finding* worst = nullptr;  ///< one that is ongoing, else the longest
+  const Finding* worst = nullptr;  ///< a fatal one, else the longest
   std::uint64_t count = 0;
   Duration total{};
 };
 
-/// A stall before the loop first ran, which ended, and was no starvation by the program's own jobs.
+/// A stall in the program's start, which ended, and was no test and no starvation by the program's own jobs.
 bool is_slow_start(const Finding& finding);
+/// Whether it is best described as that, and not by its kind.
+bool is_loading_modules(const Finding& finding);
+/// Whether it goes on in a live process, and has lasted long enough to be more than a stretch that was cut.
+bool is_stuck(const Finding& finding);
+/// That of its kind, unless there is a more telling one.
+std::string_view title_of(const Finding& finding);
+/// Such as "ran out of heap" or "was killed by SIGKILL".
+std::string fate_of_process(std::string_view death);
 
-/// Those that still go on lead, slow starts come last, and otherwise the order is by time lost.
+/// A function by its name, its file's name and its package, which outlast an edit and a move to another
+/// folder.
+std::string identity_between_builds(const Frame& function);
+
+/// Those that are stuck or fatal lead, slow starts come last, and otherwise the order is by time lost.
 std::vector<Fault> faults_in(const std::vector<Finding>& findings);
 
 }  // namespace loopscope::trace

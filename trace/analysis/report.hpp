@@ -114,19 +114,59 @@ struct PoolReport {
   std::map<std::string, WorkReport> work;
 };
 
+inline constexpr std::string_view out_of_heap = "out of heap";
+
 struct ProcessReport {
   std::int32_t pid = 0;
   std::string command;
   std::string runtime;
   std::string version;
   Detail detail = Detail::sample;  ///< the finest that it was recorded at
+  std::optional<std::uint32_t> exit_status;
+  std::string death;  ///< the signal that killed it, or "out of heap"; empty if it was only asked to end
+};
+
+/// A function, and its part of a finding's sampled time.
+struct FrameShare {
+  Frame frame;
+  double share = 0;
 };
 
 struct Culprit {
+  /// Below this share, the culprit is only the first among many.
+  static constexpr double spread_below = 0.35;
+
   Frame frame;
-  std::optional<Frame> caller;  ///< for one in a dependency, the nearest frame of the user's own
-  Stack stack;                  ///< one in which it was seen
-  double share = 0;             ///< of the sampled time
+  std::optional<Frame> caller;         ///< for one in a dependency, the nearest frame of the user's own
+  Stack stack;                         ///< one in which it was seen
+  double share = 0;                    ///< of the sampled time
+  std::string package;                 ///< for one in a dependency, the package that the caller called
+  std::vector<FrameShare> runners_up;  ///< only where the time is spread out
+  /// Likewise: the innermost of the user's functions beneath which most of the time lies, if there is one.
+  std::optional<FrameShare> common_caller;
+
+  bool is_spread() const { return !runners_up.empty(); }
+};
+
+/// Whose work a finding is.
+enum class Origin : std::uint8_t {
+  program,         ///< the user's own code, and what that calls
+  test,            ///< the same, run as a test, and so no part of the program's start
+  module_loading,  ///< finding, compiling and evaluating modules
+  runner,          ///< the tool that runs the program, with none of the user's code on the stack
+};
+inline constexpr std::array<std::string_view, 4> origin_names{"program", "test", "module_loading", "runner"};
+constexpr std::string_view name_of(Origin value) { return origin_names.at(static_cast<std::size_t>(value)); }
+
+struct HeapUse {
+  std::uint64_t bytes = 0;  ///< alive after the last full collection
+  std::uint64_t limit = 0;
+
+  double share() const {
+    return static_cast<double>(bytes) / static_cast<double>(std::max<std::uint64_t>(limit, 1));
+  }
+  /// From here on, a full collection frees little and the next one follows soon.
+  bool is_nearly_full() const { return share() >= 0.7; }
 };
 
 /// How a stall's time divides, as far as samples can tell.
@@ -134,7 +174,8 @@ struct TimeSplit {
   Duration on_cpu{};
   Duration asleep{};
   Duration waiting_for_cpu{};
-  /// These divide `on_cpu`, and need stacks. `gc` also holds sleep for the collector's other threads.
+  /// These divide `on_cpu`, and need stacks. `gc` also holds the time in which the thread slept for the
+  /// collector's other threads, or they had its CPU.
   std::optional<Duration> javascript, native, gc;
 };
 
@@ -149,7 +190,7 @@ struct LoadEvidence {
   /// Those that were made of many short callbacks, and so have no finding of their own.
   std::uint64_t stalls = 0;
   Duration longest_stall{};
-  Duration longest_stall_with_cpu{};  ///< the same, less the wait in those that mostly waited for a CPU
+  Duration longest_stall_with_cpu{};                ///< the program's own part, less a long wait for a CPU
   std::map<FindingKind, Duration> longest_by_kind;  ///< by the verdict that each would have had
 };
 
@@ -161,6 +202,9 @@ struct PoolEvidence {
   std::vector<JobCount> waiting;           ///< most first
   std::vector<JobCount> running;           ///< what held the threads, the longest holder first
   std::map<std::string, Culprit> origins;  ///< where those kinds of job were submitted, if that was seen
+  /// The shares of the busy threads' time, as the kernel counts it. They slept for the rest.
+  std::optional<double> on_cpu, waiting_for_cpu;
+  std::optional<Blocked> blocked;  ///< what most of them slept in
 };
 
 struct Finding {
@@ -170,7 +214,7 @@ struct Finding {
   std::optional<Phase> phase;  ///< where most of its time went
   Time start{};
   Duration duration{};
-  bool ongoing = false;    ///< it had not ended when the recording, the thread or the process did
+  bool ongoing = false;    ///< it had not ended when the recording did, or when the process was ended
   bool estimated = false;  ///< its ends were sampled, not timed
   std::optional<Duration> held_before;         ///< it began before tracing did, by at least this much
   std::optional<std::uint64_t> ticks_at_most;  ///< while it was sampled
@@ -181,7 +225,14 @@ struct Finding {
   std::optional<TimeSplit> time;
   std::optional<Blocked> blocked;  ///< for a blocking call; empty if it slept in no syscall
   std::string quota;               ///< the CPU quota that held the thread back, if one did
+  std::string paused_by;           ///< such as "a debugger", for a thread that was held still from outside
+  std::string death;               ///< the signal that killed the process during it, or "out of heap"
+  std::optional<HeapUse> heap;
+  Origin origin = Origin::program;
+  double own_share = 1;  ///< of its time, the part that is neither loading modules nor the runner's work
+  std::string runner;    ///< of its process, if it has one
   std::optional<Culprit> culprit;
+  std::optional<FrameShare> call;          ///< the heaviest of the culprit's calls into the runtime
   Stack runtime_stack;                     ///< stands in where no frame was the program's own
   std::shared_ptr<const Profile> profile;  ///< null without stacks, or without room for them
   std::string runtime;                     ///< of its process
@@ -189,6 +240,10 @@ struct Finding {
   std::string advice;                      ///< what to do about it
 
   const Stack& stack() const { return culprit ? culprit->stack : runtime_stack; }
+  /// With the part from before tracing began.
+  Duration length() const { return duration + held_before.value_or(Duration::zero()); }
+  /// The part of `span` that the program answers for.
+  Duration own_part(Duration span) const { return std::chrono::duration_cast<Duration>(span * own_share); }
 };
 
 /// Says that a report's figures are for a part of its recording. Its findings reach into that part.
@@ -212,6 +267,8 @@ struct Report {
   std::vector<PoolReport> pools;
   std::vector<Finding> findings;       ///< in order of start
   std::uint64_t findings_dropped = 0;  ///< the shortest ones, once there are too many to keep
+  std::vector<Finding> ignored;        ///< those that the user has asked to set aside
+  std::uint64_t ignored_dropped = 0;
 };
 
 }  // namespace loopscope::trace

@@ -1,4 +1,5 @@
-#include "trace/analysis/wording/stack_queries.hpp"
+#include <array>
+
 #include "trace/runtimes/vocabulary.hpp"
 
 namespace loopscope::trace {
@@ -6,14 +7,17 @@ namespace {
 
 bool is_uv_run(const Frame& frame) { return frame.function == "uv_run"; }
 
-bool waits_for_pool_at_exit(const Frame& frame) { return frame.function == "uv__threadpool_cleanup"; }
-
-std::string libuv_advice(const Finding& finding) {
-  if (finding.kind != FindingKind::blocking_call || !is_mostly_within(finding, waits_for_pool_at_exit))
-    return "";
-  return "The process is exiting, and waits for the jobs that its pool is running. End or shorten those "
-         "first.";
-}
+constexpr std::array libuv_costs{
+    KnownCost{"waiting for the pool", "uv__threadpool_cleanup",
+              "The process is exiting, and waits for the jobs that its pool is running. End or shorten those "
+              "first.",
+              KnownCost::process},
+    KnownCost{"fork", "uv_spawn",
+              "Even an asynchronous spawn forks on the loop's thread, and that takes longer the more memory "
+              "the process has. "
+              "Start a small helper process early and have it start the commands, or start fewer.",
+              KnownCost::process, false},
+};
 
 }  // namespace
 
@@ -25,7 +29,7 @@ const Vocabulary& libuv_vocabulary() {
       .slices = "run from an idle handle",
       .pool_size = "UV_THREADPOOL_SIZE",
       .runs_a_loop = is_uv_run,
-      .advice_from_stacks = libuv_advice,
+      .known_costs = libuv_costs,
   };
   return words;
 }

@@ -1,9 +1,7 @@
 // Node.js and V8. What Node has from libuv is in libuv.cpp.
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "trace/analysis/wording/stack_queries.hpp"
+#include "trace/runtimes/node_costs.hpp"
 #include "trace/runtimes/vocabulary.hpp"
 
 namespace loopscope::trace {
@@ -27,61 +25,35 @@ bool is_crypto_or_zlib(std::string_view kind) {
   return kind.starts_with("crypto") || kind.starts_with("zlib");
 }
 
-bool matches_text(const Frame& frame) {
-  // Compiled expressions leave no frame of their own under the builtin that runs them.
-  constexpr std::array builtins{"test", "exec", "match", "search"};
-  return is_runtime_function(frame, {"RegExp", "Irregexp"}) ||
-         (frame.file.empty() && std::ranges::count(builtins, frame.function) != 0);
+bool processes_ticks(const Frame& frame) { return frame.function.ends_with("processTicksAndRejections"); }
+
+bool is_port_callback(const Frame& frame) {
+  return frame.function == "node::worker::MessagePort::OnMessage" || frame.function == "emitMessage";
 }
 
-bool handles_json(const Frame& frame) { return is_runtime_function(frame, {"JsonParse", "JsonStringif"}); }
+/// A tool with a module system of its own, as a test runner may have, is known by the function that stands in
+/// for require. Its other work shows in the top levels of the modules that it runs.
+bool is_module_loader(const Frame& frame) {
+  if (frame.owner == Frame::Owner::dependency)
+    return frame.function.find("requireModule") != std::string::npos;
+  return frame.file.starts_with("node:internal/modules/") || frame.function == "compileForInternalLoader" ||
+         (frame.native && frame.function.starts_with("node::loader::ModuleWrap::"));
+}
 
-bool drains_v8_tasks(const Frame& frame) { return is_runtime_function(frame, {"NodePlatform::DrainTasks"}); }
+bool is_fatal_allocation(const Frame& frame) { return frame.function.ends_with("::FatalProcessOutOfMemory"); }
 
-bool waits_on_atomics(const Frame& frame) { return is_runtime_function(frame, {"AtomicsWait"}); }
-
-/// Such as "readFile", when the culprit has called readFileSync.
-std::optional<std::string> asynchronous_form(const Finding& finding) {
+std::string_view without_sync(const Frame& frame) {
   constexpr std::string_view suffix = "Sync";
-  const auto callees = callees_of(finding);
-  const auto found = std::find_if(callees.rbegin(), callees.rend(), [&](const Frame& frame) {
-    return is_node_module(frame.file) && frame.function.ends_with(suffix);
-  });
-  if (found == callees.rend()) return std::nullopt;
-  const std::string& name = found->function;
-  const std::size_t start = name.rfind('.') + 1;
-  return name.substr(start, name.size() - suffix.size() - start);
+  std::string_view name = frame.function;
+  if (!is_node_module(frame.file) || !name.ends_with(suffix)) return {};
+  name.remove_prefix(name.rfind('.') + 1);
+  name.remove_suffix(suffix.size());
+  // Node has deprecated exists.
+  return name == "exists" ? "access" : name;
 }
 
-std::string node_long_callback_advice(const Finding& finding) {
-  if (is_mostly_within(finding, matches_text)) {
-    return "The time goes to a regular expression. Rewrite it so that it cannot backtrack (look for a repeat "
-           "within a repeat), and limit the length of its input.";
-  }
-  if (is_mostly_within(finding, handles_json)) {
-    return "The time goes to JSON. Limit the size of the document, stream it in parts, or handle it in a "
-           "worker thread.";
-  }
-  if (const auto name = asynchronous_form(finding))
-    return fmt::format("Replace {0}Sync with {0}, which does the work off the loop's thread.", *name);
-  return "";
-}
-
-std::string node_blocking_call_advice(const Finding& finding) {
-  if (const auto name = asynchronous_form(finding))
-    return fmt::format("Replace {0}Sync with {0}, and go on in its callback or after an await.", *name);
-  if (is_mostly_within(finding, waits_on_atomics))
-    return "Replace Atomics.wait with Atomics.waitAsync, or wait for a message.";
-  if (!finding.culprit && is_mostly_within(finding, drains_v8_tasks))
-    return "The loop has run out of work, and Node waits for V8's background compiling and collecting, for "
-           "all threads, before it goes on or exits. If it should serve meanwhile, keep a timer or a port "
-           "open.";
-  return "";
-}
-
-std::string node_advice(const Finding& finding) {
-  if (finding.kind == FindingKind::long_callback) return node_long_callback_advice(finding);
-  return finding.kind == FindingKind::blocking_call ? node_blocking_call_advice(finding) : "";
+bool is_node_test(std::string_view file) {
+  return file == "node:test" || file.starts_with("node:internal/test_runner/");
 }
 
 }  // namespace
@@ -97,15 +69,25 @@ const Vocabulary& node_vocabulary() {
       .slices = "with setImmediate between them",
       .next_iteration = "setImmediate in place of process.nextTick",
       .yield_point = "setImmediate or setTimeout from node:timers/promises",
-      .startup_ends = "the entry script and its imports have run. Load heavy modules on first use",
+      .startup_ends = "the entry script and its imports have run",
       .smaller_heap = "keep bulk data in Buffers, and leave room under --max-old-space-size",
       .pool_size = "UV_THREADPOOL_SIZE",
       .fewer_lookups = "Cache lookups, keep connections alive or use dns.resolve, which needs no thread",
+      .larger_heap = "--max-old-space-size",
+      .unblock = "Nothing else runs while the call waits. Shorten what it waits for",
+      .fewer_modules =
+          "Load heavy modules on first use, bundle them, or keep their compiled code with NODE_COMPILE_CACHE",
       .handles_rejections = processes_rejections,
+      .runs_ticks = processes_ticks,
+      .delivers_messages = is_port_callback,
+      .loads_modules = is_module_loader,
+      .reports_full_heap = is_fatal_allocation,
+      .asynchronous_form = without_sync,
+      .runs_tests = is_node_test,
       .is_builtin_module = is_node_module,
       .is_cpu_bound_job = is_crypto_or_zlib,
       .package_at = npm_package_at,
-      .advice_from_stacks = node_advice,
+      .known_costs = node_costs,
   };
   return words;
 }

@@ -35,8 +35,22 @@ bool is_cpu_bound_job(std::string_view kind) { return ask_all(&Vocabulary::is_cp
 
 std::string_view package_at(std::string_view file) { return ask_all(&Vocabulary::package_at, file); }
 
-std::string advice_from_stacks(const Finding& finding) {
-  return ask_all(&Vocabulary::advice_from_stacks, finding);
+bool runs_ticks(const Frame& frame) { return ask_all(&Vocabulary::runs_ticks, frame); }
+
+bool delivers_messages(const Frame& frame) { return ask_all(&Vocabulary::delivers_messages, frame); }
+
+bool loads_modules(const Frame& frame) {
+  return frame.owner != Frame::Owner::user && ask_all(&Vocabulary::loads_modules, frame);
 }
+
+bool reports_full_heap(const Frame& frame) {
+  return frame.native && ask_all(&Vocabulary::reports_full_heap, frame);
+}
+
+std::string_view asynchronous_form(const Frame& frame) {
+  return ask_all(&Vocabulary::asynchronous_form, frame);
+}
+
+bool runs_tests(std::string_view file) { return ask_all(&Vocabulary::runs_tests, file); }
 
 }  // namespace loopscope::trace

@@ -9,7 +9,22 @@
 
 namespace loopscope::trace {
 
-struct Finding;
+/// A part of a runtime that often takes a loop's time, and has a remedy of its own.
+struct KnownCost {
+  std::string_view name;  ///< "The time goes to _."
+  /// The frames that it is known by, between bars. Each is a part of a function's name, or after "=" all of
+  /// it.
+  /// "@" may follow, with the start of the file's name.
+  std::string_view functions;
+  std::string_view fix;
+
+  enum Reach : std::uint8_t {
+    call,     ///< the fix changes the code that makes the call, so it is of no use for a package's
+    process,  ///< it holds whoever makes the call
+  } reach = call;
+  /// Whether a fix by an asynchronous form of the call is the better one, where there is such a form.
+  bool yields_to_asynchronous_form = true;
+};
 
 /// The defaults suit a loop of which nothing is known. Each word is given with the sentence that it goes
 /// into.
@@ -28,15 +43,25 @@ struct Vocabulary {
   std::string_view smaller_heap = "and keep less data alive";  ///< "Look for a leak with a heap snapshot, _."
   std::string_view pool_size = "thread pool";                  ///< "Start the process with a larger _"
   std::string_view fewer_lookups = "Cache the results of lookups";  ///< "_, or start the process with"
+  std::string_view larger_heap = "its limit";                       ///< "Raise _"
+  /// "_, or move it to another thread", of a blocking call for which no asynchronous form is known.
+  std::string_view unblock = "Replace the call with its asynchronous form";
+  std::string_view fewer_modules = "Load fewer modules, or each on first use";  ///< for a slow start
 
   // A frame or a job does not say which runtime it is from, and one runtime may be built on another. So the
   // functions below this struct put their questions to every runtime. Each of these may be null.
   bool (*runs_a_loop)(const Frame&) = nullptr;
   bool (*handles_rejections)(const Frame&) = nullptr;
+  bool (*runs_ticks)(const Frame&) = nullptr;
+  bool (*delivers_messages)(const Frame&) = nullptr;
+  bool (*loads_modules)(const Frame&) = nullptr;
+  bool (*reports_full_heap)(const Frame&) = nullptr;
+  std::string_view (*asynchronous_form)(const Frame&) = nullptr;
+  bool (*runs_tests)(std::string_view file) = nullptr;
   bool (*is_builtin_module)(std::string_view file) = nullptr;
   bool (*is_cpu_bound_job)(std::string_view kind) = nullptr;
   std::string_view (*package_at)(std::string_view file) = nullptr;
-  std::string (*advice_from_stacks)(const Finding&) = nullptr;
+  std::span<const KnownCost> known_costs;  ///< of two that take the same time, the earlier is meant
 };
 
 /// The best known first.
@@ -48,13 +73,23 @@ const Vocabulary& vocabulary_of(std::string_view runtime);
 bool runs_a_loop(const Frame& frame);
 /// Whether the frame is the runtime going through the promises that were rejected.
 bool handles_rejections(const Frame& frame);
+/// Whether the frame is the runtime's function that calls each tick.
+bool runs_ticks(const Frame& frame);
+/// Likewise for each message from another thread.
+bool delivers_messages(const Frame& frame);
+/// Whether the frame belongs to a loader of modules.
+bool loads_modules(const Frame& frame);
+/// Whether the frame is the runtime giving up for want of heap.
+bool reports_full_heap(const Frame& frame);
+/// Such as "readFile" for the runtime's readFileSync. Empty for a function that has none.
+std::string_view asynchronous_form(const Frame& frame);
+/// Whether `file`, or a process's runner, is a runtime's own test runner.
+bool runs_tests(std::string_view file);
 /// Whether `file` names one of a runtime's own modules, and so is no path.
 bool is_builtin_module(std::string_view file);
 /// Whether pool jobs of this kind compute, rather than wait for I/O.
 bool is_cpu_bound_job(std::string_view kind);
 /// The package that a dependency's source file belongs to. Empty if its path does not tell.
 std::string_view package_at(std::string_view file);
-/// Advice for a finding whose stacks show a known API. Empty if they show none.
-std::string advice_from_stacks(const Finding& finding);
 
 }  // namespace loopscope::trace

@@ -15,6 +15,7 @@ struct LoopContext {
   Instant found_at;  ///< its records count from here
 
   std::optional<trace::Phase> phase;
+  bool is_parked = false;  ///< so it is waiting, whatever its phase
   Instant last_polled;
   bool has_moved = true;  ///< since its queues were last read
   PollCounters counters;
@@ -22,6 +23,15 @@ struct LoopContext {
 
   LoopReader& reader() const { return *loop.reader; }
   void emit(Instant time, trace::Payload payload) { session.events.add(time, thread, std::move(payload)); }
+  /// The answer to a question about the thread, or an empty one if it was stopped for a stack meanwhile.
+  auto unless_stopped(const auto& ask) const {
+    const std::uint64_t stops = channel->stop_count();
+    auto answer = ask();
+    return stops % 2 == 0 && stops == channel->stop_count() ? answer : decltype(answer){};
+  }
+  std::string paused_by() const {
+    return unless_stopped([&] { return process.paused_by(thread.tid); });
+  }
   /// Only a change makes an event.
   void report_depth(Instant time, trace::Queue queue, std::optional<std::uint64_t> depth) {
     if (depth && std::exchange(depths.at(static_cast<std::size_t>(queue)), depth) != depth)

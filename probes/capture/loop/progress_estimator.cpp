@@ -14,15 +14,32 @@ ProgressEstimator::Totals ProgressEstimator::measure(const LoopReading& reading,
   return {now, counters.polls, counters.waited + this_wait, reading.iterations};
 }
 
-void ProgressEstimator::report(const LoopReading& reading, Instant now) {
+/// A loop's counters take that for waiting.
+bool ProgressEstimator::is_paused_in_poll(Instant now) {
+  constexpr std::chrono::milliseconds between_checks(100);
+  if (context_.phase != Phase::poll_wait || now < next_pause_check_) return false;
+  const bool is_paused = !context_.paused_by().empty();
+  if (!is_paused) next_pause_check_ = now + between_checks;
+  return is_paused;
+}
+
+void ProgressEstimator::report(const LoopReading& reading, bool has_parked, Instant now) {
   const Totals before = totals_;
   totals_ = measure(reading, now);
+  if (totals_.polls == before.polls && is_paused_in_poll(now)) {
+    context_.phase = Phase::poll;
+    return context_.emit(now, trace::LoopSampled{.span = now - before.at, .phase = Phase::poll});
+  }
   trace::LoopSampled sampled{.span = now - before.at, .phase = context_.phase};
   // The counters are read while they change. What is too little or too much now evens out next time.
   sampled.waiting = std::clamp(totals_.waited - before.waited, {}, sampled.span);
   totals_.waited = std::max(before.waited + sampled.waiting, totals_.waited - context_.session.interval());
-  sampled.polled =
-      totals_.polls != before.polls || sampled.waiting.count() > 0 || context_.phase == Phase::poll_wait;
+  if (context_.is_parked) {
+    sampled.waiting = sampled.span;
+    sampled.phase = Phase::poll_wait;
+  }
+  sampled.polled = has_parked || totals_.polls != before.polls || sampled.waiting.count() > 0 ||
+                   context_.phase == Phase::poll_wait;
   if (totals_.iterations >= before.iterations && before.iterations) {
     sampled.iterations = *totals_.iterations - *before.iterations;
   }

@@ -12,7 +12,7 @@ class ProgressEstimator {
   /// The next span begins here.
   void restart(const LoopReading& reading, Instant now) { totals_ = measure(reading, now); }
   /// Sends a LoopSampled.
-  void report(const LoopReading& reading, Instant now);
+  void report(const LoopReading& reading, bool has_parked, Instant now);
   /// The polls that it has counted since the last call.
   std::uint64_t take_polls() { return std::exchange(polls_, 0); }
 
@@ -25,10 +25,12 @@ class ProgressEstimator {
     std::optional<std::uint64_t> iterations;
   };
   Totals measure(const LoopReading& reading, Instant now);
+  bool is_paused_in_poll(Instant now);
 
   LoopContext& context_;
   Totals totals_;
   std::uint64_t polls_ = 0;
+  Instant next_pause_check_;
 };
 
 }  // namespace loopscope::probes

@@ -58,9 +58,7 @@ trace::Duration StackSampler::weigh(trace::Duration elapsed, Instant time) {
 }
 
 std::optional<Sleep> StackSampler::own_sleep() {
-  const std::uint64_t stops = context_.channel->stop_count();
-  const auto sleep = context_.process.sleep_of(context_.thread.tid);
-  return stops % 2 == 0 && stops == context_.channel->stop_count() ? sleep : std::nullopt;
+  return context_.unless_stopped([&] { return context_.process.sleep_of(context_.thread.tid); });
 }
 
 /// Where the snapshot does not show the phase, only these two last long enough to go by an earlier reading.

@@ -15,6 +15,8 @@ void StallMonitor::sample(const std::optional<Sleep>& sleep, Instant now, bool i
   context_.emit(now, sample);
   if (!sleep) {
     check_quota(now);
+  } else if (std::string by = context_.paused_by(); !by.empty()) {
+    context_.emit(now, trace::Paused{std::move(by)});
   } else if (sleep->syscall >= 0) {
     trace::Blocked blocked = describe_sleep(process_, *sleep);
     if (trace::syscall_info(sleep->syscall).waits == trace::Waits::on_child) blocked.object = newest_child();
@@ -26,7 +28,7 @@ std::string StallMonitor::newest_child() {
   const Instant now = context_.session.host.now();
   if (!child_searches_.is_due(now)) return child_;
   const DutyCycle::Run search(child_searches_, now, context_.session.host);
-  const std::vector<Child> children = process_.children();
+  const std::vector<Child> children = process_.children_of(context_.thread.tid);
   constexpr std::size_t max_command = 120;
   child_ = children.empty() ? ""
                             : fmt::format("child {} ({})", children.back().pid,

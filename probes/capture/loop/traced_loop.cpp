@@ -26,8 +26,9 @@ TracedLoop::TracedLoop(Session& session, Process& process, pid_t tid, SharedLoop
 void TracedLoop::announce(Instant time, trace::Duration held_for) {
   const trace::ThreadId thread = context_.thread;
   context_.last_polled = time;
-  context_.emit(time,
-                trace::LoopFound{thread.tid == thread.pid ? "main" : "worker", context_.phase, held_for});
+  context_.emit(time, trace::LoopFound{thread.tid == thread.pid ? "main" : "worker",
+                                       context_.is_parked ? Phase::poll_wait : context_.phase, held_for,
+                                       context_.process.age_of(thread.tid)});
 }
 
 void TracedLoop::locate() {
@@ -44,8 +45,10 @@ void TracedLoop::locate() {
   const auto phase = context_.phase =
       is_in_poll(context_.process, context_.thread.tid, reading.epoll_fd) ? Phase::poll_wait : place.phase;
 
+  parks_.update(reading);
+
   // An idle loop's clock grows old too, and a loop that has returned is held by nothing.
-  const bool was_waiting = reading.counters && reading.counters->waiting_since;
+  const bool was_waiting = context_.is_parked || (reading.counters && reading.counters->waiting_since);
   const bool held_from_before = !was_waiting && phase != Phase::poll_wait && phase != Phase::outside &&
                                 reading.last_ran && *reading.last_ran < followed_since_;
   // A loop's clock may drop the fraction of a millisecond, and itself be a millisecond behind.
@@ -81,7 +84,11 @@ bool TracedLoop::poll() {
   // This reading would span the suspension.
   if (context_.session.host.is_suspension_pending()) return true;
   publish_addresses();
-  if (context_.timing == Timing::sampled) progress_.report(*reading, now);
+  if (context_.timing == Timing::sampled) {
+    progress_.report(*reading, parks_.update(*reading), now);
+  } else {
+    parks_.update_timed(*reading, now);
+  }
   if (reading->counters) context_.counters.last_ready_fd = reading->counters->last_ready_fd;
   triggers_.update(*reading, now);
   return true;

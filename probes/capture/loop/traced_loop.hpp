@@ -1,5 +1,6 @@
 #pragma once
 
+#include "probes/capture/loop/park_monitor.hpp"
 #include "probes/capture/loop/progress_estimator.hpp"
 #include "probes/capture/loop/record_decoder.hpp"
 #include "probes/capture/loop/triggers.hpp"
@@ -41,6 +42,7 @@ class TracedLoop {
   Instant followed_since_;
   std::optional<loop_addresses> published_;
   RecordDecoder decoder_{context_};
+  ParkMonitor parks_{context_};
   ProgressEstimator progress_{context_};
   Triggers triggers_{context_};
 };

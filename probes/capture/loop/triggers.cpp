@@ -26,8 +26,8 @@ std::optional<SamplingOrder::Purpose> Triggers::purpose_of_stacks() const {
 void Triggers::sample(const LoopReading& reading, Instant now) {
   constexpr int intervals_until_held = 2;
   constexpr std::chrono::seconds time_until_idle(2);
-  const bool is_busy =
-      context_.phase != Phase::poll_wait && (context_.phase != Phase::outside || reading.has_work);
+  const bool is_busy = !context_.is_parked && context_.phase != Phase::poll_wait &&
+                       (context_.phase != Phase::outside || reading.has_work);
   is_held_ = is_busy && now - context_.last_polled >= context_.session.interval() * intervals_until_held;
   stacks_.update(purpose_of_stacks(), now - last_busy_ > time_until_idle, now);
   const auto sleep = is_busy && stacks_.wants_sleep() ? stacks_.own_sleep() : std::nullopt;
@@ -39,7 +39,8 @@ void Triggers::sample(const LoopReading& reading, Instant now) {
 
 void Triggers::update(const LoopReading& reading, Instant now) {
   spins_.update(now);
-  if (std::exchange(context_.has_moved, false) || context_.phase != Phase::poll_wait) {
+  if (std::exchange(context_.has_moved, false) ||
+      (context_.phase != Phase::poll_wait && !context_.is_parked)) {
     last_busy_ = now;
     read_queues(now);
   }

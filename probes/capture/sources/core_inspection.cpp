@@ -29,7 +29,7 @@ void add_loop(trace::Inspection& inspection, trace::CoreDump& dump, CoreProcess&
   loop.totals.runtime = inspection.status.processes.front().runtime;
   loop.depths = reader.depths();
   if (auto keepers = reader.keepers()) inspection.keepers[thread] = std::move(*keepers);
-  if (sleep->epoll_fd() == reading->epoll_fd) {
+  if (sleep->epoll_fd() == reading->epoll_fd || (reading->is_parked && !reader.has_due_work())) {
     loop.phase = trace::Phase::poll_wait;
     return;
   }
@@ -57,11 +57,6 @@ trace::PoolStatus status_of(pid_t pid, const trace::PoolSampled& pool) {
   for (const auto& [kind, count] : pool.running) status.running[kind] = count;
   for (const auto& [kind, count] : pool.waiting) status.waiting[kind] = count;
   return status;
-}
-
-std::string signal_name(int signal) {
-  const char* name = ::sigabbrev_np(signal);
-  return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
 }
 
 }  // namespace

@@ -131,6 +131,23 @@ std::optional<Symbol> ElfFile::symbol_containing(LinkAddress address) const {
   return *candidate;
 }
 
+std::vector<std::string> ElfFile::needed_libraries() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::string> names;
+  GElf_Shdr header;
+  for (Elf_Scn* each = nullptr; (each = elf_nextscn(elf_.get(), each)) != nullptr;) {
+    if (gelf_getshdr(each, &header) == nullptr || header.sh_type != SHT_DYNAMIC) continue;
+    Elf_Data* entries = elf_getdata(each, nullptr);
+    GElf_Dyn entry;
+    for (int index = 0; gelf_getdyn(entries, index, &entry) != nullptr; ++index) {
+      const char* name =
+          entry.d_tag == DT_NEEDED ? elf_strptr(elf_.get(), header.sh_link, entry.d_un.d_val) : nullptr;
+      if (name != nullptr && *name != '\0') names.emplace_back(name);
+    }
+  }
+  return names;
+}
+
 std::optional<ElfFile::Section> ElfFile::section(std::string_view name) const {
   const std::scoped_lock lock(mutex_);
   std::size_t names = 0;

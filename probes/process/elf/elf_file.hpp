@@ -45,6 +45,9 @@ class ElfFile {
   /// The symbol whose address the loader writes at `slot`. Empty when there is none.
   std::string_view symbol_loaded_into(LinkAddress slot) const;
 
+  /// The names of the shared libraries that it is linked to.
+  std::vector<std::string> needed_libraries() const;
+
   struct Section {
     LinkAddress address;
     std::span<const std::uint8_t> bytes;

@@ -20,6 +20,11 @@ namespace {
 
 using Row = std::vector<std::string>;
 
+constexpr std::array inet_tables{"tcp", "tcp6", "udp", "udp6"};
+constexpr std::size_t inet_inode_column = 9;
+
+std::string socket_link(const std::string& inode) { return fmt::format("socket:[{}]", inode); }
+
 /// Calls `visit` for each row of a table in /proc/PID/net that has this many columns.
 template <typename Visit>
 void for_each_row(pid_t pid, std::string_view table, std::size_t columns, const Visit& visit) {
@@ -58,19 +63,18 @@ std::string endpoint(std::string_view text) {
 
 std::map<std::string, std::string> sockets_of(pid_t pid) {
   constexpr std::size_t unix_inode_column = 6;
-  constexpr std::size_t inet_inode_column = 9;
   std::map<std::string, std::string> sockets;
-  const auto link = [](const std::string& inode) { return fmt::format("socket:[{}]", inode); };
-  for (const std::string_view table : {"tcp", "tcp6", "udp", "udp6"}) {
+  for (const std::string_view table : inet_tables) {
     for_each_row(pid, table, inet_inode_column + 1, [&](const Row& row) {
       const bool has_peer = !row[2].ends_with(":0000");
-      sockets[link(row[inet_inode_column])] =
+      sockets[socket_link(row[inet_inode_column])] =
           fmt::format("{} socket {} {}", table.starts_with("tcp") ? "TCP" : "UDP", has_peer ? "to" : "on",
                       endpoint(row[has_peer ? 2 : 1]));
     });
   }
   for_each_row(pid, "unix", unix_inode_column + 1, [&](const Row& row) {
-    sockets[link(row[unix_inode_column])] = row.back().empty() ? "Unix socket" : "Unix socket " + row.back();
+    sockets[socket_link(row[unix_inode_column])] =
+        row.back().empty() ? "Unix socket" : "Unix socket " + row.back();
   });
   return sockets;
 }
@@ -159,6 +163,21 @@ std::vector<EpollEntry> LiveDescriptors::epoll_entries(int fd) {
   }
   std::ranges::sort(entries, {}, &EpollEntry::fd);
   return entries;
+}
+
+bool LiveDescriptors::has_input(std::span<const int> fds) {
+  constexpr std::size_t queues_column = 4;
+  std::set<std::string> links;
+  for (const int fd : fds) links.insert(link_of(fd));
+  bool is_found = false;
+  for (const std::string_view table : inet_tables) {
+    for_each_row(pid_, table, inet_inode_column + 1, [&](const Row& row) {
+      // For a listener, the second queue is that of its connections.
+      is_found |=
+          !row[queues_column].ends_with(":00000000") && links.contains(socket_link(row[inet_inode_column]));
+    });
+  }
+  return is_found;
 }
 
 std::set<std::uint64_t> LiveDescriptors::listening_sockets() { return listening_inodes(pid_); }

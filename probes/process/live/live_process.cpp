@@ -3,13 +3,42 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+#include <filesystem>
 
 #include "probes/process/live/cpu_quota.hpp"
 
 namespace loopscope::probes {
+namespace {
+
+std::vector<Child> describe_children(const std::vector<pid_t>& ids) {
+  std::vector<Child> children;
+  children.reserve(ids.size());
+  for (const pid_t child : ids)
+    children.push_back({child, own_id_of({child, child}).value_or(0), command_line_of(child)});
+  return children;
+}
+
+/// From Linux 6.15, a pidfd keeps the status. This is PIDFD_GET_INFO, which older headers lack.
+std::optional<int> reaped_status_of(const Descriptor& pidfd) {
+  constexpr std::uint64_t has_exit_status = 1U << 3U;
+  struct Info {
+    std::uint64_t mask = has_exit_status;
+    std::uint64_t cgroup = 0;
+    std::array<std::uint32_t, 11> ids{};
+    std::int32_t status = 0;
+  } info;
+  if (::ioctl(pidfd.get(), _IOWR(0xFF, 11, Info), &info) != 0 || (info.mask & has_exit_status) == 0)
+    return std::nullopt;
+  return info.status;
+}
+
+}  // namespace
 
 LiveProcess::LiveProcess(pid_t pid)
     : pid_(pid),
@@ -75,11 +104,22 @@ std::unique_ptr<Process> LiveProcess::parent() const {
   return id ? std::make_unique<LiveProcess>(*id) : nullptr;
 }
 
-std::vector<Child> LiveProcess::children() const {
-  std::vector<Child> children;
-  for (const pid_t child : children_of(pid_))
-    children.push_back({child, probes::own_id_of({child, child}).value_or(0), command_line_of(child)});
-  return children;
+ExitStatus LiveProcess::exit_status() const {
+  std::optional<int> status = wait_status_of(pid_);
+  if (!status) status = reaped_status_of(handle_);
+  if (!status) return {};
+  return WIFSIGNALED(*status) ? ExitStatus{.signal = WTERMSIG(*status)} : ExitStatus{WEXITSTATUS(*status)};
+}
+
+std::string LiveProcess::working_folder() const {
+  std::error_code gone;
+  return std::filesystem::read_symlink(fmt::format("/proc/{}/cwd", pid_), gone);
+}
+
+std::vector<Child> LiveProcess::children() const { return describe_children(probes::children_of(pid_)); }
+
+std::vector<Child> LiveProcess::children_of(pid_t tid) const {
+  return describe_children(probes::children_of(trace::ThreadId{pid_, tid}));
 }
 
 std::optional<CpuQuota> LiveProcess::cpu_quota() const { return cpu_quota_of(pid_); }

@@ -32,8 +32,17 @@ class LiveProcess : public Process {
   bool is_image_gone() const override;
   bool has_exited() const override;
   bool is_stopped() const override { return probes::is_stopped(pid_); }
+  ExitStatus exit_status() const override;
+  std::string paused_by(pid_t tid) const override { return probes::paused_by({pid_, tid}); }
+  std::vector<std::string> arguments() const override { return arguments_of(pid_); }
+  std::string working_folder() const override;
   std::unique_ptr<Process> parent() const override;
   std::vector<Child> children() const override;
+  std::vector<Child> children_of(pid_t tid) const override;
+  std::optional<trace::Duration> age_of(pid_t tid) const override { return probes::age_of({pid_, tid}); }
+  std::optional<std::uint64_t> sleep_count_of(pid_t tid) const override {
+    return probes::sleep_count_of({pid_, tid});
+  }
   std::optional<CpuTimes> cpu_times_of(pid_t tid) const override { return probes::cpu_times_of({pid_, tid}); }
   std::optional<IoCounts> io_counts_of(pid_t tid) const override { return probes::io_counts_of({pid_, tid}); }
   std::optional<trace::Duration> cpu_time() const override { return cpu_time_of_process(pid_); }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <regex.h>
 #include <sys/types.h>
 
 #include <chrono>
@@ -8,6 +7,7 @@
 #include <vector>
 
 #include "probes/process/duty_cycle.hpp"
+#include "trace/pattern.hpp"
 
 namespace loopscope::probes {
 
@@ -16,15 +16,12 @@ class ProcessPattern {
  public:
   /// An extended regular expression. Throws UsageError if it is none.
   explicit ProcessPattern(const std::string& pattern);
-  ~ProcessPattern() { ::regfree(&expression_); }
-  ProcessPattern(const ProcessPattern&) = delete;
-  ProcessPattern& operator=(const ProcessPattern&) = delete;
 
   /// Those that match, other than loopscope and what started it. Empty when it is too soon to search again.
   std::vector<pid_t> search();
 
  private:
-  regex_t expression_{};
+  trace::Pattern pattern_;
   std::vector<pid_t> ancestors_;
   DutyCycle searches_{
       {.per_cost = 200, .least = std::chrono::milliseconds(250), .most = std::chrono::seconds(5)}};

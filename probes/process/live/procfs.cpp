@@ -7,11 +7,14 @@
 #include <algorithm>
 #include <ctime>
 #include <filesystem>
+#include <iterator>
 #include <map>
 #include <sstream>
 
 namespace loopscope::probes {
 namespace {
+
+constexpr int start_time_field = 22;
 
 Descriptor open_proc_file(pid_t pid, std::string_view name) {
   return Descriptor(::open(fmt::format("/proc/{}/{}", pid, name).c_str(), O_RDONLY | O_CLOEXEC));
@@ -113,6 +116,37 @@ bool is_stopped(pid_t pid) {
   return stat.substr(stat.rfind(')') + 1).starts_with(" T");
 }
 
+std::string paused_by(trace::ThreadId thread) {
+  const std::string stat = read_thread_file(thread, "stat");
+  const std::string_view state = std::string_view(stat).substr(stat.rfind(')') + 1, 2);
+  if (state == " T") return "a stop signal";
+  if (state == " t") return "a debugger";
+  if (state == " R") return {};
+  // A frozen thread has the state of one that sleeps. The freezer of cgroup v2 may be inlined in get_signal.
+  const std::string sleeps_in = read_thread_file(thread, "wchan");
+  const bool is_frozen = sleeps_in.starts_with("do_freezer_trap") || sleeps_in.starts_with("get_signal") ||
+                         sleeps_in.starts_with("__refrigerator");
+  return is_frozen ? "a frozen cgroup" : "";
+}
+
+std::optional<int> wait_status_of(pid_t pid) {
+  constexpr int flags_field = 9;
+  constexpr int exit_code_field = 52;
+  constexpr std::uint64_t is_exiting = 4;
+  const std::string stat = read_proc_file(pid, "stat");
+  if ((field_of(stat, flags_field).value_or(0) & is_exiting) == 0) return std::nullopt;
+  return field_of(stat, exit_code_field);
+}
+
+std::optional<trace::Duration> age_of(trace::ThreadId thread) {
+  const auto ticks = stat_field(thread, start_time_field);
+  timespec now{};
+  if (!ticks || ::clock_gettime(CLOCK_BOOTTIME, &now) != 0) return std::nullopt;
+  const trace::Duration tick = trace::Duration(std::chrono::seconds(1)) / ::sysconf(_SC_CLK_TCK);
+  return std::chrono::seconds(now.tv_sec) + trace::Duration(now.tv_nsec) -
+         static_cast<std::int64_t>(*ticks) * tick;
+}
+
 std::optional<uid_t> owner_of(pid_t pid) {
   struct stat status {};
   if (::stat(fmt::format("/proc/{}", pid).c_str(), &status) != 0) return std::nullopt;
@@ -127,13 +161,26 @@ std::optional<pid_t> parent_of(pid_t id) {
 }
 
 std::vector<pid_t> children_of(pid_t pid) {
-  constexpr int start_time_field = 22;
   std::vector<pid_t> children = all_processes();
   std::erase_if(children, [&](pid_t each) { return parent_of(each) != pid; });
   std::map<pid_t, std::uint64_t> started;
   for (const pid_t child : children) started[child] = stat_field(child, start_time_field).value_or(0);
   std::ranges::stable_sort(children, {}, [&](pid_t child) { return started[child]; });
   return children;
+}
+
+std::vector<pid_t> children_of(trace::ThreadId thread) {
+  std::istringstream ids(read_thread_file(thread, "children"));
+  return {std::istream_iterator<pid_t>(ids), {}};
+}
+
+std::vector<std::string> arguments_of(pid_t pid) {
+  std::vector<std::string> arguments;
+  std::istringstream text(read_proc_file(pid, "cmdline"));
+  for (std::string each; std::getline(text, each, '\0');) {
+    if (!each.empty()) arguments.push_back(each);
+  }
+  return arguments;
 }
 
 std::string command_line_of(pid_t pid) {

@@ -20,11 +20,19 @@ std::optional<std::uint64_t> stat_field(trace::ThreadId thread, int field);
 Address main_stack_top(pid_t pid);
 /// By SIGSTOP or Ctrl-Z.
 bool is_stopped(pid_t pid);
+/// Such as "a debugger". Empty for a thread that nothing has paused.
+std::string paused_by(trace::ThreadId thread);
+/// As wait gives it, from when the process begins to exit until it is reaped.
+std::optional<int> wait_status_of(pid_t pid);
+std::optional<trace::Duration> age_of(trace::ThreadId thread);
 std::optional<uid_t> owner_of(pid_t pid);
 std::vector<pid_t> all_processes();
 std::optional<pid_t> parent_of(pid_t id);
 /// The oldest first. It reads every process of the host, since not every kernel lists a process's children.
 std::vector<pid_t> children_of(pid_t pid);
+/// Those that this thread has started, the oldest first.
+std::vector<pid_t> children_of(trace::ThreadId thread);
+std::vector<std::string> arguments_of(pid_t pid);
 /// The process that a thread or process id belongs to.
 std::optional<pid_t> process_of(pid_t id);
 

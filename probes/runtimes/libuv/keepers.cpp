@@ -26,6 +26,12 @@ trace::Duration from_ms(std::optional<std::uint64_t> ms) {
   return std::chrono::milliseconds(std::min(ms.value_or(0), longest));
 }
 
+bool is_active_and_referenced(const Memory& memory, Address handle) {
+  const unsigned flags = memory.get<unsigned>(handle + HANDLE_FLAGS).value_or(0);
+  return (flags & (HANDLE_FLAGS_ACTIVE_AND_REFERENCED | HANDLE_FLAGS_CLOSING_OR_CLOSED)) ==
+         HANDLE_FLAGS_ACTIVE_AND_REFERENCED;
+}
+
 class HandleReader {
  public:
   explicit HandleReader(const Library& library)
@@ -33,11 +39,7 @@ class HandleReader {
         memory_(library.memory()),
         describe_descriptor_(library.process().descriptors().describer()) {}
 
-  bool keeps_alive(Address handle) const {
-    const unsigned flags = memory_.get<unsigned>(handle + HANDLE_FLAGS).value_or(0);
-    return (flags & (HANDLE_FLAGS_ACTIVE_AND_REFERENCED | HANDLE_FLAGS_CLOSING_OR_CLOSED)) ==
-           HANDLE_FLAGS_ACTIVE_AND_REFERENCED;
-  }
+  bool keeps_alive(Address handle) const { return is_active_and_referenced(memory_, handle); }
 
   trace::Keeper read(Address handle) {
     const std::string_view kind = kind_of(memory_, handle);
@@ -96,13 +98,27 @@ class HandleReader {
 
 }  // namespace
 
-std::optional<trace::Duration> time_until_due(const Process& process, Address handle) {
+std::optional<trace::Duration> time_until_deadline(const Process& process, Address handle) {
   const Memory& memory = process.memory();
-  constexpr unsigned active = 4;
-  if (!process.is_live() || kind_of(memory, handle) != "timer" ||
-      (memory.get<unsigned>(handle + HANDLE_FLAGS).value_or(0) & active) == 0)
-    return std::nullopt;
+  if (!process.is_live() || kind_of(memory, handle) != "timer") return std::nullopt;
   return Instant(from_ms(memory.get<std::uint64_t>(handle + TIMER_DUE_MS))) - Clock::now();
+}
+
+std::optional<trace::Duration> time_until_due(const Process& process, Address handle) {
+  constexpr unsigned active = 4;
+  const bool is_active = (process.memory().get<unsigned>(handle + HANDLE_FLAGS).value_or(0) & active) != 0;
+  return is_active ? time_until_deadline(process, handle) : std::nullopt;
+}
+
+std::vector<int> sockets_among(const Library& library, std::span<const Address> handles) {
+  const CachedMemory memory(library.memory());
+  std::vector<int> sockets;
+  for (const Address handle : handles) {
+    const std::string_view kind = kind_of(memory, handle);
+    if ((kind == "tcp" || kind == "udp") && is_active_and_referenced(memory, handle))
+      sockets.push_back(memory.get<int>(handle + (kind == "tcp" ? STREAM_FD : UDP_FD)).value_or(-1));
+  }
+  return sockets;
 }
 
 std::vector<trace::Keeper> keepers_among(const Library& library, std::span<const Address> handles) {

@@ -87,10 +87,20 @@ QueueDepths Loop::depths() {
   return depths;
 }
 
+bool Loop::has_due_io() const {
+  if (field<Address>(LOOP_FINISHED_JOBS) != loop_ + LOOP_FINISHED_JOBS) return true;
+  const std::vector<int> sockets = sockets_among(library_, handles(max_list_length));
+  return !sockets.empty() && library_.process().descriptors().has_input(sockets);
+}
+
+std::pair<Address, Address> Loop::dispatch_frames(std::optional<trace::Phase> phase) const {
+  return phase && phase_slot_ ? library_.dispatch_frames(phase_slot_, *phase) : std::pair<Address, Address>{};
+}
+
 void Loop::read_progress(trace::StallSample& sample, bool /*is_new_stall*/) {
   const auto phase = place().phase;
-  if (!phase || !phase_slot_) return;
-  const auto [low, high] = library_.dispatch_frames(phase_slot_, *phase);
+  const auto [low, high] = dispatch_frames(phase);
+  if (!low) return;
   constexpr std::uint64_t max_size = 64 * 1024;
   std::string frames(std::min(high - low, max_size), '\0');
   if (!library_.memory().read(low, frames.data(), frames.size())) return;

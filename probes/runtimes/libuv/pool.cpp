@@ -106,6 +106,14 @@ std::optional<trace::PoolSampled> Pool::read(Instant now) {
   pool.running = running_kinds(pool, now);
   pool.slow_io_queued = slow_.size();
   pool.queued = fast_.size() + slow_.size();
+  if (pool.queued > 0 && thread_readings_.is_due(now)) {
+    const DutyCycle::Run reading(thread_readings_, now);
+    if (const auto times = running_.cpu_times()) {
+      pool.on_cpu = times->running;
+      pool.waiting_for_cpu = times->waiting;
+    }
+    pool.blocked = running_.common_sleep();
+  }
   if (pool == last_) return std::nullopt;
   return last_ = pool;
 }

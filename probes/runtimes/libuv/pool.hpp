@@ -32,6 +32,7 @@ class Pool {
   DutyCycle walks_{{.per_cost = 50, .most = std::chrono::seconds(2)}};
   RunningJobs running_{library_};
   DutyCycle searches_{{.per_cost = 200, .most = std::chrono::seconds(1)}};
+  DutyCycle thread_readings_{{.per_cost = 200, .least = std::chrono::milliseconds(40)}};
   trace::PoolSampled last_;
 };
 

@@ -39,12 +39,30 @@ void RunningJobs::find_threads() {
                 [&](const auto& entry) { return !std::ranges::binary_search(threads, entry.first); });
   for (const pid_t tid : threads) {
     if (!worker || frames_[tid]) continue;
-    const StackBase stack = read_stack_base(library_.process(), tid);
-    for (std::size_t index = stack.words.size(); index-- > 0 && !frames_[tid];) {
-      if (stack.words[index] > start && stack.words[index] - start < worker->size)
-        frames_[tid] = stack.address_of(index);
+    frames_[tid] = read_stack_base(library_.process(), tid).find_return_into(start, worker->size);
+  }
+}
+
+std::optional<CpuTimes> RunningJobs::cpu_times() const {
+  std::optional<CpuTimes> sum;
+  for (const auto& [tid, frame] : frames_) {
+    if (const auto times = frame ? library_.process().cpu_times_of(tid) : std::nullopt) {
+      const CpuTimes before = sum.value_or(CpuTimes{});
+      sum = CpuTimes{before.running + times->running, before.waiting + times->waiting};
     }
   }
+  return sum;
+}
+
+std::optional<trace::Blocked> RunningJobs::common_sleep() const {
+  const auto threads = std::ranges::count_if(frames_, [](const auto& entry) { return bool(entry.second); });
+  std::map<long, int> sleepers;
+  for (const auto& [tid, frame] : frames_) {
+    const auto sleep = frame ? library_.process().sleep_of(tid) : std::nullopt;
+    if (sleep && sleep->syscall >= 0 && 2 * ++sleepers[sleep->syscall] > threads)
+      return describe_sleep(library_.process(), *sleep);
+  }
+  return std::nullopt;
 }
 
 std::set<Address> RunningJobs::find(std::uint32_t pool_size) {

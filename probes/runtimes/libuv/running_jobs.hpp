@@ -11,6 +11,10 @@ class RunningJobs {
   explicit RunningJobs(const Library& library) : library_(library) {}
   /// Their items, as far as they can be found.
   std::set<Address> find(std::uint32_t pool_size);
+  /// Of the threads that `find` has come across, together.
+  std::optional<CpuTimes> cpu_times() const;
+  /// The syscall that most of them are asleep in, with what one of those waits on.
+  std::optional<trace::Blocked> common_sleep() const;
 
  private:
   void find_threads();

@@ -107,7 +107,15 @@ Address find_counter(const Heap& heap, Address timers_handle, std::string_view n
 Build::Build(const Module& module, const Memory& memory)
     : layout(*module.elf),
       requests(RequestLayout::of(module, memory)),
+      heap_size(*module.elf),
       async_ids(async_ids_offset(*module.elf)) {
+  for (const char* name : {"_ZN4node12_GLOBAL__N_1L20PlatformWorkerThreadEPv",
+                           "_ZN4node12_GLOBAL__N_120PlatformWorkerThreadEPv"}) {
+    if (const auto symbol = module.elf->symbol(name)) {
+      platform_worker = module.locate(symbol->address);
+      platform_worker_size = symbol->size;
+    }
+  }
   // Node fills this constant in as it starts, so the file does not hold it.
   const auto slot = memory.get<int>(module.locate("nodedbg_const_ContextEmbedderIndex__kEnvironment__int"));
   if (!slot || *slot <= 0) throw Error("this Node does not reveal where its Environment is");

@@ -7,6 +7,7 @@
 #include "probes/runtimes/node/requests.hpp"
 #include "probes/runtimes/v8/code_layout.hpp"
 #include "probes/runtimes/v8/heap.hpp"
+#include "probes/runtimes/v8/heap_size.hpp"
 
 namespace loopscope::probes::node {
 
@@ -19,6 +20,9 @@ struct Build {
   std::optional<v8::CodeLayout> code_layout;
   std::string code_layout_problem;  ///< why that is empty
   std::optional<RequestLayout> requests;
+  v8::HeapSizeReader heap_size;
+  Address platform_worker;  ///< the function that V8's background threads run
+  std::uint64_t platform_worker_size = 0;
   int environment_slot;
   std::optional<int> async_ids;  ///< in the Environment, the pointer to them
 };

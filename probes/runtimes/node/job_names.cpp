@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
+
+#include "trace/runtimes/vocabulary.hpp"
 
 namespace loopscope::probes::node {
 namespace {
@@ -17,6 +20,13 @@ std::string lower_camel(std::string word) {
 }
 
 }  // namespace
+
+std::string addon_name(const std::string& path) {
+  const std::string_view package = trace::package_at(path);
+  // Each platform's binary may have a package of its own, such as @img/sharp-linux-x64.
+  return package.empty() ? std::filesystem::path(path).stem().string()
+                         : std::string(package.substr(0, package.find("-linux")));
+}
 
 std::string job_name(std::string_view category, std::string_view class_name) {
   std::string name(category);

@@ -70,7 +70,54 @@ std::optional<LoopReading> Loop::read() {
     search_for_environment();
   // Once the loop has run out, the exit handlers stand between the process and its end.
   if (reading && environment_) reading->has_work = true;
+  if (reading && environment_ && tid() != library().process().pid())
+    reading->is_parked = is_in_atomics_wait();
   return reading;
+}
+
+bool Loop::is_in_atomics_wait() const {
+  // In V8's StateTag. WebAssembly's atomic wait sets it too.
+  constexpr std::uint16_t atomics_wait = 7;
+  const Address state{environment_->addresses.state};
+  return state && library().memory().get<std::uint16_t>(state) == atomics_wait;
+}
+
+Address Loop::timer_handle() const {
+  // In the Environment, the one timer handle for all of them comes just before the check handle.
+  constexpr std::uint64_t timer_handle_size = 152;
+  return {environment_->addresses.open_handle - timer_handle_size};
+}
+
+bool Loop::has_due_work() {
+  const Instant now = Clock::now();
+  if (!environment_ || !due_work_checks_.is_due(now)) return has_due_work_;
+  const DutyCycle::Run check(due_work_checks_, now);
+  const Memory& memory = library().memory();
+  const auto referenced_immediates =
+      memory.get<std::uint32_t>(environment_->immediate_count + sizeof(std::uint32_t));
+  // While timers run, the handle is stopped, but it keeps the time at which it was due.
+  const auto first_due = libuv::time_until_deadline(library().process(), timer_handle());
+  return has_due_work_ =
+             referenced_immediates > 0U || has_due_io() ||
+             (first_due && memory.get<std::uint32_t>(environment_->timer_count) > 0U &&
+              has_overdue_timer(memory, build_->layout, environment_->timer_callback, *first_due));
+}
+
+/// Native code that calls JavaScript time after time, as for each message of a port, keeps its place in the
+/// frames between libuv's and the entry into JavaScript. Those stand still during any one call.
+std::uint64_t Loop::native_dispatch_hash() {
+  const Memory& memory = library().memory();
+  const int field = build_->layout.isolate_script_entry_frame;
+  const Address entry = field != 0 ? memory.pointer(environment_->isolate + field) : Address{};
+  const Address high = dispatch_frames(place().phase).first;
+  constexpr std::uint64_t max_size = 32 * 1024;
+  if (!entry || entry > high || high - entry > max_size) return dispatch_hash_;
+  // The entry's own frame holds its callers' registers.
+  constexpr std::uint64_t entry_frame_words = 7;
+  const Address low = entry - entry_frame_words * word_size;
+  std::string frames(high - low, '\0');
+  if (memory.read(low, frames.data(), frames.size())) dispatch_hash_ = std::hash<std::string>{}(frames);
+  return dispatch_hash_;
 }
 
 void Loop::search_for_environment() {
@@ -140,7 +187,9 @@ void Loop::read_progress(trace::StallSample& sample, bool is_new_stall) {
   if (ids && !sample.in_microtask && ticks.has_depth && ticks.depth <= few_ticks)
     reading.running_id = as_id(ids->running);
   if (!callbacks_) callbacks_.emplace(reading);
-  sample.callback_mark = sample.callback_mark.value_or(0) + callbacks_->count(reading);
+  sample.callback_mark =
+      sample.callback_mark.value_or(0) + callbacks_->count(reading) + native_dispatch_hash();
+  collector_.read(library().process(), *build_, environment_->isolate, sample);
 }
 
 Snapshot Loop::snapshot(const cpu_registers& registers) {
@@ -187,15 +236,13 @@ Address Loop::next_tick(const Snapshot& taken, const trace::Stack& stack) {
 }
 
 std::vector<trace::Keeper> Loop::timers() {
-  // In the Environment, the one timer handle for all of them comes just before the check handle.
-  constexpr std::uint64_t timer_handle_size = 152;
-  const Address handle{environment_->addresses.open_handle - timer_handle_size};
   std::vector<trace::Keeper> found;
   std::uint64_t expected = 0;
   // The lists change, and the collector moves them, while they are read.
   for (int attempt = 0; attempt < 3; ++attempt) {
-    found = read_timers(library().memory(), build_->layout, frames_ ? &frames_->functions() : nullptr,
-                        environment_->timer_callback, libuv::time_until_due(library().process(), handle));
+    found =
+        read_timers(library().memory(), build_->layout, frames_ ? &frames_->functions() : nullptr,
+                    environment_->timer_callback, libuv::time_until_due(library().process(), timer_handle()));
     expected = depths()[QUEUE_TIMERS].value_or(0);
     if (found.size() + found.size() / 100 >= std::min<std::uint64_t>(expected, max_timers)) break;
   }

@@ -3,6 +3,7 @@
 #include "probes/process/backoff.hpp"
 #include "probes/runtimes/libuv/loop.hpp"
 #include "probes/runtimes/node/callback_progress.hpp"
+#include "probes/runtimes/node/collector.hpp"
 #include "probes/runtimes/node/environment.hpp"
 #include "probes/runtimes/v8/stack_reader.hpp"
 
@@ -19,6 +20,7 @@ class Loop final : public libuv::Loop {
 
   std::optional<LoopReading> read() override;
   QueueDepths depths() override;
+  bool has_due_work() override;
   void read_progress(trace::StallSample& sample, bool is_new_stall) override;
   Snapshot snapshot(const cpu_registers& registers) override;
   StackReading read_stack(const Snapshot& taken) override;
@@ -35,11 +37,18 @@ class Loop final : public libuv::Loop {
   std::vector<trace::Keeper> timers();
   tick_queue_reading read_ticks() const;
   bool is_in_microtask() const;
+  Address timer_handle() const;
+  bool is_in_atomics_wait() const;
+  std::uint64_t native_dispatch_hash();
 
   const Build* build_;  ///< null when there is no Environment to look for
   std::optional<v8::Frames> frames_;
   v8::StackReader stacks_;
   std::optional<CallbackProgress> callbacks_;
+  std::uint64_t dispatch_hash_ = 0;
+  Collector collector_;
+  DutyCycle due_work_checks_{{.per_cost = 100}};
+  bool has_due_work_ = false;  ///< at the last of those
   std::optional<Environment> environment_;
   Backoff searches_{Clock::now()};
 };

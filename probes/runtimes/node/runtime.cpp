@@ -6,8 +6,8 @@
 #include <bit>
 #include <cmath>
 
+#include "probes/runtimes/node/entry_script.hpp"
 #include "probes/runtimes/node/job_names.hpp"
-#include "probes/runtimes/node/launchers.hpp"
 #include "probes/runtimes/node/loop.hpp"
 #include "trace/error.hpp"
 
@@ -39,7 +39,9 @@ trace::ProcessFound NodeRuntime::describe() const {
   std::string version =
       memory.text(memory.pointer(node_.locate("_ZN4node11per_process8metadataE")), max_length);
   if (version.find_first_of("0123456789") != 0) version.clear();
-  return {process().command_line(), "node", version};
+  trace::ProcessFound found{process().command_line(), "node", version};
+  find_runner(process(), found);
+  return found;
 }
 
 bool NodeRuntime::is_safe_to_probe() const {
@@ -48,7 +50,7 @@ bool NodeRuntime::is_safe_to_probe() const {
   return process().threads().size() > 1;
 }
 
-bool NodeRuntime::is_launcher() const { return node::is_launcher(process().command_line()); }
+bool NodeRuntime::is_launcher() const { return node::is_launcher(process().arguments()); }
 
 std::vector<Probe> NodeRuntime::probes(trace::Detail detail) const {
   std::vector<Probe> probes = LibuvRuntime::probes(detail);
@@ -133,11 +135,17 @@ std::unique_ptr<LoopReader> NodeRuntime::open_loop(pid_t tid, Address loop) {
   return std::make_unique<Loop>(library(), build(), tid, loop);
 }
 
+/// The function's own name is mostly that of a wrapper which all addons share, or has been stripped.
+std::string NodeRuntime::addon_job(Address function) {
+  const auto place = modules().find(function);
+  return place && place->module != &node_ ? addon_name(place->module->path) : name_at(function);
+}
+
 std::string NodeRuntime::work_kind(const job_facts& facts) {
   std::string callback = name_at({facts.callback});
-  if (callback.find("ThreadPoolWork::ScheduleWork") == std::string::npos) return callback;
+  if (callback.find("ThreadPoolWork::ScheduleWork") == std::string::npos) return addon_job({facts.callback});
   const std::string category = library().modules().literal_at({facts.embedder[NODE_JOB_CATEGORY]});
-  if (category == "node_api") return name_at({facts.embedder[NODE_JOB_ADDON_FUNCTION]});
+  if (category == "node_api") return addon_job({facts.embedder[NODE_JOB_ADDON_FUNCTION]});
   return job_name(category.empty() ? "node" : category, name_at({facts.embedder[NODE_JOB_VTABLE]}));
 }
 

@@ -28,6 +28,7 @@ class NodeRuntime final : public libuv::LibuvRuntime {
   std::vector<Probe> drain_probes() const;
   void prefer_immediates_entry(std::vector<Probe>& probes) const;
   const Build* build();
+  std::string addon_job(Address function);
 
   const Module& node_;
   bool has_read_build_ = false;

@@ -33,6 +33,11 @@ class TimerWalk {
     return from_ms(heap_.number(heap_.variable(context_, "nextExpiry")));
   }
 
+  /// Of the list that is due first. While timers run, it is the one that they are taken from.
+  std::optional<trace::Duration> first_expiry() {
+    return from_ms(heap_.number(get(heap_.element(queued_lists(), 1), "expiry")));
+  }
+
   /// Their `due_in` is on that clock too.
   std::vector<trace::Keeper> timers() {
     std::vector<trace::Keeper> found;
@@ -121,6 +126,16 @@ std::vector<trace::Keeper> read_timers(const Memory& memory, const v8::Layout& l
                        : std::nullopt;
   }
   return timers;
+}
+
+bool has_overdue_timer(const Memory& memory, const v8::Layout& layout, Address callback,
+                       trace::Duration first_due) {
+  if (first_due > trace::Duration::zero()) return false;
+  TimerWalk walk(memory, layout, nullptr, callback);
+  const auto first_expiry = walk.first_expiry();
+  return first_expiry && std::ranges::any_of(walk.timers(), [&](const trace::Keeper& timer) {
+           return timer.due_in && *timer.due_in <= *first_expiry - first_due;
+         });
 }
 
 std::optional<NextTimer> read_next_timer(const Memory& memory, const v8::Layout& layout, Address callback) {

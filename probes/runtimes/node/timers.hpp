@@ -16,5 +16,9 @@ std::vector<trace::Keeper> read_timers(const Memory& memory, const v8::Layout& l
 
 /// The timer that is due first, referenced or not. Its callback is a SharedFunctionInfo.
 std::optional<NextTimer> read_next_timer(const Memory& memory, const v8::Layout& layout, Address callback);
+/// Of those that are referenced and not running. `first_due` is the time until the first of all timers is
+/// due.
+bool has_overdue_timer(const Memory& memory, const v8::Layout& layout, Address callback,
+                       trace::Duration first_due);
 
 }  // namespace loopscope::probes::node

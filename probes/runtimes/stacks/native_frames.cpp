@@ -11,12 +11,19 @@ using Owner = trace::Frame::Owner;
 constexpr std::size_t max_name_length = 300;
 constexpr int max_native_frames = 1024;
 
-constexpr std::array runtime_files{"libc.so",   "libc-",  "libm.so",  "libm-",  "libpthread", "libdl", "ld-",
-                                   "libstdc++", "libc++", "libgcc_s", "libuv.", "libloopcore"};
+// With the parts of the C library that it loads itself, and the allocators that stand in for its own.
+constexpr std::array runtime_files{"libc.so",     "libc-",       "libm.so",   "libm-",     "libpthread",
+                                   "libdl",       "ld-",         "libnss_",   "libresolv", "libjemalloc",
+                                   "libtcmalloc", "libmimalloc", "libstdc++", "libc++",    "libgcc_s",
+                                   "libuv.",      "libloopcore"};
 constexpr std::array runtime_functions{"uv_", "loopcore::", "std::", "__", "_start"};
 
 bool starts_with_any(std::string_view text, const auto& prefixes) {
   return std::ranges::any_of(prefixes, [&](const char* prefix) { return text.starts_with(prefix); });
+}
+
+std::string_view file_name_of(const Module& module) {
+  return std::string_view(module.path).substr(module.path.rfind('/') + 1);
 }
 
 /// "void ns::f<a::b>(int)" gives "ns::f".
@@ -38,19 +45,34 @@ std::string plain_name(std::string_view symbol) {
 
 }  // namespace
 
+NativeFrames::NativeFrames(Modules& modules, const NativeCode& code) : modules_(modules), code_(code) {
+  if (code.all_runtime == nullptr) return;
+  runtime_libraries_ = code.all_runtime->elf->needed_libraries();
+  for (const Module& module : modules.all()) {
+    if (is_linked_by_runtime(file_name_of(module)))
+      std::ranges::move(module.elf->needed_libraries(), std::back_inserter(runtime_libraries_));
+  }
+}
+
 DebugInfo& NativeFrames::debug_info(const Module& module) {
   return debug_info_.try_emplace(&module, *module.elf).first->second;
 }
 
+bool NativeFrames::is_linked_by_runtime(std::string_view file) const {
+  // A file's name goes on with more of its version than the name by which it is needed.
+  return std::ranges::any_of(runtime_libraries_,
+                             [&](const std::string& needed) { return file.starts_with(needed); });
+}
+
 Owner NativeFrames::owner_of(const Module& module, std::string_view function) const {
-  const std::string_view file = std::string_view(module.path).substr(module.path.rfind('/') + 1);
+  const std::string_view file = file_name_of(module);
   if (&module == code_.all_runtime || starts_with_any(file, runtime_files) ||
       starts_with_any(function, runtime_functions)) {
     return Owner::runtime;
   }
   const bool is_library = file.find(".so") != std::string_view::npos;
   // The runtime's own libraries, where a distribution has split them off.
-  if (is_library && code_.all_runtime != nullptr) return Owner::runtime;
+  if (is_library && is_linked_by_runtime(file)) return Owner::runtime;
   const bool is_packaged =
       !code_.package_folder.empty() && module.path.find(code_.package_folder) != std::string::npos;
   return is_library || is_packaged ? Owner::dependency : Owner::user;
@@ -88,15 +110,17 @@ const trace::Stack& NativeFrames::frames_at(Address address) {
   return frames_[address] = describe(*place);
 }
 
+bool NativeFrames::is_linked(const Modules::Place& place) const {
+  const auto symbol = place.module->elf->symbol_containing(place.address);
+  return symbol && !code_.linked_prefix.empty() && symbol->name.starts_with(code_.linked_prefix);
+}
+
 std::optional<UnwindRule> NativeFrames::rule_at(Address address, bool is_innermost) {
   if (modules_.is_vdso(address)) return rule_by_frame_pointer();
   const auto place = modules_.find(address);
   if (!place) return std::nullopt;
   const ElfFile& elf = *place->module->elf;
-  if (const auto symbol = elf.symbol_containing(place->address);
-      symbol && !code_.linked_prefix.empty() && symbol->name.starts_with(code_.linked_prefix)) {
-    return std::nullopt;
-  }
+  if (is_linked(*place)) return std::nullopt;
   if (const auto rule = debug_info(*place->module).unwind_rule(place->address)) return rule;
   const auto stubs = is_innermost ? elf.section(".plt") : std::nullopt;
   if (stubs && place->address - stubs->address < stubs->bytes.size()) return rule_at_entry();
@@ -128,7 +152,13 @@ NativeFrames::End NativeFrames::unwind(const Snapshot& taken, trace::Stack& stac
     // A return address may be the first of the next line, or of the next function.
     const Address within = at.program_counter - (at.has_moved ? 1 : 0);
     const auto rule = rule_at(within, !at.has_moved);
-    if (!rule) return at;
+    if (!rule) {
+      // Hand-written assembly, as in a cipher, may have no unwind table. It is native code all the same.
+      const auto place = at.has_moved ? std::nullopt : modules_.find(within);
+      if (!place || is_linked(*place) || !taken.has_left_language()) return at;
+      std::ranges::copy(frames_at(within), std::back_inserter(stack));
+      return {{}, at.stack_pointer, true};
+    }
     std::ranges::copy(frames_at(within), std::back_inserter(stack));
     if (rule->base == CPU_FRAME_POINTER && !frame_pointer)
       frame_pointer = guess_frame_pointer(copy, within, at.stack_pointer);

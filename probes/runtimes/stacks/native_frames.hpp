@@ -27,7 +27,7 @@ class NativeFrames final : public FrameReader {
     bool is_cut = false;     ///< it ran out of the stack's copy, or of patience
   };
 
-  NativeFrames(Modules& modules, const NativeCode& code) : modules_(modules), code_(code) {}
+  NativeFrames(Modules& modules, const NativeCode& code);
 
   StackReading read(const Snapshot& taken) override;
   StackReading function_at(Address function) override;
@@ -41,11 +41,14 @@ class NativeFrames final : public FrameReader {
   DebugInfo& debug_info(const Module& module);
   trace::Stack describe(const Modules::Place& place);
   trace::Frame::Owner owner_of(const Module& module, std::string_view function) const;
+  bool is_linked_by_runtime(std::string_view file) const;
+  bool is_linked(const Modules::Place& place) const;
   std::optional<UnwindRule> rule_at(Address address, bool is_innermost);
   Address guess_frame_pointer(const Memory& stack, Address program_counter, Address stack_pointer);
 
   Modules& modules_;
   NativeCode code_;
+  std::vector<std::string> runtime_libraries_;
   std::map<const Module*, DebugInfo> debug_info_;
   std::map<Address, trace::Stack> frames_;
 };

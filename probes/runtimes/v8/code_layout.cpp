@@ -62,6 +62,7 @@ CodeLayout::CodeLayout(const ElfFile& elf, const Layout& layout) {
   constexpr int first_with_breakable_flag = 14;
   position_flag_bits = layout.major_version >= first_with_breakable_flag ? 2 : 1;
   regexp_frame_type = c.find("frametype_IrregexpFrame");
+  wasm_frame_type = c.find("frametype_WasmFrame");
 }
 
 }  // namespace loopscope::probes::v8

@@ -30,7 +30,7 @@ struct CodeLayout {
   int kind_mask, baseline_kind;
   int deoptimization_literals, deoptimization_shared, deoptimization_inlinings;  ///< indices
   int position_flag_bits;
-  std::optional<int> regexp_frame_type;
+  std::optional<int> regexp_frame_type, wasm_frame_type;
 };
 
 }  // namespace loopscope::probes::v8

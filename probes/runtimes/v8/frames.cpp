@@ -24,8 +24,12 @@ bool Frames::is_javascript(const v8_frame& frame) const {
   return type >= layout_.first_function_type && type <= layout_.last_function_type;
 }
 
-bool Frames::is_regexp(const v8_frame& frame) const {
-  return frame.words.context % 2 == 0 && code_layout_.regexp_frame_type == frame.words.context / 2;
+std::string_view Frames::name_of_generated(const v8_frame& frame) const {
+  const auto is_of = [&](std::optional<int> type) {
+    return frame.words.context % 2 == 0 && type == frame.words.context / 2;
+  };
+  if (is_of(code_layout_.regexp_frame_type)) return "(compiled RegExp)";
+  return is_of(code_layout_.wasm_frame_type) ? "(WebAssembly)" : "(generated code)";
 }
 
 std::optional<Frames::Compiled> Frames::find_code(const Heap& heap, Address address) {

@@ -18,7 +18,8 @@ class Frames {
         functions_(code_layout, std::move(load_map)) {}
 
   bool is_javascript(const v8_frame& frame) const;
-  bool is_regexp(const v8_frame& frame) const;
+  /// For a frame whose code V8 has generated, but not from JavaScript.
+  std::string_view name_of_generated(const v8_frame& frame) const;
   /// The frame's function, after those inlined at that point. Empty when it cannot be named for sure.
   /// `addresses` may lie in its compiled code, the likeliest first. `is_certain` says that the first one
   /// must.

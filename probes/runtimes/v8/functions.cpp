@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "probes/runtimes/v8/script_text.hpp"
+#include "trace/stack.hpp"
 
 namespace loopscope::probes::v8 {
 namespace {
@@ -78,6 +79,7 @@ std::shared_ptr<const Script> Functions::script_of(const Heap& heap, const Memor
     return nullptr;
   }
   script->line_starts = std::move(text->line_starts);
+  script->wrapper_parameters_end = text->wrapper_parameters_end;
   script->first_line +=
       std::clamp(heap.field(object, layout_.script_line_offset).integer(), -(1 << 24), 1 << 24);
   if (!text->source_map_url.empty() && load_map_) script->map = load_map_(script->file, text->source_map_url);
@@ -102,7 +104,7 @@ bool Functions::read_scope(const Heap& heap, Value scope, Function& function) co
       layout_.scope_start != 0 ? layout_.scope_start : names + (has_names ? inferred_name + word : 0);
   function.start = std::max(heap.field(scope, positions).integer(), 0);
   function.end = heap.field(scope, positions + word).integer();
-  if (function.name.empty() && function.start == 0) function.name = "(top level)";
+  if (function.name.empty() && function.start == 0) function.name = trace::top_level_name;
   return true;
 }
 
@@ -130,6 +132,10 @@ std::shared_ptr<const Function> Functions::find(const Heap& heap, const Memory& 
   if (heap.type_of(scope) == heap.layout().scope_info_type) {
     function->script = script_of(heap, live, shared);
     if (!function->script || !read_scope(heap, scope, *function)) return nullptr;
+    // The script is literal 0. Where V8 wraps a module itself, the module's first function is literal 2.
+    if (identity.literal_id == 1 && function->start < function->script->wrapper_parameters_end &&
+        (function->name.empty() || function->name.ends_with("<anonymous>")))
+      function->name = trace::top_level_name;
   } else if (!heap.is_string(scope) && !scope.is_integer()) {
     return nullptr;
   }

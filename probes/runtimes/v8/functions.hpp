@@ -19,6 +19,7 @@ struct Script {
   std::string file;
   std::vector<std::uint32_t> line_starts;
   int first_line = 1;
+  int wrapper_parameters_end = 0;
   PendingMap map;
 
   SourceMap::Place place_of(int position) const;

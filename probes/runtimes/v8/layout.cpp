@@ -11,6 +11,7 @@ namespace {
 
 using Kind = Instruction::Kind;
 constexpr std::string_view constant_prefix = "v8dbg_";
+constexpr int root_register_bias = 128;
 
 /// The offset in the function's first instruction of this kind that reaches beyond an object's header.
 std::optional<int> accessed_offset(const ElfFile& elf, std::string_view function, Kind kind) {
@@ -30,11 +31,21 @@ int required(std::optional<int> value, std::string_view what) {
 
 /// JSEntry starts by saving the field, which it reaches through the root register.
 int native_entry_frame_offset(const ElfFile& elf) {
-  constexpr int root_register_bias = 128;
   for (const Instruction& each : elf.code(elf.symbol("Builtins_JSEntry"))) {
     if (each.kind == Kind::push && each.memory && each.memory->base == CPU_V8_ROOT) {
       return static_cast<int>(each.memory->offset) + root_register_bias;
     }
+  }
+  return 0;
+}
+
+/// JSEntry's first branch asks whether the field is set, and so whether JavaScript is on the stack already.
+int script_entry_frame_offset(const ElfFile& elf) {
+  int offset = 0;
+  for (const Instruction& each : elf.code(elf.symbol("Builtins_JSEntry"))) {
+    if (each.kind == Kind::branch) return offset;
+    if (each.kind == Kind::load && each.memory && each.memory->base == CPU_V8_ROOT)
+      offset = static_cast<int>(each.memory->offset) + root_register_bias;
   }
   return 0;
 }
@@ -87,6 +98,7 @@ Layout::Layout(const ElfFile& elf) : constants(elf) {
 
   major_version = elf.constant<int>(elf.symbol("_ZN2v88internal7Version6major_E")).value_or(0);
   isolate_native_entry_frame = native_entry_frame_offset(elf);
+  isolate_script_entry_frame = script_entry_frame_offset(elf);
   isolate_state = state_offset(elf);
   context_microtask_queue = required(accessed_offset(elf, "_ZN2v87Context17GetMicrotaskQueueEv", Kind::load),
                                      "its microtask queue") +

@@ -35,6 +35,7 @@ struct Layout {
   Constants constants;
 
   int isolate_native_entry_frame;  ///< 0 when unknown
+  int isolate_script_entry_frame;  ///< 0 when unknown
   int isolate_state;               ///< 0 when unknown
   int context_microtask_queue;
   int context_embedder_data;

@@ -44,6 +44,13 @@ std::string source_map_url(const Heap& heap, Value source, const std::vector<std
   return {};
 }
 
+int wrapper_parameters_end(std::u16string_view start) {
+  const std::u16string_view head = start.substr(0, start.find_first_of(u")\n"));
+  const std::size_t list = head.rfind(u'(');
+  const bool takes_exports = list != head.npos && head.find(u"exports", list) != head.npos;
+  return takes_exports ? static_cast<int>(head.size()) : 0;
+}
+
 }  // namespace
 
 std::string text_of(const Heap& heap, Value string, std::size_t limit) {
@@ -78,6 +85,7 @@ std::optional<ScriptText> read_script_text(const Heap& heap, Value source) {
     const auto piece = heap.substring(source, from, std::min(piece_length, length - from));
     if (!piece) return std::nullopt;
     if (text.line_starts.size() > max_lines) return ScriptText{};
+    if (from == 0) text.wrapper_parameters_end = wrapper_parameters_end(*piece);
     auto next = static_cast<std::uint32_t>(from);
     for (const char16_t letter : *piece) {
       ++next;

@@ -19,6 +19,9 @@ std::string path_of_script(const std::string& name);
 struct ScriptText {
   std::vector<std::uint32_t> line_starts;  ///< empty when there is no source, or too much
   std::string source_map_url;
+  /// A loader with its own module system, such as a test runner's, may put the module in a function that
+  /// takes its exports. This is where that function's parameters end, or 0.
+  int wrapper_parameters_end = 0;
 };
 
 /// V8 works out a script's lines only when it needs them itself, so they are counted here. Empty when a part

@@ -57,7 +57,7 @@ class LinkedFrames {
       if (frames.empty()) add({{.function = "(unknown JavaScript)"}});
       add_javascript(std::move(frames));
     } else if (is_generated(address)) {
-      add({{.function = javascript_.is_regexp(frame) ? "(compiled RegExp)" : "(generated code)"}});
+      add({{.function = std::string(javascript_.name_of_generated(frame))}});
     } else {
       add(native_.frames_at(address));
     }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <span>
 
+#include "trace/analysis/profile/busy_profile.hpp"
 #include "trace/analysis/state/context.hpp"
 #include "trace/runtimes/vocabulary.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 using Owner = Frame::Owner;
 
 constexpr std::size_t max_candidates = 128;
+constexpr std::size_t max_runners_up = 2;
 /// A finding keeps this many frames from the culprit outwards, and half as many within it.
 constexpr std::size_t max_frames = 64;
 
@@ -30,6 +32,23 @@ std::optional<std::size_t> outermost_place(const Stack& stack) {
     if (found != stack.rend()) return stack.rend() - found - 1;
   }
   return std::nullopt;
+}
+
+std::optional<std::size_t> place_by(CulpritVote::Rule rule, const Stack& stack) {
+  if (rule == CulpritVote::Rule::innermost) return innermost_place(stack);
+  const auto user = std::ranges::find(stack, Owner::user, &Frame::owner);
+  if (rule == CulpritVote::Rule::asker && user != stack.end()) return user - stack.begin();
+  return outermost_place(stack);
+}
+
+/// `frames` goes outwards from one in a dependency. Generated code has no package, but its neighbours may.
+void find_caller(std::span<const Frame> frames, Culprit& culprit) {
+  const auto caller = std::ranges::find(frames, Owner::user, &Frame::owner);
+  if (caller != frames.end()) culprit.caller = *caller;
+  for (const Frame& frame : std::span(frames.begin(), caller)) {
+    const std::string_view package = package_of(frame);
+    if (!package.empty() && (culprit.caller || culprit.package.empty())) culprit.package = package;
+  }
 }
 
 Stack around(const Stack& stack, std::size_t place) {
@@ -73,27 +92,40 @@ void CulpritVote::count(Candidates& candidates, const Stack& stack, std::size_t 
 void CulpritVote::add(const Stack& stack, Duration weight) {
   if (stack.empty()) return;
   accumulate(total_, weight);
-  const auto place = rule_ == Rule::innermost ? innermost_place(stack) : outermost_place(stack);
+  const auto place = place_by(rule_, stack);
   count(place ? candidates_ : abstained_, stack, place.value_or(0), weight);
 }
 
 std::optional<Culprit> CulpritVote::winner() const {
-  std::map<Frame, Duration> functions;
-  for (const auto& [frame, candidate] : candidates_)
-    accumulate(functions[function_of(frame)], candidate.weight);
-  const auto best = std::ranges::max_element(functions, {}, [](const auto& entry) { return entry.second; });
-  if (best == functions.end()) return std::nullopt;
-  const Candidate& chosen = std::ranges::max_element(candidates_, {}, [&](const auto& entry) {
-                              return std::pair(function_of(entry.first) == best->first, entry.second.weight);
-                            })->second;
-
-  Culprit culprit{.frame = chosen.example[chosen.place], .stack = around(chosen.example, chosen.place)};
-  if (total_ > Duration::zero()) culprit.share = std::chrono::duration<double>(best->second) / total_;
-  if (culprit.frame.owner == Owner::dependency) {
-    const auto outer = std::span(chosen.example).subspan(chosen.place);
-    if (const auto caller = std::ranges::find(outer, Owner::user, &Frame::owner); caller != outer.end())
-      culprit.caller = *caller;
+  struct Tally {
+    Duration weight{};
+    const Candidate* heaviest_line = nullptr;
+  };
+  std::map<Frame, Tally> functions;
+  for (const auto& [frame, candidate] : candidates_) {
+    Tally& tally = functions[function_of(frame)];
+    accumulate(tally.weight, candidate.weight);
+    if (tally.heaviest_line == nullptr || candidate.weight > tally.heaviest_line->weight)
+      tally.heaviest_line = &candidate;
   }
+  std::vector<Tally> ranked;
+  ranked.reserve(functions.size());
+  for (const auto& entry : functions) ranked.push_back(entry.second);
+  if (ranked.empty()) return std::nullopt;
+  std::ranges::stable_sort(ranked, std::greater{}, &Tally::weight);
+  const auto share_of = [&](const Tally& tally) {
+    return Seconds(tally.weight) / std::max(total_, Duration(1));
+  };
+
+  const Candidate& chosen = *ranked.front().heaviest_line;
+  Culprit culprit{.frame = chosen.example[chosen.place],
+                  .stack = around(chosen.example, chosen.place),
+                  .share = share_of(ranked.front())};
+  if (culprit.frame.owner == Owner::dependency)
+    find_caller(std::span(chosen.example).subspan(chosen.place), culprit);
+  if (culprit.share >= Culprit::spread_below) return culprit;
+  for (const Tally& tally : std::span(ranked).subspan(1, std::min(ranked.size() - 1, max_runners_up)))
+    culprit.runners_up.push_back({tally.heaviest_line->example[tally.heaviest_line->place], share_of(tally)});
   return culprit;
 }
 

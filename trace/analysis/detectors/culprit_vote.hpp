@@ -14,6 +14,7 @@ class CulpritVote {
   enum class Rule : std::uint8_t {
     innermost,  ///< where the time goes
     outermost,  ///< the job that the loop runs
+    asker,      ///< the user's own line that the work is done for
   };
 
   explicit CulpritVote(Rule rule = Rule::innermost) : rule_(rule) {}
@@ -23,6 +24,8 @@ class CulpritVote {
   std::optional<Culprit> winner() const;
   /// The heaviest stack of those that abstained.
   Stack runtime_stack() const;
+
+  Duration total() const { return total_; }
 
  private:
   struct Candidate {

@@ -1,5 +1,6 @@
 #include "trace/analysis/detectors/overload_detector.hpp"
 
+#include "trace/analysis/wording/advice.hpp"
 #include "trace/analysis/wording/phrases.hpp"
 
 namespace loopscope::trace {
@@ -25,7 +26,8 @@ void count_flood(LoadEvidence& evidence, const Finding& flood) {
   Duration& longest = evidence.longest_by_kind[flood.kind];
   longest = std::max(longest, flood.duration);
   evidence.longest_stall = std::max(evidence.longest_stall, flood.duration);
-  evidence.longest_stall_with_cpu = std::max(evidence.longest_stall_with_cpu, flood.duration - starved);
+  evidence.longest_stall_with_cpu =
+      std::max(evidence.longest_stall_with_cpu, flood.own_part(flood.duration - starved));
 }
 
 /// What a sentence calls the culprit, whose place the report gives just above.
@@ -54,17 +56,20 @@ std::string overload_advice(const Finding& finding, const Vocabulary& runtime) {
   constexpr std::string_view share_the_load = "spread the load over more processes, or limit it";
   if (!finding.quota.empty())
     return "Raise the container's CPU limit, or spread the load over more containers.";
+  if (const std::string cost = advice_on_runtime_cost(finding, runtime); !cost.empty())
+    return cost + " A batch job needs no fix.";
   if (!finding.culprit || finding.culprit->share < worth_fixing) {
     return fmt::format("No one function takes much of the time, so {}. A batch job needs no fix.",
                        share_the_load);
   }
   // A dependency is not the user's to change.
   const Culprit& culprit = *finding.culprit;
-  const std::string fix = culprit.frame.owner == Frame::Owner::user
-                              ? fmt::format("Make {} cheaper, call it less often", subject_of(culprit.frame))
-                              : fmt::format("Give {} less to do", culprit.caller ? "that call" : "that code");
-  return fmt::format("{}, or move the work to {}. Failing that, {}. A batch job needs no fix.", fix,
-                     runtime.off_loop, share_the_load);
+  const std::string fix =
+      culprit.frame.owner == Frame::Owner::user
+          ? fmt::format("Make {} cheaper or call it less often", subject_of(culprit.frame))
+          : fmt::format("Give {} less to do", is_in_package(finding) ? culprit.package : "that code");
+  return fmt::format("{}{}. Failing that, {}. A batch job needs no fix.", fix, or_move_it(finding, runtime),
+                     share_the_load);
 }
 
 }  // namespace
@@ -113,7 +118,7 @@ void OverloadDetector::add(Time now, const LoopSampled& sample) {
 void OverloadDetector::add(Time now, const StackSample& sample) {
   if (!run_) return;
   if (!run_->stacks) run_->stacks = std::make_unique<StackEvidence>();
-  run_->stacks->add(now, sample);
+  run_->stacks->add(now, sample, context_.process);
   if (sample.phase) accumulate(run_->phase_time.at(index_of(*sample.phase)), sample.weight);
 }
 
@@ -160,9 +165,9 @@ void OverloadDetector::log_stall(Finding stall) {
   context_.findings.end(std::move(stall));
 }
 
-void OverloadDetector::cut_off(Time now) {
+void OverloadDetector::cut_off(Time now, const Ending& ending) {
   pass_timed(now);
-  close(now, /*may_be_ongoing=*/now - counted_until_ <= longest_idle);
+  close(now, /*may_be_ongoing=*/!ending.has_finished && now - counted_until_ <= longest_idle);
 }
 
 void OverloadDetector::close(Time latest_end, bool may_be_ongoing) {
@@ -193,7 +198,7 @@ Finding OverloadDetector::describe(const Run& run, bool may_be_ongoing) const {
   if (const auto* most = std::ranges::max_element(run.phase_time); *most > 0ns)
     finding.phase = static_cast<Phase>(most - run.phase_time.begin());
   if (run.stacks) run.stacks->blame(finding);
-  put_in_words(finding, context_.runtime);
+  put_in_words(finding, context_.process.runtime);
   return finding;
 }
 

@@ -27,7 +27,7 @@ class OverloadDetector {
   /// Call it after the loop's other detectors. `undecided` is the time up to now that may yet prove to be a
   /// stall or a spin, and `is_explained` says that it has.
   void advance(Time now, Duration undecided, bool is_explained);
-  void cut_off(Time now);
+  void cut_off(Time now, const Ending& ending);
   void add_unfinished(std::vector<Finding>& findings) const;
 
   /// Whether a flood that is under way would join others, and so needs no announcement of its own.

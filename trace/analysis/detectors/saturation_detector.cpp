@@ -1,6 +1,7 @@
 #include "trace/analysis/detectors/saturation_detector.hpp"
 
-#include "trace/analysis/wording/phrases.hpp"
+#include "trace/analysis/detectors/attribution.hpp"
+#include "trace/analysis/wording/wording.hpp"
 
 namespace loopscope::trace {
 namespace {
@@ -33,53 +34,6 @@ std::vector<JobCount> ranked(const Shares& shares, Key key) {
   return counts;
 }
 
-/// Such as "4 fs.read, 1 dns.lookup".
-std::string listed(const std::vector<JobCount>& counts) {
-  constexpr std::size_t shown = 3;
-  std::string text;
-  for (std::size_t i = 0; i < std::min(counts.size(), shown); ++i) {
-    text += fmt::format("{}{} {}", i == 0 ? "" : ", ", counts[i].count, counts[i].kind);
-  }
-  if (counts.size() > shown) text += " and " + counted(counts.size() - shown, "more kind");
-  return text;
-}
-
-std::string saturation_cause(const PoolEvidence& evidence) {
-  const std::uint32_t size = evidence.size.value_or(0);
-  if (evidence.slow_io_limit) {
-    return fmt::format("DNS lookups may use only {} of the {} threads, and the others were not all busy",
-                       size - size / 2, size);
-  }
-  const std::string threads = size > 1    ? fmt::format("all {} threads were", size)
-                              : size == 1 ? "the only thread was"
-                                          : "every thread was";
-  if (evidence.running.empty()) return threads + " busy";
-  return fmt::format("{} busy with {}{}", threads, evidence.running.size() > 1 ? "mostly " : "",
-                     evidence.running.front().kind);
-}
-
-std::string saturation_advice(const PoolEvidence& pool, const Vocabulary& runtime) {
-  if (pool.slow_io_limit) {
-    return fmt::format("{}, or start the process with a larger {}: lookups get half of it.",
-                       runtime.fewer_lookups, runtime.pool_size);
-  }
-  const std::string holder = pool.running.empty() ? "" : pool.running.front().kind;
-  if (is_cpu_bound_job(holder)) {
-    return fmt::format(
-        "Limit how many {} jobs run at once, so that a thread stays free for other work. They are bound by "
-        "the CPU, so a larger {} speeds them up only if cores are idle.",
-        holder, runtime.pool_size);
-  }
-  if (holder.starts_with("fs.")) {
-    return fmt::format(
-        "Start the process with a larger {}, or limit how many {} calls run at once. If each call is slow, "
-        "look at the disk or mount behind it.",
-        runtime.pool_size, holder);
-  }
-  return fmt::format("Start the process with a larger {}, or limit how many jobs are submitted at once.",
-                     runtime.pool_size);
-}
-
 }  // namespace
 
 void SaturationDetector::observe(const PoolState& pool) {
@@ -94,6 +48,7 @@ void SaturationDetector::observe(const PoolState& pool) {
   }
   if (!episode_) {
     if (too_long) begin(pool, backlog);
+    if (backlog.depth == 0) threads_ = {};
     if (pool.is_idle() && now - last_origin_ > origin_lifetime) origins_.clear();
     return;
   }
@@ -111,6 +66,29 @@ void SaturationDetector::add(Time now, const JobOrigin& origin) {
   last_origin_ = now;
   if (origins_.size() < PoolState::max_kinds || origins_.contains(origin.kind))
     origins_[origin.kind].add(origin.stack, 1ms);
+}
+
+void SaturationDetector::add(Time now, const PoolSampled& sample) { threads_.add(now, sample); }
+
+void SaturationDetector::ThreadTimes::add(Time now, const PoolSampled& sample) {
+  if (sample.queued == 0) read_at.reset();
+  if (!sample.on_cpu || !sample.waiting_for_cpu) return;
+  const Duration ran = bounded(*sample.on_cpu) - std::exchange(last_on_cpu, bounded(*sample.on_cpu));
+  const Duration waited =
+      bounded(*sample.waiting_for_cpu) - std::exchange(last_waiting, bounded(*sample.waiting_for_cpu));
+  blocked = sample.blocked;
+  const std::optional<Time> before = std::exchange(read_at, now);
+  if (!before) return;
+  busy += Seconds(now - *before) * sample.busy;
+  on_cpu += bounded(ran);
+  waiting_for_cpu += bounded(waited);
+}
+
+void SaturationDetector::ThreadTimes::add_to(PoolEvidence& evidence) const {
+  if (busy == 0s) return;
+  evidence.on_cpu = std::min(on_cpu / busy, 1.0);
+  evidence.waiting_for_cpu = std::min(waiting_for_cpu / busy, 1 - *evidence.on_cpu);
+  if (2 * (on_cpu + waiting_for_cpu) < busy) evidence.blocked = blocked;
 }
 
 void SaturationDetector::begin(const PoolState& pool, const Backlog& backlog) {
@@ -160,6 +138,7 @@ Finding SaturationDetector::describe(const Episode& episode, Time now) const {
   finding.ongoing = !episode.cleared;
   PoolEvidence& evidence = finding.pool.emplace(episode.evidence);
   evidence.slow_io_limit = episode.slow_io_lead > 0ns;
+  threads_.add_to(evidence);
   evidence.waiting = ranked(episode.waiting, &Share::peak);
   evidence.running = ranked(episode.running, &Share::weight);
   for (const auto& [kind, vote] : origins_) {
@@ -169,18 +148,14 @@ Finding SaturationDetector::describe(const Episode& episode, Time now) const {
   const auto& suspects = evidence.running.empty() ? evidence.waiting : evidence.running;
   if (!suspects.empty() && evidence.origins.contains(suspects.front().kind))
     finding.culprit = evidence.origins.at(suspects.front().kind);
-  put_in_words(finding, context_.runtime);
+  finding.runner = context_.process.runner;
+  if (finding.culprit) {
+    Attribution attribution;
+    attribution.add(work_of(finding.culprit->stack, context_.process), finding.duration);
+    attribution.attribute(finding, context_.stall_threshold);
+  }
+  put_in_words(finding, context_.process.runtime);
   return finding;
-}
-
-Wording word_pool_saturation(const Finding& finding, const StallEvidence& /*evidence*/,
-                             const Vocabulary& runtime) {
-  const PoolEvidence pool = finding.pool.value_or(PoolEvidence{});
-  return {fmt::format("Up to {}{} waited as long as {} for a pool thread: {}.",
-                      counted(pool.max_queue_depth, "job"),
-                      pool.waiting.empty() ? "" : fmt::format(" ({})", listed(pool.waiting)),
-                      spoken(pool.max_wait), saturation_cause(pool)),
-          saturation_advice(pool, runtime)};
 }
 
 }  // namespace loopscope::trace

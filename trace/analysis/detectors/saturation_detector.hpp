@@ -17,6 +17,7 @@ class SaturationDetector {
   /// Call it both before and after each change to the pool.
   void observe(const PoolState& pool);
   void add(Time now, const JobOrigin& origin);
+  void add(Time now, const PoolSampled& sample);
   void cut_off(Time now);
   std::optional<Finding> unfinished(Time now) const;
 
@@ -26,6 +27,17 @@ class SaturationDetector {
     std::uint32_t peak = 0;
   };
   using Shares = std::map<std::string, Share>;
+
+  /// What the pool's threads do while jobs wait.
+  struct ThreadTimes {
+    void add(Time now, const PoolSampled& sample);
+    void add_to(PoolEvidence& evidence) const;
+
+    std::optional<Time> read_at;
+    Duration last_on_cpu{}, last_waiting{};
+    Seconds busy{}, on_cpu{}, waiting_for_cpu{};
+    std::optional<Blocked> blocked;
+  };
 
   struct Episode {
     Finding finding;
@@ -44,6 +56,7 @@ class SaturationDetector {
   std::optional<Episode> episode_;
   std::uint64_t peak_depth_ = 0;                ///< since the queue was last empty
   std::map<std::string, CulpritVote> origins_;  ///< since the pool was last idle
+  ThreadTimes threads_;                         ///< since the queue was last empty outside a finding
   Time last_origin_{};
   Time last_end_{};
 };

@@ -1,5 +1,6 @@
 #include "trace/analysis/detectors/spin_detector.hpp"
 
+#include "trace/analysis/wording/advice.hpp"
 #include "trace/analysis/wording/phrases.hpp"
 #include "trace/spin_rule.hpp"
 
@@ -18,7 +19,10 @@ bool does_nothing(const LoopAwake& awake) {
   return few_ready && does_little_io(awake);
 }
 
-std::string spin_advice(const SpinEvidence& spin) {
+std::string spin_advice(const Finding& finding, const SpinEvidence& spin) {
+  if (is_in_package(finding))
+    return time_goes_to_package(finding) +
+           " It asks again and again. Look for an option that sets an interval, or for what it waits on.";
   if (spin.cause.ends_with("always ready"))
     return "Read from the descriptor or close it, or stop watching it for an event that you do not handle.";
   return "Wait for an event or a promise in place of asking again and again. If you must poll, use a timer.";
@@ -41,16 +45,16 @@ void SpinDetector::add(Time now, const LoopAwake& awake) {
 }
 
 void SpinDetector::add(Time now, const StackSample& sample) {
-  if (spin_) spin_->stacks.add(now, sample);
+  if (spin_) spin_->stacks.add(now, sample, context_.process);
 }
 
 void SpinDetector::advance(Time now) {
   if (spin_ && now - spin_->end > max_silence) close(false);
 }
 
-void SpinDetector::cut_off(Time now) {
+void SpinDetector::cut_off(Time now, const Ending& ending) {
   advance(now);
-  close(true);
+  close(!ending.has_finished);
 }
 
 void SpinDetector::close(bool ongoing) {
@@ -71,9 +75,11 @@ Finding SpinDetector::describe(const Spin& spin, bool ongoing) const {
                   .duration = spin.end - spin.start,
                   .ongoing = ongoing,
                   .estimated = true,
-                  .spin = spin.evidence};
+                  .spin = spin.evidence,
+                  .runner = context_.process.runner};
+  spin.stacks.attribution().attribute(finding, shortest_spin);
   spin.stacks.blame(finding);
-  put_in_words(finding, context_.runtime);
+  put_in_words(finding, context_.process.runtime);
   return finding;
 }
 
@@ -86,7 +92,7 @@ Wording word_busy_spin(const Finding& finding, const StallEvidence& /*evidence*/
           "The loop polled at least {} in {} with next to no I/O, never slept, and used {:.0f}% of a CPU{}.",
           counted(spin.polls, "time"), spoken(finding.duration), 100 * std::min(cpu_share, 1.0),
           spin.cause.empty() ? "" : "; it is kept awake by " + spin.cause),
-      spin_advice(spin)};
+      spin_advice(finding, spin)};
 }
 
 }  // namespace loopscope::trace

@@ -16,7 +16,7 @@ class SpinDetector {
   void add(Time now, const StackSample& sample);
   /// Ends a spin of which nothing more has been heard.
   void advance(Time now);
-  void cut_off(Time now);
+  void cut_off(Time now, const Ending& ending);
   std::optional<Finding> unfinished(Time now) const;
   /// Empty unless the loop seems to be spinning, for however short a time.
   std::optional<Time> since() const { return spin_ ? std::optional(spin_->start) : std::nullopt; }

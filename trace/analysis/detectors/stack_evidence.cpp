@@ -1,23 +1,45 @@
 #include "trace/analysis/detectors/stack_evidence.hpp"
 
+#include "trace/analysis/profile/profile_queries.hpp"
+
 namespace loopscope::trace {
 
-void StackEvidence::add(Time now, const StackSample& sample) {
-  jobs_.add(sample.stack, sample.weight);
-  (sample.activity == Activity::asleep ? asleep_ : running_).add(sample.stack, sample.weight);
+void StackEvidence::add(Time now, const StackSample& sample, const ProcessFound& process) {
+  const Work work = work_of(sample.stack, process);
+  const bool is_asleep = sample.activity == Activity::asleep;
+  attribution_.add(work, sample.weight);
+  if (work == Work::loading || work == Work::loading_on_demand) {
+    importers_.add(sample.stack, sample.weight);
+  } else {
+    jobs_.add(sample.stack, sample.weight);
+  }
+  if (is_programs(work)) (is_asleep ? own_asleep_ : own_running_).add(sample.stack, sample.weight);
+  (is_asleep ? asleep_ : running_).add(sample.stack, sample.weight);
   all_.add(sample.stack, sample.weight);
   profile_.add(now, sample.weight, sample.stack);
 }
 
-void StackEvidence::blame(Finding& finding) const {
+const CulpritVote& StackEvidence::vote_for(const Finding& finding) const {
+  if (finding.origin == Origin::module_loading) return importers_;
   const KindTraits::Blame rule = traits_of(finding.kind).blame;
-  const CulpritVote& vote = rule == KindTraits::jobs     ? jobs_
-                            : rule == KindTraits::all    ? all_
-                            : rule == KindTraits::asleep ? asleep_
-                                                         : running_;
-  finding.culprit = vote.winner();
-  if (!finding.culprit) finding.runtime_stack = vote.runtime_stack();
-  if (!profile_.profile().moments.empty()) finding.profile = std::make_shared<Profile>(profile_.profile());
+  if (rule == KindTraits::jobs) return jobs_;
+  if (rule == KindTraits::all) return all_;
+  const bool is_mixed = finding.origin != Origin::runner && finding.own_share < 1;
+  if (rule == KindTraits::asleep) return is_mixed ? own_asleep_ : asleep_;
+  return is_mixed ? own_running_ : running_;
+}
+
+void StackEvidence::blame(Finding& finding) const {
+  const Profile& profile = profile_.profile();
+  if (!profile.moments.empty()) finding.profile = std::make_shared<Profile>(profile);
+  // Where a thread was paused is chance.
+  if (!finding.paused_by.empty()) return;
+  const CulpritVote& vote = vote_for(finding);
+  auto& culprit = finding.culprit = vote.winner();
+  if (!culprit) finding.runtime_stack = vote.runtime_stack();
+  if (culprit && culprit->is_spread()) culprit->common_caller = common_caller_in(profile);
+  if (finding.origin != Origin::module_loading)
+    finding.call = heaviest_runtime_call(profile, culprit ? &culprit->frame : nullptr);
 }
 
 }  // namespace loopscope::trace

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <array>
-
+#include "trace/analysis/detectors/attribution.hpp"
 #include "trace/analysis/detectors/culprit_vote.hpp"
 #include "trace/analysis/profile/profile.hpp"
 
@@ -10,15 +9,23 @@ namespace loopscope::trace {
 /// What the stacks of one finding add up to. Every vote is kept, since the verdict picks one last.
 class StackEvidence {
  public:
-  void add(Time now, const StackSample& sample);
-  /// Fills in the culprit, the stack and the profile, as the finding's kind asks.
+  void add(Time now, const StackSample& sample, const ProcessFound& process);
+  const Attribution& attribution() const { return attribution_; }
+  const Profile& profile() const { return profile_.profile(); }
+  /// Whether the program's own part, which may be the lesser, mostly slept.
+  bool is_own_part_asleep() const { return own_asleep_.total() > own_running_.total(); }
+  /// Fills in the culprit, its call, the stack and the profile, as the finding's kind and origin ask.
   void blame(Finding& finding) const;
 
  private:
+  const CulpritVote& vote_for(const Finding& finding) const;
+
+  Attribution attribution_;
   CulpritVote jobs_{CulpritVote::Rule::outermost};
+  CulpritVote importers_{CulpritVote::Rule::asker};
   CulpritVote all_;
-  CulpritVote running_;
-  CulpritVote asleep_;
+  CulpritVote running_, asleep_;
+  CulpritVote own_running_, own_asleep_;  ///< without the loading of modules and the runner's work
   ProfileBuilder profile_;
 };
 

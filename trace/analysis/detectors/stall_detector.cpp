@@ -48,6 +48,8 @@ StallDetector::Stage StallDetector::stage_of(std::optional<Phase> phase) {
 
 void StallDetector::found(Time now, const LoopFound& loop) {
   const bool first = !std::exchange(found_before_, true);
+  if (first) found_at_ = now;
+  if (first && loop.age) age_when_found_ = bounded(*loop.age);
   const Duration held = bounded(loop.held_for);
   const bool waiting = loop.phase == Phase::poll_wait;
   const Basis basis = context_.sampled() ? Basis::sampled : Basis::timed;
@@ -84,6 +86,8 @@ void StallDetector::enter(Time now, Phase phase) {
       stretch_->basis = Basis::timed;
       return;
     }
+  } else {
+    waited_ += now - std::max(last_end_, found_at_);
   }
   last_end_ = now;
   if (phase != Phase::poll_wait) open(now, phase, Basis::timed);
@@ -95,6 +99,7 @@ void StallDetector::add(Time now, const LoopSampled& sample) {
   const Time from = now - span;
   const bool waiting = sample.phase == Phase::poll_wait;
   const bool polled = sample.polled || waiting;
+  accumulate(waited_, sample.waiting);
   if (stretch_ && stretch_->basis == Basis::timed) stop_timing(from);
   if (stretch_ && !stretch_->reaches(from)) close(stretch_->known_until);
 
@@ -124,11 +129,7 @@ void StallDetector::add(Time now, const StackSample& sample) {
   // A spin's stacks come too, and those are not worth adding up for a stretch that is over at once.
   if (!stretch_ || !stretch_->sampled) return;
   stretch_->sampled->evidence.add(now, sample);
-  stretch_->sampled->stacks.add(now, sample);
-}
-
-void StallDetector::add(const Blocked& blocked) {
-  if (stretch_ && stretch_->sampled) stretch_->sampled->evidence.add(blocked);
+  stretch_->sampled->stacks.add(now, sample, context_.process);
 }
 
 void StallDetector::add(const Throttled& throttled) {
@@ -173,7 +174,8 @@ void StallDetector::lose_events() {
   stretch_->basis = Basis::doubted;
 }
 
-void StallDetector::cut_off(Time now) {
+void StallDetector::cut_off(Time now, const Ending& ending) {
+  ending_ = ending;
   if (stretch_) close(stretch_->end(now), stretch_->reaches(now));
 }
 
@@ -241,6 +243,14 @@ bool StallDetector::is_flood(const Stretch& stretch, Time end) const {
          !is_mostly_asleep(evidence.split(length), length);
 }
 
+Maturity StallDetector::maturity_at(Time time) const {
+  // A start may be busy for long, as on a slow disk, but has little to wait for.
+  constexpr Duration longest_start = 60s;
+  if (!age_when_found_ || *age_when_found_ + waited_ >= 2s || time - found_at_ >= longest_start)
+    return Maturity::grown;
+  return waited_ < 100ms ? Maturity::fresh : Maturity::young;
+}
+
 Finding StallDetector::describe(Stretch stretch, Time end, bool ongoing) const {
   const StallEvidence& evidence = stretch.samples().evidence;
   if (stretch.stage == Stage::outside && end - evidence.last_sample > max_sample_gap) {
@@ -260,15 +270,28 @@ Finding StallDetector::describe(Stretch stretch, Time end, bool ongoing) const {
                   .ticks_at_most = evidence.ticks_queued,
                   .microtasks_run = evidence.microtasks_run,
                   .time = evidence.split(end - stretch.start),
-                  .quota = evidence.quota};
+                  .quota = evidence.quota,
+                  .paused_by = evidence.paused_by(),
+                  .heap = evidence.heap,
+                  .runner = context_.process.runner};
   const auto& times = stretch.phase_time;
   const auto* longest = std::max_element(times.begin(), times.end());
   if (*longest > 0ns) finding.phase = static_cast<Phase>(longest - times.begin());
   if (stretch.held_before > 0ns) finding.held_before = stretch.held_before;
-  finding.kind = judge_stall(finding, evidence, context_.stall_threshold);
+  const StackEvidence& stacks = stretch.samples().stacks;
+  const Duration threshold = context_.stall_threshold;
+  stacks.attribution().attribute(finding, threshold);
+  if (stretch.stage == Stage::running &&
+      stacks.attribution().is_start(finding, maturity_at(stretch.start), threshold))
+    finding.phase = Phase::startup;
+  finding.kind = judge_stall(finding, evidence, stacks, threshold);
   if (finding.kind == FindingKind::blocking_call) finding.blocked = evidence.main_block();
-  stretch.samples().stacks.blame(finding);
-  put_in_words(finding, context_.runtime, evidence);
+  // Work that ends with its thread is over. A chain of jobs that ends the process from within never let go.
+  if (ending_.has_finished && (!is_many_jobs(finding.kind) || finding.kind == FindingKind::callback_flood))
+    finding.ongoing = false;
+  if (finding.ongoing) finding.death = ending_.death;
+  stacks.blame(finding);
+  put_in_words(finding, context_.process.runtime, evidence);
   return finding;
 }
 

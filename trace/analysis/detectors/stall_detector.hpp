@@ -23,14 +23,17 @@ class StallDetector {
   void add(Time now, const LoopSampled& sample);
   void add(Time now, const StallSample& sample);
   void add(Time now, const StackSample& sample);
-  void add(const Blocked& blocked);
+  /// For Blocked, Paused and QueueDepth.
+  void add(const auto& event) {
+    if (stretch_ && stretch_->sampled) stretch_->sampled->evidence.add(event);
+  }
   void add(const Throttled& throttled);
   /// Announces the stretch if it has become a stall, and again if the verdict on it has changed.
   void advance(Time now);
   /// Silence no longer means that the loop has not polled.
   void stop_timing(Time now);
   void lose_events();
-  void cut_off(Time now);
+  void cut_off(Time now, const Ending& ending);
   std::optional<Finding> unfinished(Time now) const;
   Duration held_for(Time now) const;
   /// The lengths of the stretches that are over, stalls or not.
@@ -88,6 +91,7 @@ class StallDetector {
   void close(Time end, bool ongoing = false);
   bool is_stall(const Stretch& stretch, Time end) const;
   bool is_flood(const Stretch& stretch, Time end) const;
+  Maturity maturity_at(Time time) const;
   Finding describe(Stretch stretch, Time end, bool ongoing) const;
 
   const Context& context_;
@@ -96,6 +100,10 @@ class StallDetector {
   std::optional<Stretch> stretch_;
   Histogram delays_;
   bool found_before_ = false;
+  std::optional<Duration> age_when_found_;  ///< of its thread
+  Time found_at_{};
+  Duration waited_{};  ///< since then
+  Ending ending_;
   Time last_end_{};  ///< no stretch may start before this
 };
 

@@ -57,6 +57,21 @@ Duration Turnovers::longest_holds(Duration at_least) const {
   return sum;
 }
 
+void QueueTrend::add(std::uint64_t depth) {
+  if (last_ && depth != *last_) net_falls_ += depth < *last_ ? 1 : -1;
+  peak_ = std::max(peak_, depth);
+  last_ = depth;
+}
+
+bool QueueTrend::is_deep() const {
+  constexpr std::uint64_t many = 32;
+  return peak_ >= many;
+}
+
+bool QueueTrend::is_draining(std::uint64_t turnovers) const {
+  return is_deep() && net_falls_ > 0 && 3 * static_cast<std::uint64_t>(net_falls_) >= turnovers;
+}
+
 void StallEvidence::add(Time now, const StallSample& sample) {
   ++samples;
   latest_.asleep = sample.asleep;
@@ -71,6 +86,20 @@ void StallEvidence::add(Time now, const StallSample& sample) {
     callbacks.add(now,
                   moved(std::exchange(latest_.callback_mark, sample.callback_mark), sample.callback_mark));
   if (sample.cpu_time) add_cpu_time(now, bounded(*sample.cpu_time));
+  if (sample.collector_cpu_time && latest_.collector_cpu_time)
+    accumulate(collector_time_, bounded(*sample.collector_cpu_time) - bounded(*latest_.collector_cpu_time));
+  latest_.collector_cpu_time = sample.collector_cpu_time;
+  if (sample.heap_bytes && sample.heap_limit) heap = HeapUse{*sample.heap_bytes, *sample.heap_limit};
+}
+
+void StallEvidence::add(const Paused& paused) {
+  ++paused_;
+  paused_by_ = paused.by;
+}
+
+void StallEvidence::add(const QueueDepth& depth) {
+  if (depth.queue == Queue::next_tick) tick_queue.add(depth.depth);
+  if (depth.queue == Queue::microtask) microtask_queue.add(depth.depth);
 }
 
 void StallEvidence::add(Time now, const StackSample& sample) {
@@ -119,6 +148,17 @@ double StallEvidence::share_in_rejections() const {
   return std::chrono::duration<double>(in_rejections_) / std::max(sampled, Duration(1));
 }
 
+double StallEvidence::lost_to_collector(double waiting, double running) const {
+  // The same threads compile, so something else must show that they were collecting.
+  const bool has_collected = asleep_in_gc_ > 0 ||
+                             on_cpu_.at(static_cast<std::size_t>(Activity::gc)) > Duration::zero() ||
+                             (heap && heap->is_nearly_full());
+  if (!has_collected || collector_time_ == Duration::zero() || cpu_span_ == Duration::zero()) return 0;
+  const double collecting = Seconds(collector_time_) / cpu_span_;
+  // A quota stops all threads at once, for the time that they have used between them.
+  return quota.empty() ? std::min(waiting, collecting) : waiting * collecting / (collecting + running);
+}
+
 std::optional<TimeSplit> StallEvidence::split(Duration duration) const {
   if (samples == 0) return std::nullopt;
   const auto part = [&](double share) {
@@ -132,19 +172,21 @@ std::optional<TimeSplit> StallEvidence::split(Duration duration) const {
       cpu_span_ > Duration::zero() ? std::min(Seconds(cpu_time_) / cpu_span_, 1.0) : 1 - of_samples(asleep_);
   const double sleeping = std::min(of_samples(asleep_), 1 - running);
   const double sleeping_in_gc = std::min(of_samples(asleep_in_gc_), sleeping);
+  const double waiting = 1 - running - sleeping;
+  const double waiting_in_gc = lost_to_collector(waiting, running);
   TimeSplit time{.on_cpu = part(running),
                  .asleep = part(sleeping - sleeping_in_gc),
-                 .waiting_for_cpu = part(1 - running - sleeping)};
+                 .waiting_for_cpu = part(waiting - waiting_in_gc)};
 
   const Duration sampled = std::accumulate(on_cpu_.begin(), on_cpu_.end(), Duration::zero());
-  if (sampled == Duration::zero() && asleep_in_gc_ == 0) return time;
+  if (sampled == Duration::zero() && asleep_in_gc_ == 0 && waiting_in_gc == 0) return time;
   const auto share = [&](Activity activity) {
     if (sampled == Duration::zero()) return activity == Activity::gc ? running : 0;
     return running * (Seconds(on_cpu_.at(static_cast<std::size_t>(activity))) / sampled);
   };
   time.javascript = part(share(Activity::javascript));
   time.native = part(share(Activity::native));
-  time.gc = part(share(Activity::gc) + sleeping_in_gc);
+  time.gc = part(share(Activity::gc) + sleeping_in_gc + waiting_in_gc);
   return time;
 }
 

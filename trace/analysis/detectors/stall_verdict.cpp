@@ -1,5 +1,8 @@
 #include "trace/analysis/detectors/stall_verdict.hpp"
 
+#include "trace/analysis/profile/profile_queries.hpp"
+#include "trace/runtimes/vocabulary.hpp"
+
 namespace loopscope::trace {
 namespace {
 
@@ -45,13 +48,17 @@ std::optional<FindingKind> judge_turnovers(const StallEvidence& evidence, Durati
              : FindingKind::nexttick_starvation;
 }
 
-}  // namespace
-
-bool is_mostly_asleep(const std::optional<TimeSplit>& time, Duration length) {
-  return time && 2 * time->asleep > length;
+/// Whether the queue holds a burst that was queued at once, and will end when that has run.
+bool is_burst(FindingKind starvation, const StallEvidence& evidence, const Profile& profile) {
+  if (starvation == FindingKind::microtask_starvation)
+    return evidence.microtask_queue.is_draining(evidence.microtask_turnovers);
+  if (starvation != FindingKind::nexttick_starvation) return false;
+  // Each of the runtime's own ticks may queue a next one, for the few steps that a socket or a stream takes.
+  return evidence.tick_queue.is_draining(evidence.tick_turnovers) ||
+         (evidence.tick_queue.is_deep() && share_in_runtimes_jobs(profile, runs_ticks) > 0.5);
 }
 
-FindingKind judge_stall(const Finding& stall, const StallEvidence& evidence, Duration threshold) {
+FindingKind judge_by_time(const Finding& stall, const StallEvidence& evidence, Duration threshold) {
   const TimeSplit time = stall.time.value_or(TimeSplit{});
   if (is_mostly_asleep(stall.time, stall.duration)) return FindingKind::blocking_call;
   const bool is_starved = 2 * time.waiting_for_cpu > stall.duration;
@@ -63,6 +70,24 @@ FindingKind judge_stall(const Finding& stall, const StallEvidence& evidence, Dur
     return FindingKind::cpu_starved;
   const Duration gc = time.gc.value_or(0ns);
   return 2 * gc > stall.duration - time.waiting_for_cpu ? FindingKind::gc_pause : FindingKind::long_callback;
+}
+
+}  // namespace
+
+bool is_mostly_asleep(const std::optional<TimeSplit>& time, Duration length) {
+  return time && 2 * time->asleep > length;
+}
+
+FindingKind judge_stall(const Finding& stall, const StallEvidence& evidence, const StackEvidence& stacks,
+                        Duration threshold) {
+  if (!stall.paused_by.empty()) return FindingKind::cpu_starved;
+  const FindingKind kind = judge_by_time(stall, evidence, threshold);
+  // A loader goes through chains of jobs of its own, which starve nothing for good.
+  if (stall.origin == Origin::module_loading) return is_many_jobs(kind) ? FindingKind::long_callback : kind;
+  // The greater part of the time is then not the part that is judged.
+  if (stall.origin != Origin::runner && stall.own_share < 0.5 && kind != FindingKind::cpu_starved)
+    return stacks.is_own_part_asleep() ? FindingKind::blocking_call : FindingKind::long_callback;
+  return is_burst(kind, evidence, stacks.profile()) ? FindingKind::callback_flood : kind;
 }
 
 }  // namespace loopscope::trace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "trace/analysis/detectors/stack_evidence.hpp"
 #include "trace/analysis/detectors/stall_evidence.hpp"
 #include "trace/analysis/report.hpp"
 
@@ -7,7 +8,8 @@ namespace loopscope::trace {
 
 bool is_mostly_asleep(const std::optional<TimeSplit>& time, Duration length);
 
-/// The main cause of a stall whose duration and split of time are filled in.
-FindingKind judge_stall(const Finding& stall, const StallEvidence& evidence, Duration threshold);
+/// The main cause of a stall whose duration, split of time and origin are filled in.
+FindingKind judge_stall(const Finding& stall, const StallEvidence& evidence, const StackEvidence& stacks,
+                        Duration threshold);
 
 }  // namespace loopscope::trace

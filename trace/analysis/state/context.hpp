@@ -18,10 +18,16 @@ struct Context {
   Time traced_since{};
   bool keeps_profile = false;
   std::function<void(const std::string&)> note;
-  std::string runtime;
+  ProcessFound process;
   Detail detail = Detail::phases;
 
   bool sampled() const { return detail == Detail::sample; }
+};
+
+/// Why a loop is followed no further. By default, because tracing has ended.
+struct Ending {
+  bool has_finished = false;  ///< its thread or process has exited by itself
+  std::string death;          ///< as in Finding
 };
 
 /// Times and durations come from another process's memory. Within these bounds their sums cannot overflow.

@@ -1,5 +1,7 @@
 #include "trace/analysis/state/loop_state.hpp"
 
+#include "trace/runtimes/vocabulary.hpp"
+
 namespace loopscope::trace {
 
 void LoopState::Spans::begin(Time now) {
@@ -66,6 +68,7 @@ void LoopState::on(Time now, const QueueDepth& event) {
   depths_.at(static_cast<std::size_t>(event.queue)) = event.depth;
   auto& queue = queues_.at(static_cast<std::size_t>(event.queue));
   if (!queue || event.depth > queue->max) queue = QueueReport{.max = event.depth, .max_at = now};
+  stalls_.add(event);
 }
 
 void LoopState::on(Time now, const LoopSampled& event) {
@@ -95,11 +98,14 @@ void LoopState::on(Time now, const DrainEnded& /*event*/) {
 
 void LoopState::on(Time now, const StallSample& event) {
   last_event_ = now;
+  if (event.heap_bytes && event.heap_limit)
+    is_heap_full_ = HeapUse{*event.heap_bytes, *event.heap_limit}.is_nearly_full();
   stalls_.add(now, event);
 }
 
 void LoopState::on(Time now, const StackSample& event) {
   if (context_.keeps_profile) profile_.add(event);
+  is_giving_up_ = is_giving_up_ || std::ranges::any_of(event.stack, reports_full_heap);
   overload_.add(now, event);
   stalls_.add(now, event);
   spins_.add(now, event);
@@ -114,10 +120,10 @@ void LoopState::advance(Time now) {
                     stalls_.is_own_finding() || spins_.is_announced());
 }
 
-void LoopState::cut_off(Time now) {
-  stalls_.cut_off(now);
-  spins_.cut_off(now);
-  overload_.cut_off(now);
+void LoopState::cut_off(Time now, const Ending& ending) {
+  stalls_.cut_off(now, ending);
+  spins_.cut_off(now, ending);
+  overload_.cut_off(now, ending);
   wakeups_.cut_off();
 }
 
@@ -164,7 +170,7 @@ void LoopState::end_spans(Time now) {
 LoopReport LoopState::totals(Time now) const {
   LoopReport report{.thread = thread_,
                     .name = name_,
-                    .runtime = context_.runtime,
+                    .runtime = context_.process.runtime,
                     .queues = queues_,
                     .callbacks = callbacks_.distribution(now),
                     .drains = drains_.distribution(now)};

@@ -41,6 +41,7 @@ class LoopState {
   void on(Time now, const StallSample& event);
   void on(Time now, const StackSample& event);
   void on(Time /*now*/, const Blocked& event) { stalls_.add(event); }
+  void on(Time /*now*/, const Paused& event) { stalls_.add(event); }
   void on(Time /*now*/, const Throttled& event) { stalls_.add(event); }
   void on(Time now, const LoopAwake& event) { spins_.add(now, event); }
   void on(Time now, const LoopWoken& event) { wakeups_.add(now, event); }
@@ -49,7 +50,9 @@ class LoopState {
   void change_detail(Time now);
   void lose_events();
   void restart_figures(Time now);
-  void cut_off(Time now);
+  void cut_off(Time now, const Ending& ending);
+  /// By its latest samples.
+  bool is_out_of_heap() const { return is_heap_full_ || is_giving_up_; }
 
   LoopReport report(Time now) const;
   LoopStatus status(Time now) const;
@@ -87,6 +90,8 @@ class LoopState {
   std::array<std::optional<QueueReport>, queue_names.size()> queues_;
   std::array<std::optional<std::uint64_t>, queue_names.size()> depths_;
   std::optional<Phase> phase_;
+  bool is_heap_full_ = false;
+  bool is_giving_up_ = false;  ///< the runtime is in its handler for a heap that has run out
   Histogram timer_delay_;
   Spans callbacks_;
   Spans drains_;

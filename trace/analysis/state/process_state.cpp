@@ -1,11 +1,24 @@
 #include "trace/analysis/state/process_state.hpp"
 
-namespace loopscope::trace {
+#include <fmt/core.h>
 
-void ProcessState::on(Time /*now*/, const ProcessFound& event) {
-  identity_ = event;
-  context_.runtime = event.runtime;
+#include "trace/analysis/faults.hpp"
+
+namespace loopscope::trace {
+namespace {
+
+using Signals = std::array<std::string_view, 4>;
+/// The ways in which a runtime ends its own process on a fatal error.
+constexpr Signals aborts{"SIGABRT", "SIGTRAP", "SIGILL", "SIGSEGV"};
+constexpr Signals requests_to_end{"SIGTERM", "SIGINT", "SIGHUP", "SIGPIPE"};
+
+bool is_among(std::string_view signal, const Signals& signals) {
+  return std::ranges::count(signals, signal) != 0;
 }
+
+}  // namespace
+
+void ProcessState::on(Time /*now*/, const ProcessFound& event) { context_.process = event; }
 
 void ProcessState::on(Time now, const DetailChanged& event) {
   const bool was_sampled = context_.sampled();
@@ -31,7 +44,7 @@ LoopState* ProcessState::add_loop(Time now, ThreadId thread) {
 std::optional<LoopReport> ProcessState::end_loop(Time now, std::int32_t tid) {
   auto loop = loops_.extract(tid);
   if (!loop) return std::nullopt;
-  loop.mapped().cut_off(now);
+  loop.mapped().cut_off(now, {.has_finished = true});
   return loop.mapped().report(now);
 }
 
@@ -50,8 +63,20 @@ void ProcessState::restart_figures(Time now) {
   pool_.restart_figures(now);
 }
 
-void ProcessState::cut_off(Time now) {
-  for (auto& [tid, loop] : loops_) loop.cut_off(now);
+void ProcessState::end(Time now, const ProcessEnded& event) {
+  const bool is_out_of_heap =
+      is_among(event.signal, aborts) &&
+      std::ranges::any_of(loops_, [](const auto& entry) { return entry.second.is_out_of_heap(); });
+  const std::string death = is_out_of_heap ? std::string(out_of_heap) : event.signal;
+  cut_off(now, {.has_finished = event.exit_status.has_value(), .death = death});
+  exit_status_ = event.exit_status;
+  if (death.empty() || is_among(event.signal, requests_to_end)) return;
+  death_ = death;
+  context_.note(fmt::format("Process {} {}.", context_.pid, fate_of_process(death)));
+}
+
+void ProcessState::cut_off(Time now, const Ending& ending) {
+  for (auto& [tid, loop] : loops_) loop.cut_off(now, ending);
   advance_pool(now);
   saturation_.cut_off(now);
 }
@@ -66,9 +91,13 @@ void ProcessState::forget_jobs() {
   saturation_.observe(pool_);
 }
 
+ProcessReport ProcessState::summary(Detail detail) const {
+  const ProcessFound& process = context_.process;
+  return {context_.pid, process.command, process.runtime, process.version, detail, exit_status_, death_};
+}
+
 void ProcessState::add_to(Report& report, Time now) const {
-  report.processes.push_back({context_.pid, identity_.command, identity_.runtime, identity_.version,
-                              finest_detail_.value_or(context_.detail)});
+  report.processes.push_back(summary(finest_detail_.value_or(context_.detail)));
   for (const auto& [tid, loop] : loops_) {
     report.loops.push_back(loop.report(now));
     loop.add_unfinished(report.findings, now);
@@ -78,8 +107,7 @@ void ProcessState::add_to(Report& report, Time now) const {
 }
 
 void ProcessState::add_to(Status& status) const {
-  status.processes.push_back(
-      {context_.pid, identity_.command, identity_.runtime, identity_.version, context_.detail});
+  status.processes.push_back(summary(context_.detail));
   for (const auto& [tid, loop] : loops_) {
     status.loops.push_back(loop.status(status.now));
     loop.add_unfinished(status.ongoing, status.now);

@@ -27,6 +27,7 @@ class ProcessState {
     advance_pool(now);
     pool_.on(thread, event);
     saturation_.observe(pool_);
+    if constexpr (std::is_same_v<PoolEvent, PoolSampled>) saturation_.add(now, event);
   }
 
   /// Null for a thread that has no loop.
@@ -40,7 +41,9 @@ class ProcessState {
   /// Forgets what has been counted, but not where the loops and the jobs are.
   void restart_figures(Time now);
   /// Ends every finding that is still going on.
-  void cut_off(Time now);
+  void cut_off(Time now, const Ending& ending = {});
+  /// The same, as the process ends.
+  void end(Time now, const ProcessEnded& event);
   void add_to(Report& report, Time now) const;
   void add_to(Status& status) const;
   std::uint64_t jobs_dropped() const { return pool_.jobs_dropped(); }
@@ -48,9 +51,11 @@ class ProcessState {
  private:
   void advance_pool(Time now);
   void forget_jobs();
+  ProcessReport summary(Detail detail) const;
 
   Context context_;
-  ProcessFound identity_;
+  std::optional<std::uint32_t> exit_status_;
+  std::string death_;
   std::optional<Detail> finest_detail_;
   std::map<std::int32_t, LoopState> loops_;
   bool has_pool_ = false;

@@ -21,8 +21,7 @@ std::string counted(std::uint64_t count, std::string_view noun) {
 
 std::string held_the_loop(const Finding& stall) {
   const std::string_view qualifier = stall.held_before ? "at least " : stall.estimated ? "about " : "";
-  std::string held = fmt::format("held the loop for {}{}", qualifier,
-                                 spoken(stall.duration + stall.held_before.value_or(0ns)));
+  std::string held = fmt::format("held the loop for {}{}", qualifier, spoken(stall.length()));
   if (!stall.phase) return held;
   if (*stall.phase == Phase::startup) return held + " at startup";
   if (*stall.phase == Phase::outside) return held + " outside its run";

@@ -1,15 +1,41 @@
 #include "trace/analysis/wording/wording.hpp"
 
+#include "trace/analysis/faults.hpp"
+#include "trace/analysis/wording/advice.hpp"
+#include "trace/analysis/wording/phrases.hpp"
+
 namespace loopscope::trace {
+namespace {
+
+/// What holds for any kind of finding, to follow its own summary.
+std::string remarks_on(const Finding& finding) {
+  constexpr double worth_saying = 0.2;
+  std::string text;
+  if (finding.call && finding.kind != FindingKind::gc_pause && finding.kind != FindingKind::cpu_starved)
+    text += fmt::format(" {:.0f}% of it was in {}.", 100 * finding.call->share, finding.call->frame.function);
+  if (finding.origin == Origin::runner) {
+    text += fmt::format(" It is the work of {}, which runs the program.", finding.runner);
+  } else if (finding.origin != Origin::module_loading && finding.own_share < 1 - worth_saying) {
+    text += fmt::format(" About {} of it was the program's own work, and the rest was loading modules{}.",
+                        spoken(finding.own_part(finding.length())),
+                        finding.runner.empty() ? "" : " or " + finding.runner + "'s");
+  }
+  if (!finding.death.empty()) text += fmt::format(" Then the process {}.", fate_of_process(finding.death));
+  return text;
+}
+
+}  // namespace
 
 void put_in_words(Finding& finding, const std::string& runtime, const StallEvidence& evidence) {
 #define KIND(name, ...) &word_##name,
   constexpr std::array by_kind{LOOPSCOPE_FINDING_KINDS(KIND)};
 #undef KIND
-  Wording words =
-      by_kind.at(static_cast<std::size_t>(finding.kind))(finding, evidence, vocabulary_of(runtime));
+  const Vocabulary& vocabulary = vocabulary_of(runtime);
+  Wording words = is_loading_modules(finding)
+                      ? word_module_loading(finding, vocabulary)
+                      : by_kind.at(static_cast<std::size_t>(finding.kind))(finding, evidence, vocabulary);
   finding.runtime = runtime;
-  finding.summary = std::move(words.summary);
+  finding.summary = words.summary + remarks_on(finding);
   finding.advice = std::move(words.advice);
 }
 

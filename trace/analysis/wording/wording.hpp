@@ -14,7 +14,7 @@ struct Wording {
   std::string advice;
 };
 
-// Each kind has a word_<name>: in its detector, or for a kind of stall in stalls/<name>.cpp.
+// Each kind has a word_<name>: in its detector, or in <name>.cpp here or in stalls/.
 // The evidence is empty for a finding that is no stall.
 #define KIND(name, ...) Wording word_##name(const Finding&, const StallEvidence&, const Vocabulary&);
 LOOPSCOPE_FINDING_KINDS(KIND)

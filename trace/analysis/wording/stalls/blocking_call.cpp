@@ -1,15 +1,23 @@
+#include "trace/analysis/wording/advice.hpp"
 #include "trace/analysis/wording/phrases.hpp"
 
 namespace loopscope::trace {
 namespace {
 
 std::string blocking_call_advice(const Finding& finding, const Blocked& blocked, const Vocabulary& runtime) {
-  if (std::string advice = advice_from_stacks(finding); !advice.empty()) return advice;
+  if (std::string advice = advice_on_runtime_cost(finding, runtime); !advice.empty()) return advice;
+  const bool is_sleep = blocked.syscall.find("sleep") != std::string::npos;
+  if (is_in_package(finding)) {
+    return fmt::format("{} It {}. Remove what it waits for, or turn to its asynchronous API if it has one.",
+                       time_goes_to_package(finding),
+                       is_sleep ? "sleeps, as a library does between tries for a lock that another holds"
+                                : "waits on the loop's thread");
+  }
   if (blocked.syscall == "futex")
     return "The thread waits for a lock or for another thread. Have that thread wake the loop when it is "
            "done.";
-  if (blocked.syscall.find("sleep") != std::string::npos) return "Use a timer in place of the sleep.";
-  return fmt::format("Replace the call with its asynchronous form, or move it to {}.", runtime.off_loop);
+  if (is_sleep) return "Use a timer in place of the sleep.";
+  return fmt::format("{}{}.", runtime.unblock, or_move_it(finding, runtime));
 }
 
 }  // namespace
@@ -17,9 +25,10 @@ std::string blocking_call_advice(const Finding& finding, const Blocked& blocked,
 Wording word_blocking_call(const Finding& finding, const StallEvidence& /*evidence*/,
                            const Vocabulary& runtime) {
   if (!finding.blocked) {
-    return {fmt::format("The thread was stopped, or waited for memory, and {}.", held_the_loop(finding)),
-            "Check that no debugger or SIGSTOP holds the process, and that the host is not swapping: see "
-            "vmstat 1."};
+    return {
+        fmt::format("The thread slept outside any syscall, as it does to wait for memory, and {}.",
+                    held_the_loop(finding)),
+        "Check that the host is not swapping (see vmstat 1), and that no mapped file lies on a slow disk."};
   }
   const Blocked& blocked = *finding.blocked;
   return {fmt::format("A blocking {}{} {}.", blocked.syscall,

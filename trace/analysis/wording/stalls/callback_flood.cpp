@@ -1,9 +1,19 @@
+#include "trace/analysis/wording/advice.hpp"
 #include "trace/analysis/wording/phrases.hpp"
 
 namespace loopscope::trace {
 namespace {
 
+bool is_of_messages(const Finding& finding) {
+  return std::ranges::any_of(finding.stack(), delivers_messages);
+}
+
 std::string flood_advice(const Finding& finding) {
+  if (is_of_messages(finding)) {
+    return "A port is emptied before the loop goes on. Have the sender batch its messages or post fewer, or "
+           "wait for an "
+           "answer before it sends more.";
+  }
   if (finding.phase == Phase::poll)
     return "More arrives at once than the loop can serve. Limit concurrency, or add processes.";
   if (finding.phase == Phase::timers)
@@ -14,10 +24,19 @@ std::string flood_advice(const Finding& finding) {
 }  // namespace
 
 Wording word_callback_flood(const Finding& finding, const StallEvidence& evidence,
-                            const Vocabulary& /*runtime*/) {
-  return {fmt::format("Many short callbacks in a row {}; another {}.", held_the_loop(finding),
+                            const Vocabulary& runtime) {
+  if (evidence.queued_jobs.count > evidence.callbacks.count &&
+      (evidence.tick_queue.is_deep() || evidence.microtask_queue.is_deep())) {
+    return {fmt::format("A burst of short jobs, all queued at once, {}; another {}.", held_the_loop(finding),
+                        had_run_in(evidence.queued_jobs.count, evidence)),
+            "Start fewer operations at once: limit their concurrency, or start them in batches."};
+  }
+  return {fmt::format("Many short {} in a row {}; another {}.",
+                      is_of_messages(finding) ? "handlers of messages" : "callbacks", held_the_loop(finding),
                       had_run_in(evidence.callbacks.count, evidence)),
-          flood_advice(finding)};
+          is_in_package(finding) && !is_of_messages(finding)
+              ? time_goes_to_package(finding) + " Start fewer of its operations at once."
+              : advice_on_chain(finding, runtime, flood_advice(finding))};
 }
 
 }  // namespace loopscope::trace

@@ -1,10 +1,12 @@
+#include "trace/analysis/wording/advice.hpp"
 #include "trace/analysis/wording/phrases.hpp"
 
 namespace loopscope::trace {
 namespace {
 
 std::string_view long_callback_subject(const Finding& finding, const StallEvidence& evidence) {
-  if (finding.phase == Phase::startup || finding.phase == Phase::outside) return "The program's own code";
+  if (finding.phase == Phase::startup || finding.phase == Phase::outside)
+    return finding.origin == Origin::runner ? "Synchronous work" : "The program's own code";
   if (evidence.queued_jobs.count + evidence.callbacks.count > 1) return "Long-running callbacks";
   // Nothing says how many jobs it was.
   if (evidence.queued_jobs.observed + evidence.callbacks.observed == Duration::zero())
@@ -15,10 +17,18 @@ std::string_view long_callback_subject(const Finding& finding, const StallEviden
 std::string long_callback_advice(const Finding& finding, const Vocabulary& runtime) {
   if (finding.phase == Phase::outside)
     return "Run the loop again sooner: no timer or I/O is served while the program is outside it.";
-  if (finding.phase == Phase::startup)
+  if (std::string advice = advice_on_runtime_cost(finding, runtime); !advice.empty()) return advice;
+  if (is_in_package(finding)) return advice_on_package(finding, runtime);
+  if (is_in_worker(finding)) {
+    return fmt::format(
+        "This is off the main loop already, so only this thread's own messages and timers wait. If those "
+        "matter, "
+        "split the work into slices {}.",
+        runtime.slices);
+  }
+  if (finding.phase == Phase::startup && finding.origin != Origin::test)
     return fmt::format("Nothing is served until {}. Move long set-up to {}.", runtime.startup_ends,
                        runtime.off_loop);
-  if (std::string advice = advice_from_stacks(finding); !advice.empty()) return advice;
   return fmt::format("Move the work to {}, or split it into slices {}.", runtime.off_loop, runtime.slices);
 }
 

@@ -1,0 +1,89 @@
+#include "trace/analysis/wording/phrases.hpp"
+
+namespace loopscope::trace {
+namespace {
+
+/// Such as "4 fs.read, 1 dns.lookup".
+std::string listed(const std::vector<JobCount>& counts) {
+  constexpr std::size_t shown = 3;
+  std::string text;
+  for (std::size_t i = 0; i < std::min(counts.size(), shown); ++i) {
+    text += fmt::format("{}{} {}", i == 0 ? "" : ", ", counts[i].count, counts[i].kind);
+  }
+  if (counts.size() > shown) text += " and " + counted(counts.size() - shown, "more kind");
+  return text;
+}
+
+std::string saturation_cause(const PoolEvidence& evidence) {
+  const std::uint32_t size = evidence.size.value_or(0);
+  if (evidence.slow_io_limit) {
+    return fmt::format("DNS lookups may use only {} of the {} threads, and the others were not all busy",
+                       size - size / 2, size);
+  }
+  const std::string threads = size > 1    ? fmt::format("all {} threads were", size)
+                              : size == 1 ? "the only thread was"
+                                          : "every thread was";
+  if (evidence.running.empty()) return threads + " busy";
+  std::string cause = fmt::format("{} busy with {}{}", threads, evidence.running.size() > 1 ? "mostly " : "",
+                                  evidence.running.front().kind);
+  if (const auto& blocked = evidence.blocked)
+    cause += fmt::format(", asleep in {}{}", blocked->syscall,
+                         blocked->object.empty() ? "" : " on " + blocked->object);
+  return cause;
+}
+
+/// Measured, except in a recording that was made without the threads' CPU times.
+bool is_bound_by_cpu(const PoolEvidence& pool, std::string_view holder) {
+  constexpr double most = 2.0 / 3;
+  return pool.on_cpu ? *pool.on_cpu + pool.waiting_for_cpu.value_or(0) >= most : is_cpu_bound_job(holder);
+}
+
+std::string cpu_bound_advice(const PoolEvidence& pool, const std::string& jobs, const Vocabulary& runtime) {
+  constexpr double contended = 0.15;
+  const std::string limit =
+      fmt::format("Limit how many {} run at once, so that a thread stays free for other work.", jobs);
+  if (const double waiting = pool.waiting_for_cpu.value_or(0); waiting >= contended) {
+    return fmt::format(
+        "{} They are bound by the CPU, and already wait for one {:.0f}% of their time, so more threads would "
+        "only "
+        "slow the loop. To run more of them, add cores.",
+        limit, 100 * waiting);
+  }
+  return fmt::format("{} They are bound by the CPU, so a larger {} speeds them up only if cores are idle.",
+                     limit, runtime.pool_size);
+}
+
+std::string saturation_advice(const PoolEvidence& pool, const Vocabulary& runtime) {
+  if (pool.slow_io_limit) {
+    return fmt::format("{}, or start the process with a larger {}: lookups get half of it.",
+                       runtime.fewer_lookups, runtime.pool_size);
+  }
+  const std::string holder = pool.running.empty() ? "" : pool.running.front().kind;
+  const std::string jobs = holder.empty() ? "jobs" : holder + " jobs";
+  if (is_bound_by_cpu(pool, holder)) return cpu_bound_advice(pool, jobs, runtime);
+  const std::string advice = fmt::format(
+      "Start the process with a larger {}, or limit how many {} run at once.", runtime.pool_size, jobs);
+  if (pool.blocked &&
+      (pool.blocked->syscall.starts_with("open") || pool.blocked->syscall.starts_with("read"))) {
+    return advice +
+           " A FIFO, a pipe or a terminal holds its thread until the other end acts, so open those with "
+           "O_NONBLOCK "
+           "and let the loop poll them. For a plain file, look at the disk or mount behind it.";
+  }
+  return holder.starts_with("fs.") ? advice + " If each call is slow, look at the disk or mount behind it."
+                                   : advice;
+}
+
+}  // namespace
+
+Wording word_pool_saturation(const Finding& finding, const StallEvidence& /*evidence*/,
+                             const Vocabulary& runtime) {
+  const PoolEvidence pool = finding.pool.value_or(PoolEvidence{});
+  return {fmt::format("Up to {}{} waited as long as {} for a pool thread: {}.",
+                      counted(pool.max_queue_depth, "job"),
+                      pool.waiting.empty() ? "" : fmt::format(" ({})", listed(pool.waiting)),
+                      spoken(pool.max_wait), saturation_cause(pool)),
+          saturation_advice(pool, runtime)};
+}
+
+}  // namespace loopscope::trace
