@@ -93,6 +93,17 @@ need_npm() {
   command -v npm >/dev/null || install_packages npm ca-certificates
 }
 
+# Installs the packages that a folder's package-lock.json pins into another folder, unless they are there.
+install_npm_packages() {
+  local from=$1 to=$2
+  need_npm
+  cmp -s "$from/package-lock.json" "$to/node_modules/.installed" && return
+  as_owner mkdir -p "$to" &&
+    as_owner cp "$from"/package{,-lock}.json "$to" &&
+    quietly as_owner npm ci --prefix "$to" --ignore-scripts --no-audit --no-fund &&
+    as_owner cp "$from/package-lock.json" "$to/node_modules/.installed"
+}
+
 configure() {
   local options=("$@")
   if [[ ! -f $build/CMakeCache.txt ]]; then

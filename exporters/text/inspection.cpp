@@ -108,7 +108,10 @@ std::string kinds_text(const std::map<std::string, std::uint32_t>& kinds) {
 }
 
 void write_live_verdict(Page& page, const Inspection& inspection, const Report& names) {
-  for (const Fault& fault : faults_in(inspection.findings)) write_fault(page, fault, names);
+  for (const Fault& fault : faults_in(inspection.findings)) {
+    if (fault.worst->paused_by.empty() || !inspection.stopped.contains(fault.worst->thread.pid))
+      write_fault(page, fault, names);
+  }
   for (const std::int32_t pid : inspection.stopped) {
     page.paragraph("STOPPED: ", Tone::bad,
                    fmt::format("a signal has stopped process {0}. Resume it with: kill -CONT {0}", pid),

@@ -44,11 +44,15 @@ void write_caveats(Page& page, const Report& report) {
   if (const auto lost = report.losses[static_cast<std::size_t>(Loss::stack_samples)]; lost > 0) {
     note(fmt::format("Lost {}.", counted(lost, "stack sample")));
   }
-  const std::size_t shown = std::min(report.notes.size(), most_notes);
-  for (std::size_t index = 0; index < shown; ++index) note(shortened(report.notes[index], longest_note));
-  if (shown < report.notes.size()) {
-    note(fmt::format("The JSON report has {}.", counted(report.notes.size() - shown, "more note")));
+  std::vector<std::string> notes = report.notes;
+  // The verdict has told of these.
+  for (const ProcessReport& process : report.processes) {
+    if (!process.death.empty()) std::erase(notes, death_note(process.pid, process.death));
   }
+  const std::size_t shown = std::min(notes.size(), most_notes);
+  for (std::size_t index = 0; index < shown; ++index) note(shortened(notes[index], longest_note));
+  if (shown < notes.size())
+    note(fmt::format("The JSON report has {}.", counted(notes.size() - shown, "more note")));
 }
 
 std::string text_report(const Report& report, Style style) {

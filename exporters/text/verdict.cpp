@@ -212,6 +212,8 @@ std::string blame_clause(const Finding& finding) {
   const Culprit& culprit = *finding.culprit;
   if (!culprit.is_spread() || finding.load) {
     return "; " + shortened(culprit_text(culprit, short_frame_text), 2 * Page::columns) +
+           (culprit.caller || culprit.package.empty() ? ""
+                                                      : " in " + shortened(culprit.package, Page::columns)) +
            (finding.load ? share_clause(culprit.share) : "");
   }
   if (!culprit.common_caller) return "; spread over many functions";

@@ -86,7 +86,9 @@ class Descriptors {
   virtual std::vector<EpollEntry> epoll_entries(int /*fd*/) { return {}; }
   /// Their inodes.
   virtual std::set<std::uint64_t> listening_sockets() { return {}; }
-  /// Whether any is a TCP or UDP socket on which data or a connection waits. It is slow.
+  /// False only if this epoll descriptor is known to have no event.
+  virtual bool may_be_ready(int /*epoll_fd*/) { return true; }
+  /// Whether any is a TCP or UDP socket on which data or a connection waits. The answer may be a second old.
   virtual bool has_input(std::span<const int> /*fds*/) { return false; }
 };
 

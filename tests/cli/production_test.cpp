@@ -112,6 +112,18 @@ TEST_F(Watch, SavesARecordingAroundAFindingWithinItsLimits) {
   EXPECT_EQ(end_of(*watcher, 2).at("recording"), nullptr);
 }
 
+TEST_F(Watch, OnlyCountsWhatItIgnores) {
+  const auto target = start_obedient();
+  const auto watcher = watch(*target, {"--listen", "0", "--ignore", "blocking_call"});
+  const std::string url = "http://" + watcher->error_line_after("http://");
+  target->send("stall 300\n");
+  EXPECT_THAT(wait_for(url, "loopscope_findings_ignored_total{kind=\"blocking_call\"} 1"),
+              HasSubstr("loopscope_findings_total{kind=\"blocking_call\"} 0"));
+  watcher->signal(SIGTERM);
+  EXPECT_THAT(watcher->wait_for_exit(),
+              ::testing::FieldsAre(0, Not(HasSubstr("blocking_call")), HasSubstr("Ignored 1 finding")));
+}
+
 TEST_F(Watch, GoesOnWhileNothingReadsItsLines) {
   const auto target = start_obedient();
   const Descriptor full = full_pipe("full");
@@ -154,6 +166,21 @@ TEST_F(Check, FailsOnAFindingAndNamesItsCulprit) {
 
   fs::resize_file(folder_.path() / "run.loop", fs::file_size(folder_.path() / "run.loop") - 1);
   EXPECT_EQ(check({"run.loop", "--max-stall", "20s"}).status, cannot_trace_or_read);
+}
+
+TEST_F(Check, LetsAKnownFaultPassButStillCountsIt) {
+  ASSERT_EQ(check({"-o", "run.loop", "--", node(), "-e", stalls_}).status, 1);
+  EXPECT_EQ(check({"run.loop", "--fail-on", "slow_start"}).status, 1);
+  EXPECT_EQ(check({"run.loop", "--ignore", "other"}).status, 1);
+  EXPECT_THAT(check({"run.loop", "--ignore", "other", "--ignore", "eval"}),
+              ::testing::FieldsAre(0, HasSubstr("Ignored: 1 finding"), ""));
+  EXPECT_THAT(run(loopscope({"report", "run.loop", "--ignore", "eval"})).out,
+              ::testing::AllOf(HasSubstr("Ignored: 1 finding"), Not(HasSubstr("HEALTHY")),
+                               Not(HasSubstr("STALLED"))));
+  EXPECT_THAT(check({"run.loop", "--baseline", "run.loop"}),
+              ::testing::FieldsAre(0, HasSubstr("As in the baseline: 1 finding"), ""));
+  EXPECT_EQ(check({"run.loop", "--ignore", "("}).status, bad_usage);
+  EXPECT_EQ(check({"run.loop", "--baseline", "missing.loop"}).status, cannot_trace_or_read);
 }
 
 TEST_F(Check, PassesOnlyWhenALoopWasTracedAndTheCommandSucceeded) {

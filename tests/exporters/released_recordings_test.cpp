@@ -22,6 +22,12 @@ TEST(ReleasedRecordings, GiveEveryFigureThatTheyGaveThen) {
     constexpr std::size_t frames_kept_for_sure = 24;
     for (auto& finding : then.at("findings")) {
       if (finding.at("stack").size() > frames_kept_for_sure) finding.erase("stack");
+      // These are for people to read.
+      finding.erase("summary");
+      finding.erase("advice");
+      // It divided the loading of modules among their top levels, and not among the lines that asked for
+      // them.
+      if (finding.at("phase") == "startup") finding.at("culprit").erase("share");
     }
     const auto figures = then.flatten();
     for (const auto& [path, value] : figures.items()) EXPECT_EQ(now.at(path), value) << name << path;

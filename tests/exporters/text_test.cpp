@@ -48,8 +48,31 @@ TEST(TextReport, AnOngoingStallOutranksALongerOneThatEnded) {
   Report report = sample_report();
   report.findings.push_back({.thread = {41, 41}, .duration = 200ms, .ongoing = true, .held_before = 3s});
   const std::string text = text_report(report);
-  EXPECT_THAT(text, StartsWith("STUCK: long callback for 200 ms, ongoing\n"));
+  EXPECT_THAT(text, StartsWith("STUCK: long callback for at least 3.20 s, ongoing\n"));
   EXPECT_THAT(text, HasSubstr("at least 3.00 s before tracing began"));
+}
+
+TEST(TextReport, CallsNeitherAShortCutStretchNorADeadProcessStuck) {
+  Report report = healthy_report();
+  report.findings = {{.thread = {41, 41}, .duration = 18ms, .ongoing = true}};
+  EXPECT_THAT(text_report(report), StartsWith("STALLED: long callback for 18.0 ms\n"));
+  report.findings = {{.thread = {41, 41}, .duration = 2s, .ongoing = true, .death = "SIGKILL"}};
+  EXPECT_THAT(text_report(report), StartsWith("DIED: long callback for 2.00 s; then SIGKILL\n"));
+  report.findings.clear();
+  report.processes.at(0).death = out_of_heap;
+  EXPECT_THAT(text_report(report),
+              testing::AllOf(StartsWith("DIED: process 41 ran out of heap"), Not(HasSubstr("HEALTHY"))));
+}
+
+TEST(TextReport, ListsTheLeadingFunctionsWhereTheTimeIsSpreadOut) {
+  Report report = healthy_report();
+  const Culprit culprit{.frame = {"parse", "/a.js", 1},
+                        .share = 0.05,
+                        .runners_up = {{{"emit", "/a.js", 2}, 0.04}},
+                        .common_caller = FrameShare{{"render", "/a.js", 3}, 0.9}};
+  report.findings = {{.thread = {41, 41}, .duration = 1s, .culprit = culprit}};
+  EXPECT_THAT(text_report(report), HasSubstr("  Where spread out: parse at a.js:1 (5%), emit at a.js:2 (4%)\n"
+                                             "  Under render at /a.js:3 (90% of the time)\n"));
 }
 
 TEST(TextReport, CallsARunHealthyOnlyIfAllOfItWasSeen) {
@@ -95,13 +118,14 @@ TEST(TextReport, SummarisesWhatIsTooMuchToList) {
 TEST(TextReport, GroupsRepeatsRanksByTimeLostAndKeepsStartUpApart) {
   Report report = sample_report();
   const auto stall = [](const char* function, Duration length, Phase phase = Phase::poll) {
-    return Finding{.phase = phase, .duration = length, .culprit = Culprit{{function, "/srv/a.js", 3}}};
+    return Finding{
+        .phase = phase, .duration = length, .culprit = Culprit{{function, "/srv/a.js", 3}, {}, {}, 0.9}};
   };
   report.findings = {stall("load", 9s, Phase::startup), stall("once", 500ms), stall("often", 200ms),
                      stall("often", 300ms), stall("often", 200ms)};
   const std::string text = text_report(report);
   EXPECT_THAT(text, testing::StartsWith("STALLED: long callback in the poll phase, 3 times, 700 ms in all\n"
-                                        "  Where often at /srv/a.js:3\n"));
+                                        "  Where often at /srv/a.js:3 (90% of the time)\n"));
   EXPECT_LT(text.find("once at"), text.find("Slow start: 9.00 s"));
   report.findings.resize(1);
   EXPECT_THAT(text_report(report), testing::AllOf(testing::StartsWith("HEALTHY"), HasSubstr("load at")));
@@ -130,9 +154,9 @@ TEST(Announcement, IsOneLineForEachMoment) {
             "[ 1.34 s] ended   nextTick starvation in timers, pid 41: 1.00 s\n");
   finding.duration = 100ms;
   finding.thread.tid = 43;
+  finding.ongoing = true;
   EXPECT_EQ(announcement(Analysis::Moment::began, finding),
             "[ 440 ms] STUCK   nextTick starvation in timers, tid 43: 100 ms so far\n");
-  finding.ongoing = true;
   EXPECT_THAT(announcement(Analysis::Moment::ended, finding), Not(HasSubstr("ended")));
 }
 

@@ -16,5 +16,11 @@ TEST(JobNames, ComeFromTheCategoryAndTheClass) {
   EXPECT_EQ(job_name("fs.readfile", ""), "fs.readfile");
 }
 
+TEST(JobNames, AnAddonsAreThoseOfItsPackage) {
+  EXPECT_EQ(addon_name("/app/node_modules/bcrypt/prebuilds/linux-x64/bcrypt.glibc.node"), "bcrypt");
+  EXPECT_EQ(addon_name("/app/node_modules/@img/sharp-linux-x64/lib/sharp-linux-x64.node"), "@img/sharp");
+  EXPECT_EQ(addon_name("/app/build/Release/resize.node"), "resize");
+}
+
 }  // namespace
 }  // namespace loopscope::probes::node

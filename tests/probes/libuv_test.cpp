@@ -22,6 +22,8 @@ TEST(LibuvLayout, AgreesWithTheHeader) {
       {LOOP_INTERNAL_FIELDS, offsetof(uv_loop_t, internal_fields)},
       {LOOP_BACKEND_FD, offsetof(uv_loop_t, backend_fd)},
       {LOOP_PENDING_QUEUE, offsetof(uv_loop_t, pending_queue)},
+      {LOOP_WATCHER_QUEUE, offsetof(uv_loop_t, watcher_queue)},
+      {LOOP_FINISHED_JOBS, offsetof(uv_loop_t, wq)},
       {LOOP_POOL_WAKEUP, offsetof(uv_loop_t, wq_async)},
       {LOOP_CLOSING_HANDLES, offsetof(uv_loop_t, closing_handles)},
       {LOOP_EARLIEST_TIMER, offsetof(uv_loop_t, timer_heap.min)},

@@ -24,7 +24,9 @@ std::vector<NamingCase> naming_cases() {
     std::erase_if(expectations, [](const std::string& line) {
       return !line.starts_with("/said/stack") &&
              (!line.starts_with("/finding/culprit/") || line.starts_with("/finding/culprit/share") ||
-              line.starts_with("/finding/culprit/caller"));
+              line.starts_with("/finding/culprit/caller") ||
+              line.starts_with("/finding/culprit/runners_up") ||
+              line.starts_with("/finding/culprit/common_caller"));
     });
     // There the culprit submits a job, which takes too short a time to be caught.
     if (!expectations.empty() && settings.finding != "pool_saturation") cases.push_back({file, expectations});

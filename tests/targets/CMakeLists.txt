@@ -26,5 +26,9 @@ target_compile_options(target_native_blocking_read PRIVATE -g -fno-omit-frame-po
 add_library(slow_resolver MODULE preload/slow_resolver.c)
 target_link_libraries(slow_resolver PRIVATE ${CMAKE_DL_LIBS})
 
+add_library(image_library SHARED addon/image_library.c)
+add_library(slow_addon MODULE addon/addon.c)
+target_link_libraries(slow_addon PRIVATE image_library)
+
 add_custom_target(test_targets)
-add_dependencies(test_targets ${targets} slow_resolver)
+add_dependencies(test_targets ${targets} slow_resolver slow_addon)

@@ -16,6 +16,19 @@ function onceRunning(callback) {
   setImmediate(() => setTimeout(callback, 30));
 }
 
+// Calls `work` time after time in one callback, for long enough to be a stall.
+function repeatOnceRunning(work) {
+  onceRunning(() => {
+    for (const passed = deadline(300); !passed(); ) work();
+  });
+}
+
+// All of the process's threads, and its later children.
+function pinToOneCpu() {
+  const [, cpu] = /Cpus_allowed_list:\s*(\d+)/.exec(fs.readFileSync('/proc/self/status', 'utf8'));
+  require('node:child_process').execFileSync('taskset', ['-apc', cpu, `${process.pid}`]);
+}
+
 // Unlike console.log, this queues no tick, and works while the loop is stuck.
 function say(line) {
   fs.writeSync(1, `${line}\n`);
@@ -38,4 +51,6 @@ async function turnLoop(turns) {
   for (let turn = 0; turn < turns; turn++) await new Promise(setImmediate);
 }
 
-module.exports = { deadline, onceRunning, say, spin, tell, tellLoopMetricsAtExit, turnLoop };
+module.exports = {
+  deadline, onceRunning, pinToOneCpu, repeatOnceRunning, say, spin, tell, tellLoopMetricsAtExit, turnLoop,
+};

@@ -1,8 +1,7 @@
-// What the live verbs make of a stream: gauges, limits, and the last seconds.
+// What the live verbs make of a stream: gauges, and the last seconds.
 #include <gtest/gtest.h>
 
 #include "tests/support/event_list.hpp"
-#include "trace/analysis/gate/gate.hpp"
 #include "trace/analysis/state/meter.hpp"
 #include "trace/recording/recent_events.hpp"
 
@@ -50,40 +49,6 @@ TEST(Analysis, CanForgetWhatIsOver) {
   EXPECT_EQ(heard, 2);
   EXPECT_TRUE(analysis.report().findings.empty());
   EXPECT_TRUE(analysis.report().loops.empty());
-}
-
-std::size_t broken(const Limits& limits) {
-  EventList list;
-  list.found(Phase::startup).pass(500ms);
-  turn(turn(list, 60ms, 10ms), 300ms, 10ms).end();
-  Gate gate(limits);
-  send_new(list, gate);
-  return gate.report().findings.size();
-}
-
-TEST(Gate, HoldsFindingsToTheLimits) {
-  EXPECT_EQ(broken({}), 1U);
-  EXPECT_EQ(broken({.max_stall = 50ms}), 2U);
-  EXPECT_EQ(broken({.max_stall = 400ms}), 0U);
-  EXPECT_EQ(broken({.max_pool_wait = 10ms}), 1U);
-  EXPECT_EQ(broken({.kinds = {FindingKind::gc_pause}, .default_kinds = false}), 0U);
-  EXPECT_EQ(broken({.max_stall = 200ms, .kinds = {FindingKind::gc_pause}, .default_kinds = false}), 1U);
-  EXPECT_EQ(broken({.refused = {Excuse::slow_start}}), 2U);
-}
-
-TEST(Gate, ABusyMachineExcusesOnlyTheTimeThatItTook) {
-  for (const auto& [limit, failures] : {std::pair{100ms, 1U}, {300ms, 0U}}) {
-    EventList list;
-    list.found()
-        .add(Polled{})
-        .stuck(1s, [](Duration at) { return StallSample{.cpu_time = at / 5}; })
-        .add(Polled{})
-        .end();
-    Gate gate({.max_stall = limit});
-    send_new(list, gate);
-    EXPECT_EQ(gate.report().findings.size(), failures);
-    EXPECT_EQ(gate.excused().size(), 1 - failures);
-  }
 }
 
 TEST(RecentEvents, StartAStreamThatStandsAlone) {

@@ -122,10 +122,14 @@ TEST(Stalls, ABusyLoopThatPollsHasNone) {
   EXPECT_EQ(only_finding(list.end()).kind, FindingKind::loop_saturation);
 }
 
-TEST(Stalls, OneThatIsCutOffIsOngoing) {
-  for (const Payload& last : {Payload(LoopEnded{}), Payload(ProcessEnded{}), Payload(RecordingEnded{})}) {
+TEST(Stalls, OneThatIsCutOffIsOngoingUnlessItsThreadHasFinished) {
+  for (const auto& [last, ongoing] : {std::pair<Payload, bool>{RecordingEnded{}, true},
+                                      {ProcessEnded{}, true},
+                                      {ProcessEnded{.signal = "SIGTERM"}, true},
+                                      {ProcessEnded{.exit_status = 0}, false},
+                                      {LoopEnded{}, false}}) {
     EventList list;
-    EXPECT_TRUE(only_finding(list.found(timers).pass(1s).add(last)).ongoing);
+    EXPECT_EQ(only_finding(list.found(timers).pass(1s).add(last)).ongoing, ongoing);
     EXPECT_EQ(list.heard.size(), 2U);
   }
 }

@@ -81,7 +81,18 @@ Events one_of_each_in_version_2() {
   return events;
 }
 
-Events one_of_each() { return one_of_each_in_version_2(); }
+/// Those, with what has been added to version 2 since.
+Events one_of_each() {
+  Events events = one_of_each_in_version_2();
+  for (const Payload& payload :
+       {Payload(Paused{"a debugger"}), Payload(ProcessFound{"jest", "node", "", "jest", {"express", "pino"}}),
+        Payload(PoolSampled{.on_cpu = 2s, .waiting_for_cpu = 1s, .blocked = Blocked{"openat", "file /x"}}),
+        Payload(ProcessEnded{1, "SIGKILL"})}) {
+    events.insert(events.end() - 1, {events.back().time, {41, 41}, payload});
+    events.back().time += 300ms;
+  }
+  return events;
+}
 
 /// Payloads of any kind in any order, with values that are small enough to meet each other, or extreme.
 class RandomEvents {
@@ -249,6 +260,7 @@ template <class T>
 std::string type_in_docs(const T& /*field*/) {
   if constexpr (requires { T().has_value(); }) return type_in_docs(typename T::value_type{}) + "?";
   if constexpr (std::is_same_v<T, std::string>) return "text";
+  if constexpr (std::is_same_v<T, std::vector<std::string>>) return "text[]";
   if constexpr (requires { T().size(); }) return "[]";
   if constexpr (std::is_same_v<T, Duration>) return "ns";
   if constexpr (std::is_same_v<T, bool>) return "bool";

@@ -76,6 +76,10 @@ std::string fate_of_process(std::string_view death) {
   return death == out_of_heap ? "ran out of heap" : "was killed by " + std::string(death);
 }
 
+std::string death_note(std::int32_t pid, std::string_view death) {
+  return "Process " + std::to_string(pid) + ' ' + fate_of_process(death) + '.';
+}
+
 std::string identity_between_builds(const Frame& function) {
   return function.function + '\0' + function.file.substr(function.file.rfind('/') + 1) + '\0' +
          std::string(package_of(function));

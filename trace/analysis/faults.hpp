@@ -24,6 +24,8 @@ bool is_stuck(const Finding& finding);
 std::string_view title_of(const Finding& finding);
 /// Such as "ran out of heap" or "was killed by SIGKILL".
 std::string fate_of_process(std::string_view death);
+/// The note that a report has of it.
+std::string death_note(std::int32_t pid, std::string_view death);
 
 /// A function by its name, its file's name and its package, which outlast an edit and a move to another
 /// folder.

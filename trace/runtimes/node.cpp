@@ -52,6 +52,13 @@ std::string_view without_sync(const Frame& frame) {
   return name == "exists" ? "access" : name;
 }
 
+std::string v8_builtin_name(const Frame& frame) {
+  constexpr std::string_view prefix = "v8::internal::Builtin_";
+  // That one only passes a call on to the embedder.
+  if (!frame.function.starts_with(prefix) || frame.function.find("HandleApi") != std::string::npos) return {};
+  return "V8's " + frame.function.substr(prefix.size());
+}
+
 bool is_node_test(std::string_view file) {
   return file == "node:test" || file.starts_with("node:internal/test_runner/");
 }
@@ -83,6 +90,7 @@ const Vocabulary& node_vocabulary() {
       .loads_modules = is_module_loader,
       .reports_full_heap = is_fatal_allocation,
       .asynchronous_form = without_sync,
+      .builtin_name = v8_builtin_name,
       .runs_tests = is_node_test,
       .is_builtin_module = is_node_module,
       .is_cpu_bound_job = is_crypto_or_zlib,

@@ -51,6 +51,8 @@ std::string_view asynchronous_form(const Frame& frame) {
   return ask_all(&Vocabulary::asynchronous_form, frame);
 }
 
+std::string builtin_name(const Frame& frame) { return ask_all(&Vocabulary::builtin_name, frame); }
+
 bool runs_tests(std::string_view file) { return ask_all(&Vocabulary::runs_tests, file); }
 
 }  // namespace loopscope::trace

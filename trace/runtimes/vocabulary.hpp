@@ -24,6 +24,7 @@ struct KnownCost {
   } reach = call;
   /// Whether a fix by an asynchronous form of the call is the better one, where there is such a form.
   bool yields_to_asynchronous_form = true;
+  bool counts_callbacks = false;  ///< whether the code that it calls back is part of the cost
 };
 
 /// The defaults suit a loop of which nothing is known. Each word is given with the sentence that it goes
@@ -57,6 +58,7 @@ struct Vocabulary {
   bool (*loads_modules)(const Frame&) = nullptr;
   bool (*reports_full_heap)(const Frame&) = nullptr;
   std::string_view (*asynchronous_form)(const Frame&) = nullptr;
+  std::string (*builtin_name)(const Frame&) = nullptr;
   bool (*runs_tests)(std::string_view file) = nullptr;
   bool (*is_builtin_module)(std::string_view file) = nullptr;
   bool (*is_cpu_bound_job)(std::string_view kind) = nullptr;
@@ -83,6 +85,8 @@ bool loads_modules(const Frame& frame);
 bool reports_full_heap(const Frame& frame);
 /// Such as "readFile" for the runtime's readFileSync. Empty for a function that has none.
 std::string_view asynchronous_form(const Frame& frame);
+/// For a native function that the language calls directly, such as "V8's JsonParse". Empty for any other.
+std::string builtin_name(const Frame& frame);
 /// Whether `file`, or a process's runner, is a runtime's own test runner.
 bool runs_tests(std::string_view file);
 /// Whether `file` names one of a runtime's own modules, and so is no path.

@@ -2,7 +2,10 @@
 
 #include <arpa/inet.h>
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/epoll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
@@ -165,19 +168,28 @@ std::vector<EpollEntry> LiveDescriptors::epoll_entries(int fd) {
   return entries;
 }
 
+// Polling an epoll descriptor takes no event from it. A socket is never borrowed like this, since that would
+// move it to our cgroup's network class.
+bool LiveDescriptors::may_be_ready(int epoll_fd) {
+  const Descriptor set(static_cast<int>(::syscall(SYS_pidfd_getfd, pidfd_.get(), epoll_fd, 0)));
+  pollfd request{set.get(), POLLIN, 0};
+  return !set || ::poll(&request, 1, 0) != 0;
+}
+
 bool LiveDescriptors::has_input(std::span<const int> fds) {
   constexpr std::size_t queues_column = 4;
-  std::set<std::string> links;
-  for (const int fd : fds) links.insert(link_of(fd));
-  bool is_found = false;
-  for (const std::string_view table : inet_tables) {
-    for_each_row(pid_, table, inet_inode_column + 1, [&](const Row& row) {
-      // For a listener, the second queue is that of its connections.
-      is_found |=
-          !row[queues_column].ends_with(":00000000") && links.contains(socket_link(row[inet_inode_column]));
-    });
+  if (const Instant now = Clock::now(); socket_listings_.is_due(now)) {
+    const DutyCycle::Run listing(socket_listings_, now);
+    sockets_with_input_.clear();
+    for (const std::string_view table : inet_tables) {
+      for_each_row(pid_, table, inet_inode_column + 1, [&](const Row& row) {
+        // For a listener, the second queue is that of its connections.
+        if (!row[queues_column].ends_with(":00000000"))
+          sockets_with_input_.insert(socket_link(row[inet_inode_column]));
+      });
+    }
   }
-  return is_found;
+  return std::ranges::any_of(fds, [&](int fd) { return sockets_with_input_.contains(link_of(fd)); });
 }
 
 std::set<std::uint64_t> LiveDescriptors::listening_sockets() { return listening_inodes(pid_); }

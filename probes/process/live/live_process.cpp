@@ -44,7 +44,7 @@ LiveProcess::LiveProcess(pid_t pid)
     : pid_(pid),
       handle_(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0))),
       memory_(pid),
-      descriptors_(pid) {}
+      descriptors_(pid, handle_) {}
 
 /// The first name needs a capability, and reaches any mapped file. The others reach most.
 Descriptor LiveProcess::open_mapped_file(const Mapping& mapping) const {

@@ -9,6 +9,7 @@ enum libuv_layout {
   LOOP_INTERNAL_FIELDS = 40,
   LOOP_BACKEND_FD = 64,
   LOOP_PENDING_QUEUE = 72,
+  LOOP_WATCHER_QUEUE = 88,  ///< the descriptors that the next poll adds to its set
   LOOP_FINISHED_JOBS = 120,
   LOOP_POOL_WAKEUP = 176,  ///< an async handle inside the loop, whose pointer back identifies a loop
   LOOP_CLOSING_HANDLES = 360,

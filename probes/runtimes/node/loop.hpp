@@ -47,7 +47,7 @@ class Loop final : public libuv::Loop {
   std::optional<CallbackProgress> callbacks_;
   std::uint64_t dispatch_hash_ = 0;
   Collector collector_;
-  DutyCycle due_work_checks_{{.per_cost = 100}};
+  DutyCycle due_work_checks_{{.per_cost = 100, .most = std::chrono::milliseconds(250)}};
   bool has_due_work_ = false;  ///< at the last of those
   std::optional<Environment> environment_;
   Backoff searches_{Clock::now()};

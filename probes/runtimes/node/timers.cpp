@@ -132,7 +132,8 @@ bool has_overdue_timer(const Memory& memory, const v8::Layout& layout, Address c
                        trace::Duration first_due) {
   if (first_due > trace::Duration::zero()) return false;
   TimerWalk walk(memory, layout, nullptr, callback);
-  const auto first_expiry = walk.first_expiry();
+  // While timers run, Node has no next expiry until one of them starts a timer, and the handle with it.
+  const auto first_expiry = walk.next_expiry() ? walk.next_expiry() : walk.first_expiry();
   return first_expiry && std::ranges::any_of(walk.timers(), [&](const trace::Keeper& timer) {
            return timer.due_in && *timer.due_in <= *first_expiry - first_due;
          });

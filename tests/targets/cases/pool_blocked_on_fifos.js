@@ -3,6 +3,8 @@
 // details: sample callbacks
 // expect: /finding/pool/slow_io_limit = false
 // expect: /finding/duration_ms in 200..600
+// expect: /finding/pool/blocked/syscall = "openat"
+// expect: /finding/advice has FIFO
 // expect: /pool/size = 2
 // expect: /pool/max_queue_depth = 5
 // expect: /pool/saturated_ms in 250..600

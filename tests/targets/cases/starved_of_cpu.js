@@ -1,13 +1,11 @@
 // A callback of ordinary length shares its CPU with greedier processes.
 // finding: cpu_starved
 // expect: /finding/time/waiting_for_cpu_ms within 35% of /finding/duration_ms
-const { execFileSync, spawn } = require('node:child_process');
-const fs = require('node:fs');
+const { spawn } = require('node:child_process');
 const os = require('node:os');
-const { onceRunning, spin } = require('../common');
+const { onceRunning, pinToOneCpu, spin } = require('../common');
 
-const [, cpu] = /Cpus_allowed_list:\s*(\d+)/.exec(fs.readFileSync('/proc/self/status', 'utf8'));
-execFileSync('taskset', ['-pc', cpu, `${process.pid}`]);
+pinToOneCpu();
 const hogs = [1, 2].map(() => spawn('timeout', ['5', 'sh', '-c', 'while :; do :; done'], { stdio: 'ignore' }));
 
 onceRunning(() => {

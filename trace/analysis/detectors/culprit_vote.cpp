@@ -35,10 +35,14 @@ std::optional<std::size_t> outermost_place(const Stack& stack) {
 }
 
 std::optional<std::size_t> place_by(CulpritVote::Rule rule, const Stack& stack) {
-  if (rule == CulpritVote::Rule::innermost) return innermost_place(stack);
-  const auto user = std::ranges::find(stack, Owner::user, &Frame::owner);
-  if (rule == CulpritVote::Rule::asker && user != stack.end()) return user - stack.begin();
-  return outermost_place(stack);
+  using Rule = CulpritVote::Rule;
+  const auto is_preferred = [&](const Frame& frame) {
+    return rule == Rule::asker ? frame.owner == Owner::user
+                               : rule == Rule::submitter && frame.owner != Owner::runtime && !frame.native;
+  };
+  if (const auto found = std::ranges::find_if(stack, is_preferred); found != stack.end())
+    return found - stack.begin();
+  return rule == Rule::innermost || rule == Rule::submitter ? innermost_place(stack) : outermost_place(stack);
 }
 
 /// `frames` goes outwards from one in a dependency. Generated code has no package, but its neighbours may.

@@ -15,6 +15,7 @@ class CulpritVote {
     innermost,  ///< where the time goes
     outermost,  ///< the job that the loop runs
     asker,      ///< the user's own line that the work is done for
+    submitter,  ///< the innermost, past the native code of an addon
   };
 
   explicit CulpritVote(Rule rule = Rule::innermost) : rule_(rule) {}

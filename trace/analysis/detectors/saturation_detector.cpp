@@ -65,7 +65,7 @@ void SaturationDetector::observe(const PoolState& pool) {
 void SaturationDetector::add(Time now, const JobOrigin& origin) {
   last_origin_ = now;
   if (origins_.size() < PoolState::max_kinds || origins_.contains(origin.kind))
-    origins_[origin.kind].add(origin.stack, 1ms);
+    origins_.try_emplace(origin.kind, CulpritVote::Rule::submitter).first->second.add(origin.stack, 1ms);
 }
 
 void SaturationDetector::add(Time now, const PoolSampled& sample) { threads_.add(now, sample); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "trace/analysis/state/context.hpp"
+#include "trace/runtimes/vocabulary.hpp"
 
 namespace loopscope::trace {
 namespace {
@@ -12,6 +13,11 @@ const Frame& function_at(const Profile& profile, std::size_t node) {
 }
 
 bool is_runtimes(const Frame& frame) { return frame.owner == Frame::Owner::runtime; }
+
+/// The engine's own stubs and helpers are no call that the user would know.
+bool is_known_call(const Frame& frame) {
+  return frame.native ? !builtin_name(frame).empty() : !frame.function.empty() && frame != cut_placeholder();
+}
 
 /// Each node's own share of the whole.
 std::vector<double> own_shares(const Profile& profile) {
@@ -25,7 +31,8 @@ std::vector<double> own_shares(const Profile& profile) {
 
 }  // namespace
 
-double share_within_runtime(const Profile& profile, const std::function<bool(const Frame&)>& is_wanted) {
+double share_within_runtime(const Profile& profile, const std::function<bool(const Frame&)>& is_wanted,
+                            bool counts_callbacks) {
   std::vector<bool> wanted;
   wanted.reserve(profile.functions.size());
   for (const Frame& function : profile.functions)
@@ -36,7 +43,8 @@ double share_within_runtime(const Profile& profile, const std::function<bool(con
   for (std::size_t index = 1; index < shares.size(); ++index) {
     const Profile::Node& node = profile.nodes[index];
     is_within[index] =
-        wanted[node.function] || (is_within[node.parent] && is_runtimes(function_at(profile, index)));
+        wanted[node.function] ||
+        (is_within[node.parent] && (counts_callbacks || is_runtimes(function_at(profile, index))));
     if (is_within[index]) share += shares[index];
   }
   return share;
@@ -58,9 +66,7 @@ std::optional<FrameShare> heaviest_runtime_call(const Profile& profile, const Fr
     }
     is_beneath[index] = is_beneath[node.parent];
     auto& call = calls[index] = calls[node.parent];
-    // The engine's own stubs and helpers are no call that the user would know.
-    const bool is_known = !function.native && !function.function.empty() && function != cut_placeholder();
-    if (is_known && (!call || caller == nullptr)) call = node.function;
+    if (is_known_call(function) && (!call || caller == nullptr)) call = node.function;
     if (call && is_beneath[index]) by_function[*call] += shares[index];
   }
   const auto heaviest = std::ranges::max_element(by_function);

@@ -8,9 +8,10 @@
 
 namespace loopscope::trace {
 
-/// The share of the time that is spent within a wanted frame of the runtime. That leaves out the code of
-/// users and packages that it calls back.
-double share_within_runtime(const Profile& profile, const std::function<bool(const Frame&)>& is_wanted);
+/// The share of the time that is spent within a wanted frame of the runtime. `counts_callbacks` adds the
+/// code of users and packages that it calls.
+double share_within_runtime(const Profile& profile, const std::function<bool(const Frame&)>& is_wanted,
+                            bool counts_callbacks);
 
 /// The runtime's function that `caller` spends most time in, if that is a good part of the whole. With no
 /// caller, the named function in which most of the time is spent.

@@ -1,7 +1,5 @@
 #include "trace/analysis/state/process_state.hpp"
 
-#include <fmt/core.h>
-
 #include "trace/analysis/faults.hpp"
 
 namespace loopscope::trace {
@@ -72,7 +70,7 @@ void ProcessState::end(Time now, const ProcessEnded& event) {
   exit_status_ = event.exit_status;
   if (death.empty() || is_among(event.signal, requests_to_end)) return;
   death_ = death;
-  context_.note(fmt::format("Process {} {}.", context_.pid, fate_of_process(death)));
+  context_.note(death_note(context_.pid, death));
 }
 
 void ProcessState::cut_off(Time now, const Ending& ending) {

@@ -33,7 +33,8 @@ const KnownCost* heaviest_cost(const Finding& finding) {
   for (const Vocabulary* runtime : vocabularies()) {
     for (const KnownCost& cost : runtime->known_costs) {
       const double share = share_within_runtime(
-          *finding.profile, [&](const Frame& frame) { return is_known_by(cost.functions, frame); });
+          *finding.profile, [&](const Frame& frame) { return is_known_by(cost.functions, frame); },
+          cost.counts_callbacks);
       if (share < to_beat) continue;
       heaviest = &cost;
       to_beat = share * clear_lead;
@@ -94,6 +95,12 @@ std::string advice_on_runtime_cost(const Finding& finding, const Vocabulary& run
 }
 
 std::string advice_on_package(const Finding& finding, const Vocabulary& runtime) {
+  if (finding.culprit && !finding.culprit->caller && finding.phase != Phase::startup) {
+    return fmt::format(
+        "{} It works on the loop's thread, even behind a promise or a callback. Give it less to do at "
+        "once{}.",
+        time_goes_to_package(finding), or_move_it(finding, runtime));
+  }
   return fmt::format("{} {}", time_goes_to_package(finding), what_a_caller_can_do(finding, runtime));
 }
 
@@ -113,8 +120,7 @@ Wording word_module_loading(const Finding& finding, const Vocabulary& runtime) {
     return {summary, fmt::format("Nothing is served until they are loaded. {}.", runtime.fewer_modules)};
   return {summary,
           "A module is read, compiled and run on the loop when it is first asked for. Load these at "
-          "start-up, before "
-          "the service takes requests."};
+          "start-up, before the service takes requests."};
 }
 
 }  // namespace loopscope::trace

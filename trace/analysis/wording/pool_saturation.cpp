@@ -45,8 +45,7 @@ std::string cpu_bound_advice(const PoolEvidence& pool, const std::string& jobs, 
   if (const double waiting = pool.waiting_for_cpu.value_or(0); waiting >= contended) {
     return fmt::format(
         "{} They are bound by the CPU, and already wait for one {:.0f}% of their time, so more threads would "
-        "only "
-        "slow the loop. To run more of them, add cores.",
+        "only slow the loop. To run more of them, add cores.",
         limit, 100 * waiting);
   }
   return fmt::format("{} They are bound by the CPU, so a larger {} speeds them up only if cores are idle.",
@@ -61,14 +60,19 @@ std::string saturation_advice(const PoolEvidence& pool, const Vocabulary& runtim
   const std::string holder = pool.running.empty() ? "" : pool.running.front().kind;
   const std::string jobs = holder.empty() ? "jobs" : holder + " jobs";
   if (is_bound_by_cpu(pool, holder)) return cpu_bound_advice(pool, jobs, runtime);
+  if (pool.blocked && pool.blocked->syscall == "futex") {
+    return fmt::format(
+        "Limit how many {} run at once. They wait for a lock or for threads of their own, so a larger {} may "
+        "only add to the contention.",
+        jobs, runtime.pool_size);
+  }
   const std::string advice = fmt::format(
       "Start the process with a larger {}, or limit how many {} run at once.", runtime.pool_size, jobs);
   if (pool.blocked &&
       (pool.blocked->syscall.starts_with("open") || pool.blocked->syscall.starts_with("read"))) {
     return advice +
            " A FIFO, a pipe or a terminal holds its thread until the other end acts, so open those with "
-           "O_NONBLOCK "
-           "and let the loop poll them. For a plain file, look at the disk or mount behind it.";
+           "O_NONBLOCK and let the loop poll them. For a plain file, look at the disk or mount behind it.";
   }
   return holder.starts_with("fs.") ? advice + " If each call is slow, look at the disk or mount behind it."
                                    : advice;

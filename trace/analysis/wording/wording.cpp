@@ -7,12 +7,20 @@
 namespace loopscope::trace {
 namespace {
 
+/// Such as "execSync (node:child_process)".
+std::string call_name(const Frame& call) {
+  if (call.native) return builtin_name(call);
+  if (!call.file.empty()) return fmt::format("{} ({})", call.function, call.file);
+  return call.function.starts_with('(') ? call.function.substr(1, call.function.size() - 2) : call.function;
+}
+
 /// What holds for any kind of finding, to follow its own summary.
 std::string remarks_on(const Finding& finding) {
   constexpr double worth_saying = 0.2;
   std::string text;
   if (finding.call && finding.kind != FindingKind::gc_pause && finding.kind != FindingKind::cpu_starved)
-    text += fmt::format(" {:.0f}% of it was in {}.", 100 * finding.call->share, finding.call->frame.function);
+    text +=
+        fmt::format(" {:.0f}% of it was in {}.", 100 * finding.call->share, call_name(finding.call->frame));
   if (finding.origin == Origin::runner) {
     text += fmt::format(" It is the work of {}, which runs the program.", finding.runner);
   } else if (finding.origin != Origin::module_loading && finding.own_share < 1 - worth_saying) {

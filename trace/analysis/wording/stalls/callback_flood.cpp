@@ -11,8 +11,7 @@ bool is_of_messages(const Finding& finding) {
 std::string flood_advice(const Finding& finding) {
   if (is_of_messages(finding)) {
     return "A port is emptied before the loop goes on. Have the sender batch its messages or post fewer, or "
-           "wait for an "
-           "answer before it sends more.";
+           "wait for an answer before it sends more.";
   }
   if (finding.phase == Phase::poll)
     return "More arrives at once than the loop can serve. Limit concurrency, or add processes.";
@@ -32,7 +31,7 @@ Wording word_callback_flood(const Finding& finding, const StallEvidence& evidenc
             "Start fewer operations at once: limit their concurrency, or start them in batches."};
   }
   return {fmt::format("Many short {} in a row {}; another {}.",
-                      is_of_messages(finding) ? "handlers of messages" : "callbacks", held_the_loop(finding),
+                      is_of_messages(finding) ? "message handlers" : "callbacks", held_the_loop(finding),
                       had_run_in(evidence.callbacks.count, evidence)),
           is_in_package(finding) && !is_of_messages(finding)
               ? time_goes_to_package(finding) + " Start fewer of its operations at once."

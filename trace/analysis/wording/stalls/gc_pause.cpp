@@ -14,8 +14,7 @@ std::string gc_advice(const Finding& finding, const Vocabulary& runtime) {
   if (finding.death == out_of_heap || (finding.heap && finding.heap->is_nearly_full())) {
     return fmt::format(
         "Near the heap's limit, each collection frees little and the next follows at once. Look for a cache "
-        "or a "
-        "leak with a heap snapshot. If the data is needed, raise {}.",
+        "or a leak with a heap snapshot. If the data is needed, raise {}.",
         runtime.larger_heap);
   }
   return fmt::format("A pause grows with the live heap. Look for a cache or a leak with a heap snapshot, {}.",

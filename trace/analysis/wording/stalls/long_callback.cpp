@@ -7,7 +7,7 @@ namespace {
 std::string_view long_callback_subject(const Finding& finding, const StallEvidence& evidence) {
   if (finding.phase == Phase::startup || finding.phase == Phase::outside)
     return finding.origin == Origin::runner ? "Synchronous work" : "The program's own code";
-  if (evidence.queued_jobs.count + evidence.callbacks.count > 1) return "Long-running callbacks";
+  if (evidence.queued_jobs.count + evidence.callbacks.count > 1) return "Several callbacks in a row";
   // Nothing says how many jobs it was.
   if (evidence.queued_jobs.observed + evidence.callbacks.observed == Duration::zero())
     return "Synchronous work";
@@ -22,8 +22,7 @@ std::string long_callback_advice(const Finding& finding, const Vocabulary& runti
   if (is_in_worker(finding)) {
     return fmt::format(
         "This is off the main loop already, so only this thread's own messages and timers wait. If those "
-        "matter, "
-        "split the work into slices {}.",
+        "matter, split the work into slices {}.",
         runtime.slices);
   }
   if (finding.phase == Phase::startup && finding.origin != Origin::test)

@@ -16,15 +16,13 @@ std::string rejections_remark(const StallEvidence& evidence, const Vocabulary& r
 
 Wording word_microtask_starvation(const Finding& finding, const StallEvidence& evidence,
                                   const Vocabulary& runtime) {
-  return {
-      fmt::format("The microtask queue kept refilling and {}; at least {} ran.{}", held_the_loop(finding),
-                  counted(evidence.microtasks_run.value_or(evidence.microtask_turnovers), "microtask"),
-                  rejections_remark(evidence, runtime)),
-      advice_on_chain(
-          finding, runtime,
-          fmt::format("Awaiting a settled promise does not yield to the loop. Await {} in the chain, so that "
-                      "timers and I/O run between steps.",
-                      runtime.yield_point))};
+  return {fmt::format("The microtask queue kept refilling and {}; at least {} ran.{}", held_the_loop(finding),
+                      counted(evidence.microtasks_run.value_or(evidence.microtask_turnovers), "microtask"),
+                      rejections_remark(evidence, runtime)),
+          advice_on_chain(finding, runtime,
+                          fmt::format("Awaiting a settled promise does not yield to the loop. Await {} in "
+                                      "the chain, so that timers and I/O run between steps.",
+                                      runtime.yield_point))};
 }
 
 }  // namespace loopscope::trace

@@ -9,8 +9,7 @@ std::string tick_advice(const Finding& finding, const Vocabulary& runtime) {
   if (finding.profile && share_in_runtimes_jobs(*finding.profile, runs_ticks) > 0.5) {
     return fmt::format(
         "{} queues these ticks itself, as a stream does whose data is always ready. Await {} now and then in "
-        "the code "
-        "that feeds it, so that timers and I/O run between steps.",
+        "the code that feeds it, so that timers and I/O run between steps.",
         runtime.subject, runtime.yield_point);
   }
   return fmt::format("Schedule the next step with {}, so that timers and I/O run between steps.",

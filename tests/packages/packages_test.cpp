@@ -1,0 +1,112 @@
+// Checks the programs in project/, which use real packages: each as it is, and with a stall planted in it.
+#include <csignal>
+
+#include "tests/support/fixture.hpp"
+
+namespace loopscope::testing_support {
+namespace {
+
+namespace fs = std::filesystem;
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class Project : public TracingTest {
+ protected:
+  void SetUp() override {
+    TracingTest::SetUp();
+    if (IsSkipped() || HasFailure()) return;
+    const fs::path packages = LOOPSCOPE_PACKAGES_DIR "/node_modules";
+    ASSERT_TRUE(fs::exists(packages)) << "scripts/test installs " << packages;
+    fs::copy(LOOPSCOPE_TESTS_DIR "/packages/project", folder_.path(), fs::copy_options::recursive);
+    fs::create_directory_symlink(packages, folder_.path() / "node_modules");
+  }
+
+  /// `check`, of Node with these arguments. The run is saved in run.loop.
+  Command check(const Arguments& arguments, bool is_faulty) const {
+    Command command = loopscope(Arguments{"check", "-o", "run.loop", "--", node()} + arguments);
+    // Without the first two, pm2 asks its makers' server for a newer version.
+    command.environment = {{"PM2_DISCRETE_MODE", "true"},
+                           {"PM2_DISABLE_VERSION_CHECK", "true"},
+                           {"PM2_HOME", folder_.path() / "pm2"},
+                           {"TMPDIR", folder_.path()},
+                           {"NO_COLOR", "1"}};
+    if (is_faulty) command.environment["STALL_MS"] = "300";
+    return command;
+  }
+
+  static void expect_verdict(const Outcome& outcome, bool is_faulty) {
+    if (!is_faulty) {
+      EXPECT_THAT(outcome.out, Not(HasSubstr("over the limits\n"))) << outcome.err;
+      return;
+    }
+    EXPECT_EQ(outcome.status, 1) << outcome.err;
+    EXPECT_THAT(outcome.out, AllOf(HasSubstr("Where buildReport at"), HasSubstr("report.js:3")));
+  }
+};
+
+struct Program {
+  std::string name;
+  Arguments arguments;
+  friend std::ostream& operator<<(std::ostream& out, const Program& self) { return out << self.name; }
+};
+
+class RealProgram : public Project, public ::testing::WithParamInterface<Program> {};
+
+TEST_P(RealProgram, PassesWhenHealthy) {
+  const Outcome outcome = run(check(GetParam().arguments, false));
+  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+}
+
+TEST_P(RealProgram, FailsWithTheLineOfItsStall) {
+  expect_verdict(run(check(GetParam().arguments, true)), true);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Packages, RealProgram,
+    ::testing::Values(Program{"jest", {"node_modules/.bin/jest", "suites/jest.test.js"}},
+                      Program{"mocha", {"node_modules/.bin/mocha", "suites/mocha.spec.js"}},
+                      Program{"vitest", {"node_modules/.bin/vitest", "run", "suites/vitest.test.mjs"}},
+                      Program{"node_test", {"--test", "suites/node.js"}},
+                      Program{"express", {"express_service.js"}},
+                      Program{"express_under_tsx", {"--import", "tsx", "express_service.js"}},
+                      Program{"fastify_with_pino", {"fastify_service.js"}},
+                      Program{"piscina", {"piscina_pool.js"}}));
+
+TEST_F(Project, AClusterUnderPm2FailsOnlyOnItsOwnStall) {
+  for (const bool is_faulty : {false, true}) {
+    Process cluster(
+        check({"node_modules/.bin/pm2-runtime", "start", "express_service.js", "-i", "2"}, is_faulty));
+    for (int served = 0; served < 2; ++served)
+      cluster.wait_for_line([](const std::string& line) { return line.ends_with("served"); });
+    cluster.signal(SIGTERM);
+    expect_verdict(cluster.wait_for_exit(), is_faulty);
+    EXPECT_EQ(exported_report().at("loops").size(), 3U);
+  }
+}
+
+TEST_F(Project, ALoggerThatWaitsForItsReaderIsNamedByThePackageThatWasCalled) {
+  EXPECT_EQ(run(check({"pino_to_pipe.js"}, false)).status, 0);
+  fs::remove(folder_.path() / "log");
+  EXPECT_EQ(run(check({"pino_to_pipe.js"}, true)).status, 1);
+  const Json finding = findings_of(exported_report()).at(0);
+  EXPECT_EQ(finding.at("culprit").at("caller").at("function"), "logOrders");
+  EXPECT_THAT(finding.at("advice").get<std::string>(), AllOf(HasSubstr("pino"), Not(HasSubstr("waitAsync"))));
+}
+
+TEST_F(Project, AnAddonsJobsHaveItsNameAndAreFoundToBeBoundByTheCpu) {
+  EXPECT_EQ(run(check({"log_in.js", "bcrypt"}, false)).status, 1);
+  const Json finding = findings_of(exported_report()).at(0);
+  EXPECT_EQ(finding.at("pool").at("running").at(0).at("kind"), "bcrypt");
+  EXPECT_THAT(finding.at("advice").get<std::string>(), HasSubstr("bound by the CPU"));
+}
+
+TEST_F(Project, SlicesOfAHashInJavaScriptAreNotOneCallback) {
+  EXPECT_EQ(run(check({"log_in.js", "bcryptjs"}, false)).status, 1);
+  const Json finding = findings_of(exported_report()).at(0);
+  EXPECT_THAT(finding.at("summary").get<std::string>(), HasSubstr("callbacks in a row"));
+  EXPECT_THAT(finding.at("advice").get<std::string>(), HasSubstr("goes to bcryptjs"));
+}
+
+}  // namespace
+}  // namespace loopscope::testing_support

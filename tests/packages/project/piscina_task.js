@@ -1,0 +1,3 @@
+const buildReport = require('./report');
+
+module.exports = (task) => (task === 30 ? buildReport() : task * 2);
