@@ -36,12 +36,9 @@ class Project : public TracingTest {
   }
 
   static void expect_verdict(const Outcome& outcome, bool is_faulty) {
-    if (!is_faulty) {
-      EXPECT_THAT(outcome.out, Not(HasSubstr("over the limits\n"))) << outcome.err;
-      return;
-    }
-    EXPECT_EQ(outcome.status, 1) << outcome.err;
-    EXPECT_THAT(outcome.out, AllOf(HasSubstr("Where buildReport at"), HasSubstr("report.js:3")));
+    EXPECT_EQ(outcome.status, is_faulty ? 1 : 0) << outcome.out << outcome.err;
+    if (!is_faulty) return;
+    EXPECT_THAT(outcome.err, AllOf(HasSubstr("Where buildReport at"), HasSubstr("report.js:3")));
   }
 };
 
@@ -53,10 +50,7 @@ struct Program {
 
 class RealProgram : public Project, public ::testing::WithParamInterface<Program> {};
 
-TEST_P(RealProgram, PassesWhenHealthy) {
-  const Outcome outcome = run(check(GetParam().arguments, false));
-  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
-}
+TEST_P(RealProgram, PassesWhenHealthy) { expect_verdict(run(check(GetParam().arguments, false)), false); }
 
 TEST_P(RealProgram, FailsWithTheLineOfItsStall) {
   expect_verdict(run(check(GetParam().arguments, true)), true);
@@ -79,7 +73,7 @@ TEST_F(Project, AClusterUnderPm2FailsOnlyOnItsOwnStall) {
         check({"node_modules/.bin/pm2-runtime", "start", "express_service.js", "-i", "2"}, is_faulty));
     for (int served = 0; served < 2; ++served)
       cluster.wait_for_line([](const std::string& line) { return line.ends_with("served"); });
-    cluster.signal(SIGTERM);
+    ::kill(std::stoi(folder_.read("pm2/pm2.pid")), SIGINT);
     expect_verdict(cluster.wait_for_exit(), is_faulty);
     EXPECT_EQ(exported_report().at("loops").size(), 3U);
   }
