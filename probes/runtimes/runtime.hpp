@@ -44,8 +44,8 @@ struct LoopReading {
   std::optional<Instant> last_ran;  ///< no earlier than its last poll
   std::optional<std::uint64_t> iterations;
   std::optional<PollCounters> counters;  ///< where the runtime keeps its own
-  bool is_parked =
-      false;  ///< it is a worker that sleeps outside its poll, as one does that waits to be handed work
+  /// It is a worker that sleeps outside its poll, as one does that waits to be handed work.
+  bool is_parked = false;
 };
 
 struct LoopPlace {
@@ -74,6 +74,8 @@ class LoopReader {
   virtual QueueDepths depths() = 0;
   /// Whether a callback would run if the loop went on now. It is asked only of a loop that parks.
   virtual bool has_due_work() { return true; }
+  /// A running total.
+  virtual std::optional<std::uint64_t> microtasks_run() { return std::nullopt; }
   /// Fills in the counters that show which of its queues still move.
   virtual void read_progress(trace::StallSample& sample, bool is_new_stall) = 0;
   /// Of the loop's thread, which must stand still.

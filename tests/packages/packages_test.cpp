@@ -1,7 +1,7 @@
 // Checks the programs in project/, which use real packages: each as it is, and with a stall planted in it.
 #include <csignal>
 
-#include "tests/support/fixture.hpp"
+#include "tests/support/case_run.hpp"
 
 namespace loopscope::testing_support {
 namespace {
@@ -45,10 +45,18 @@ class Project : public TracingTest {
 struct Program {
   std::string name;
   Arguments arguments;
+  int oldest_node = 0;
   friend std::ostream& operator<<(std::ostream& out, const Program& self) { return out << self.name; }
 };
 
-class RealProgram : public Project, public ::testing::WithParamInterface<Program> {};
+class RealProgram : public Project, public ::testing::WithParamInterface<Program> {
+  void SetUp() override {
+    const std::string oldest = std::to_string(GetParam().oldest_node);
+    if (!can_run({.needs = "parseInt(process.versions.node) >= " + oldest}))
+      GTEST_SKIP() << "it needs Node " << oldest;
+    Project::SetUp();
+  }
+};
 
 TEST_P(RealProgram, PassesWhenHealthy) { expect_verdict(run(check(GetParam().arguments, false)), false); }
 
@@ -59,8 +67,8 @@ TEST_P(RealProgram, FailsWithTheLineOfItsStall) {
 INSTANTIATE_TEST_SUITE_P(
     Packages, RealProgram,
     ::testing::Values(Program{"jest", {"node_modules/.bin/jest", "suites/jest.test.js"}},
-                      Program{"mocha", {"node_modules/.bin/mocha", "suites/mocha.spec.js"}},
-                      Program{"vitest", {"node_modules/.bin/vitest", "run", "suites/vitest.test.mjs"}},
+                      Program{"mocha", {"node_modules/.bin/mocha", "suites/mocha.spec.js"}, 20},
+                      Program{"vitest", {"node_modules/.bin/vitest", "run", "suites/vitest.test.mjs"}, 20},
                       Program{"node_test", {"--test", "suites/node.js"}},
                       Program{"express", {"express_service.js"}},
                       Program{"express_under_tsx", {"--import", "tsx", "express_service.js"}},

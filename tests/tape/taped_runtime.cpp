@@ -34,6 +34,9 @@ class TapedLoop final : public LoopReader {
   bool has_due_work() override {
     return tape_.ask(key("due"), [&] { return real->has_due_work(); });
   }
+  std::optional<std::uint64_t> microtasks_run() override {
+    return tape_.ask(key("microtasks"), [&] { return real->microtasks_run(); });
+  }
   std::optional<NextTimer> next_timer() override {
     return tape_.ask(key("timer"), [&] { return real->next_timer(); });
   }

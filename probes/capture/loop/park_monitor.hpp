@@ -17,11 +17,13 @@ class ParkMonitor {
 
  private:
   bool has_slept();
+  bool has_parked_unseen();
 
   LoopContext& context_;
   bool ever_parked_ = false;
   std::optional<std::uint64_t> sleeps_;
   std::uint64_t stops_ = 0;
+  std::optional<std::uint64_t> microtasks_, microtasks_at_park_;
 };
 
 }  // namespace loopscope::probes

@@ -164,15 +164,20 @@ std::string Loop::what_keeps_it_awake() {
   return handle.find("ToggleImmediateRef") != std::string::npos ? "a pending setImmediate" : handle;
 }
 
+std::optional<std::uint64_t> Loop::microtasks_run() {
+  if (!environment_) return std::nullopt;
+  return library().memory().get<std::uint64_t>(environment_->microtask_queue +
+                                               build_->layout.microtasks.finished_count);
+}
+
 void Loop::read_progress(trace::StallSample& sample, bool is_new_stall) {
   libuv::Loop::read_progress(sample, is_new_stall);
   if (is_new_stall) callbacks_.reset();
   if (!environment_) return;
   const Memory& memory = library().memory();
-  const auto& fields = build_->layout.microtasks;
   const tick_queue_reading ticks = read_ticks();
   if (ticks.has_position) sample.tick_mark = ticks.position;
-  sample.microtasks_run = memory.get<std::uint64_t>(environment_->microtask_queue + fields.finished_count);
+  sample.microtasks_run = microtasks_run();
   sample.in_microtask = is_in_microtask();
 
   const auto ids = memory.get<AsyncIds>(environment_->async_ids);

@@ -21,6 +21,7 @@ class Loop final : public libuv::Loop {
   std::optional<LoopReading> read() override;
   QueueDepths depths() override;
   bool has_due_work() override;
+  std::optional<std::uint64_t> microtasks_run() override;
   void read_progress(trace::StallSample& sample, bool is_new_stall) override;
   Snapshot snapshot(const cpu_registers& registers) override;
   StackReading read_stack(const Snapshot& taken) override;

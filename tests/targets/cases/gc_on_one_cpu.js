@@ -1,6 +1,6 @@
 // The heap is nearly full, and the collector's own threads take the one CPU.
 // finding: gc_pause
-// node: --expose-gc --max-old-space-size=64 --no-detect-ineffective-gcs-near-heap-limit
+// node: --expose-gc --max-old-space-size=64 --max-semi-space-size=1 --no-detect-ineffective-gcs-near-heap-limit
 // expect: /finding/heap/limit_bytes = 67108864
 // expect: /finding/heap/bytes in 46000000..66000000
 // expect: /finding/summary has of its limit of 64 MB
