@@ -98,5 +98,20 @@ TEST(Kinds, TheCollectorsThreadsAreNoOtherWork) {
   EXPECT_EQ(kind(0.05), FindingKind::cpu_starved);
 }
 
+TEST(Kinds, AQuotaThatTheCollectorHasUsedUpIsNoStarvation) {
+  const auto kind = [](Activity activity) {
+    testing_support::EventList list = service();
+    list.add(Polled{}).phase(Phase::timers);
+    for (Duration at = 10ms; at <= 200ms; at += 10ms)
+      list.pass(10ms)
+          .add(StallSample{.cpu_time = at / 3})
+          .add(StackSample{activity, 3ms})
+          .add(Throttled{"a third"});
+    return list.phase(Phase::poll_wait).end().analyse().findings.at(0).kind;
+  };
+  EXPECT_EQ(kind(Activity::gc), FindingKind::gc_pause);
+  EXPECT_EQ(kind(Activity::javascript), FindingKind::cpu_starved);
+}
+
 }  // namespace
 }  // namespace loopscope::trace::sampled

@@ -37,7 +37,8 @@ std::string StallMonitor::newest_child() {
 }
 
 void StallMonitor::check_quota(Instant now) {
-  if (now - last_quota_check_ < 40ms) return;
+  // The count rises only as a period ends, which may be just before the stall does.
+  if (!times_throttled_ && now - last_quota_check_ < 40ms) return;
   const bool is_same_stall = now - std::exchange(last_quota_check_, now) < 200ms;
   const auto quota = process_.cpu_quota();
   const auto before =

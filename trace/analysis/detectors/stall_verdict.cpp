@@ -61,14 +61,16 @@ bool is_burst(FindingKind starvation, const StallEvidence& evidence, const Profi
 FindingKind judge_by_time(const Finding& stall, const StallEvidence& evidence, Duration threshold) {
   const TimeSplit time = stall.time.value_or(TimeSplit{});
   if (is_mostly_asleep(stall.time, stall.duration)) return FindingKind::blocking_call;
-  const bool is_starved = 2 * time.waiting_for_cpu > stall.duration;
+  const Duration gc = time.gc.value_or(0ns);
+  const bool has_gc_used_quota =
+      !evidence.quota.empty() && 4 * gc > 3 * (stall.duration - time.waiting_for_cpu);
+  const bool is_starved = 2 * time.waiting_for_cpu > stall.duration && !has_gc_used_quota;
   const bool is_otherwise_short = !stall.held_before && stall.duration - time.waiting_for_cpu < threshold;
   if (is_starved && is_otherwise_short) return FindingKind::cpu_starved;
   // A queue that keeps refilling holds the loop however much CPU it gets, and whatever garbage it makes.
   if (const auto kind = judge_turnovers(evidence, stall.duration, threshold)) return *kind;
   if (is_starved && (!evidence.quota.empty() || 3 * time.waiting_for_cpu > 2 * stall.duration))
     return FindingKind::cpu_starved;
-  const Duration gc = time.gc.value_or(0ns);
   return 2 * gc > stall.duration - time.waiting_for_cpu ? FindingKind::gc_pause : FindingKind::long_callback;
 }
 
