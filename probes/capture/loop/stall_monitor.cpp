@@ -36,16 +36,18 @@ std::string StallMonitor::newest_child() {
   return child_;
 }
 
+/// The count rises only as a period ends, and a stall may end with it. So a recent rise counts too.
 void StallMonitor::check_quota(Instant now) {
-  // The count rises only as a period ends, which may be just before the stall does.
-  if (!times_throttled_ && now - last_quota_check_ < 40ms) return;
-  const bool is_same_stall = now - std::exchange(last_quota_check_, now) < 200ms;
+  constexpr auto recent = 1s;
+  if (now - last_quota_check_ < 40ms) return;
+  const bool has_recent_count = now - std::exchange(last_quota_check_, now) < recent;
   const auto quota = process_.cpu_quota();
   const auto before =
       std::exchange(times_throttled_, quota ? std::optional(quota->times_throttled) : std::nullopt);
-  if (quota && before && is_same_stall && quota->times_throttled > *before) {
+  if (!quota) return;
+  if (before && has_recent_count && quota->times_throttled > *before) last_throttled_ = now;
+  if (last_throttled_ && now - *last_throttled_ < recent)
     context_.emit(now, trace::Throttled{quota->description});
-  }
 }
 
 }  // namespace loopscope::probes

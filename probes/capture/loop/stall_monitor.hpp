@@ -22,6 +22,7 @@ class StallMonitor {
   std::string child_;
   DutyCycle child_searches_{{.per_cost = 20}};
   Instant last_quota_check_;
+  std::optional<Instant> last_throttled_;
   std::optional<std::uint64_t> times_throttled_;
 };
 
