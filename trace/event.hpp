@@ -109,7 +109,7 @@ struct ProcessFound {
   std::string version;  ///< empty when unknown
   /// The installed package whose script the process runs, such as a test runner. Empty for the user's own.
   std::string runner;
-  /// Under a runner, the packages that the user's project needs in production.
+  /// Under a runner, the packages that the user's project needs in production, directly or not.
   std::vector<std::string> dependencies;
   bool operator==(const ProcessFound&) const = default;
 };

@@ -158,7 +158,7 @@ void write_slow_starts(Page& page, std::span<const Fault> starts) {
   std::uint64_t count = 0;
   for (const Fault& each : starts) count += each.count;
   page.paragraph("Slow start: ", Tone::warning,
-                 fmt::format("{} before the {} ran ({}){}{}", length_of(worst), loop_title(worst.thread, {}),
+                 fmt::format("{} as the {} started ({}){}{}", length_of(worst), loop_title(worst.thread, {}),
                              title_of(worst), blame_clause(worst),
                              count > 1 ? fmt::format("; and {} more", count_text(count - 1)) : ""));
 }

@@ -86,8 +86,9 @@ class Descriptors {
   virtual std::vector<EpollEntry> epoll_entries(int /*fd*/) { return {}; }
   /// Their inodes.
   virtual std::set<std::uint64_t> listening_sockets() { return {}; }
-  /// False only if this epoll descriptor is known to have no event.
-  virtual bool may_be_ready(int /*epoll_fd*/) { return true; }
+  /// Of an epoll descriptor, a pipe or a Unix socket, and never of a network socket. Empty if it is not
+  /// known.
+  virtual std::optional<bool> is_readable(int /*fd*/) { return std::nullopt; }
   /// Whether any is a TCP or UDP socket on which data or a connection waits. The answer may be a second old.
   virtual bool has_input(std::span<const int> /*fds*/) { return false; }
 };

@@ -11,6 +11,10 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
+bool has_node(int oldest) {
+  return can_run({.needs = "parseInt(process.versions.node) >= " + std::to_string(oldest)});
+}
+
 class Project : public TracingTest {
  protected:
   void SetUp() override {
@@ -51,9 +55,7 @@ struct Program {
 
 class RealProgram : public Project, public ::testing::WithParamInterface<Program> {
   void SetUp() override {
-    const std::string oldest = std::to_string(GetParam().oldest_node);
-    if (!can_run({.needs = "parseInt(process.versions.node) >= " + oldest}))
-      GTEST_SKIP() << "it needs Node " << oldest;
+    if (!has_node(GetParam().oldest_node)) GTEST_SKIP() << "it needs Node " << GetParam().oldest_node;
     Project::SetUp();
   }
 };
@@ -85,6 +87,13 @@ TEST_F(Project, AClusterUnderPm2FailsOnlyOnItsOwnStall) {
     expect_verdict(cluster.wait_for_exit(), is_faulty);
     EXPECT_EQ(exported_report().at("loops").size(), 3U);
   }
+}
+
+TEST_F(Project, AnIndirectDependencysStallIsNotTheRunners) {
+  if (!has_node(20)) GTEST_SKIP() << "mocha needs Node 20";
+  const Outcome outcome = run(check({"node_modules/.bin/mocha", "suites/large_body.spec.js"}, false));
+  EXPECT_EQ(outcome.status, 1) << outcome.err;
+  EXPECT_THAT(outcome.err, HasSubstr("body-parser"));
 }
 
 TEST_F(Project, ALoggerThatWaitsForItsReaderIsNamedByThePackageThatWasCalled) {

@@ -45,14 +45,14 @@ class MovingString final : public Memory {
 };
 
 void expect_lines_after(Stage stage) {
-  const testing_support::SleepingNode node;
+  testing_support::SleepingNode node;
   const pid_t pid = node.pid();
   auto owned = std::make_unique<MovingString>(pid, "// Sleeps under");
   MovingString& memory = *owned;
   const auto runtime = node.recognise(std::move(owned));
   const auto loop = runtime->find_loop(pid);
   ASSERT_TRUE(loop && loop->read());
-  const Snapshot taken = loop->snapshot_asleep(node.sleep());
+  const Snapshot taken = node.snapshot(*loop);
 
   memory.stage = stage;
   loop->read_stack(taken);

@@ -16,11 +16,7 @@ class SleepingNode {
       : process_({{node(), "--allow-natives-syntax", "--sparkplug",
                    LOOPSCOPE_TESTS_DIR "/targets/asleep_in_every_tier.js"}}) {
     process_.wait_for_out("asleep");
-    eventually(
-        [&] {
-          return (sleep_ = probes::sleep_of({pid(), pid()}).value_or(probes::Sleep{})).syscall == SYS_futex;
-        },
-        [] { return "Node to sleep"; });
+    eventually([&] { return is_in_timed_wait(); }, [] { return "Node to sleep"; });
   }
 
   pid_t pid() const { return process_.pid(); }
@@ -32,7 +28,21 @@ class SleepingNode {
 
   const probes::Sleep& sleep() const { return sleep_; }
 
+  /// An interrupt may wake it once more, and a snapshot that spans that has no frames.
+  probes::Snapshot snapshot(probes::LoopReader& loop) {
+    probes::Snapshot taken;
+    eventually([&] { return is_in_timed_wait() && !(taken = loop.snapshot_asleep(sleep_)).frames.empty(); },
+               [] { return "a snapshot"; });
+    return taken;
+  }
+
  private:
+  /// On its way there it may wait for a lock, which has no timeout.
+  bool is_in_timed_wait() {
+    sleep_ = probes::sleep_of({pid(), pid()}).value_or(probes::Sleep{});
+    return sleep_.syscall == SYS_futex && sleep_.arguments[3] != 0;
+  }
+
   class Altered final : public probes::LiveProcess {
    public:
     Altered(pid_t pid, std::unique_ptr<probes::Memory> memory)

@@ -45,6 +45,43 @@ TEST(Attribution, APackageThatRunsAloneIsTheRunnersUnlessTheProjectNeedsIt) {
   EXPECT_EQ(origin("", "babel"), Origin::program);
 }
 
+TEST(Attribution, ACommandsOwnTopLevelIsItsWorkAndNoLoading) {
+  const Stack stack{of_package("compiler", "emit"), of_package("compiler", "(top level)"), loader()};
+  EXPECT_EQ(finding_in(service(50ms, "compiler"), {{300ms, stack}}).origin, Origin::runner);
+}
+
+TEST(Attribution, AFewSamplesOfLoadingDoNotSpeakForAllThatAreInTheRuntime) {
+  EXPECT_EQ(
+      finding_in(service(), {{950ms, {of_node("parserOnBody", "_http_common")}}, {50ms, {loader()}}}).origin,
+      Origin::program);
+}
+
+TEST(Deaths, OnlyAHeapThatIsFullInTheLastStallHasRunOut) {
+  for (const bool has_recovered : {false, true}) {
+    testing_support::EventList list = service();
+    list.add(Polled{}).phase(Phase::timers).stuck(200ms, [](Duration) {
+      return StallSample{.heap_bytes = 80, .heap_limit = 100};
+    });
+    if (has_recovered) list.phase(Phase::poll_wait, 1s);
+    EXPECT_EQ(list.on(0, ProcessEnded{.signal = "SIGABRT"}).end().analyse().processes.at(0).death,
+              has_recovered ? "SIGABRT" : "out of heap");
+  }
+}
+
+TEST(Kinds, APauseDoesNotHideAStallThatCameBeforeIt) {
+  for (const Duration ran : {10ms, 300ms}) {
+    testing_support::EventList list = service();
+    list.add(Polled{}).phase(Phase::timers).stuck(ran, [](Duration at) {
+      return StallSample{.cpu_time = at};
+    });
+    for (int sample = 0; sample < 100; ++sample)
+      list.pass(10ms).add(StallSample{true, ran}).add(Paused{"a debugger"});
+    const Finding stall = list.end().analyse().findings.at(0);
+    EXPECT_EQ(stall.kind, ran < 100ms ? FindingKind::cpu_starved : FindingKind::long_callback);
+    EXPECT_EQ(stall.paused_by.empty(), ran > 100ms);
+  }
+}
+
 TEST(Advice, NamesThePackageThatWasCalledAndAsksForNoEditOfIt) {
   const Finding stall = finding_in(
       service(),

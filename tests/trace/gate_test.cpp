@@ -78,6 +78,13 @@ TEST(Gate, ListsWhatItExcusesAndFailsOnThatWhenAsked) {
   EXPECT_EQ(checked(list, {.refused = {Excuse::runner, Excuse::module_loading}}).findings.size(), 2U);
 }
 
+TEST(Gate, DoesNotExcuseLoadingThatNeverEnds) {
+  EventList list = run_with({{2s, {of_package("orm", "(top level)"), loader()}}});
+  EXPECT_TRUE(checked(list).findings.empty());
+  list.events.erase(list.events.end() - 2);
+  EXPECT_EQ(checked(list).findings.size(), 1U);
+}
+
 TEST(Gate, HoldsOnlyTheProgramsPartOfAStallToALimit) {
   EventList list = service();
   stall(list, {{700ms, {loader(), mine("connect")}}, {300ms, {mine("connect")}}}).end();
@@ -113,6 +120,24 @@ TEST(Baseline, LeavesOnlyWhatIsNewOrWorse) {
   EXPECT_EQ(left({{300ms, {mine("render", 10)}}, {300ms, {mine("parse")}}}), 1U);
   EXPECT_EQ(left({{300ms, {mine("render", 10)}}, {300ms, {mine("render", 40)}}}), 1U) << "a namesake";
   EXPECT_EQ(left(std::vector<Part>(5, {300ms, {mine("render", 10)}})), 5U);
+}
+
+TEST(Baseline, WhatWasExcusedCoversNoFault) {
+  Baseline baseline(Duration::max());
+  send(run_with({{400ms, {loader(), mine("handle")}}}), baseline);
+  Report report = checked(run_with({{300ms, {mine("handle")}}}));
+  EXPECT_TRUE(baseline.take_known(report).empty());
+}
+
+TEST(Baseline, ABusyWorkerAllowsTheMainLoopNothing) {
+  const auto run = [](Duration main_waits) {
+    return Report{.loops = {{.name = "main", .observed = 10s, .waiting = main_waits},
+                            {.name = "worker", .observed = 10s}}};
+  };
+  Limits limits{.max_busy = 0.8};
+  limits.allow_for(run(8s));
+  EXPECT_TRUE(loops_over(limits, run(8s)).empty());
+  EXPECT_EQ(loops_over(limits, run(1s)).size(), 1U);
 }
 
 }  // namespace

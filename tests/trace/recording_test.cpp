@@ -89,7 +89,7 @@ Events one_of_each() {
         Payload(PoolSampled{.on_cpu = 2s, .waiting_for_cpu = 1s, .blocked = Blocked{"openat", "file /x"}}),
         Payload(ProcessEnded{1, "SIGKILL"})}) {
     events.insert(events.end() - 1, {events.back().time, {41, 41}, payload});
-    events.back().time += 300ms;
+    events.back().time += 1s;
   }
   return events;
 }

@@ -57,6 +57,10 @@ bool is_slow_start(const Finding& finding) {
          (!is_many_jobs(finding.kind) || is_runtimes_own);
 }
 
+bool is_programs_fault(const Finding& finding) {
+  return (finding.origin == Origin::program || finding.origin == Origin::test) && !is_slow_start(finding);
+}
+
 bool is_loading_modules(const Finding& finding) {
   return finding.origin == Origin::module_loading &&
          (finding.kind == FindingKind::long_callback || finding.kind == FindingKind::blocking_call);

@@ -16,6 +16,8 @@ struct Fault {
 
 /// A stall in the program's start, which ended, and was no test and no starvation by the program's own jobs.
 bool is_slow_start(const Finding& finding);
+/// Whether it is neither a slow start, nor the loading of modules, nor the runner's work.
+bool is_programs_fault(const Finding& finding);
 /// Whether it is best described as that, and not by its kind.
 bool is_loading_modules(const Finding& finding);
 /// Whether it goes on in a live process, and has lasted long enough to be more than a stretch that was cut.

@@ -230,7 +230,8 @@ struct Finding {
   std::optional<HeapUse> heap;
   Origin origin = Origin::program;
   double own_share = 1;  ///< of its time, the part that is neither loading modules nor the runner's work
-  std::string runner;    ///< of its process, if it has one
+  double runner_share = 0;
+  std::string runner;  ///< of its process, if it has one
   std::optional<Culprit> culprit;
   std::optional<FrameShare> call;          ///< the heaviest of the culprit's calls into the runtime
   Stack runtime_stack;                     ///< stands in where no frame was the program's own

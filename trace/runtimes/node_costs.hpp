@@ -39,10 +39,16 @@ inline constexpr std::array node_costs{
     KnownCost{"cloning data", "StructuredClone|structuredClone|ValueSerializer|ValueDeserializer",
               "structuredClone and postMessage copy everything that a value reaches. Copy only the part that "
               "is needed, or transfer an ArrayBuffer."},
-    KnownCost{"synchronous cryptography", "node::crypto::|@node:internal/crypto/|@node:crypto",
-              "Use the form that takes a callback, or crypto.subtle, both of which run in the pool. Hash "
-              "large inputs in parts, as a stream."},
-    KnownCost{"synchronous zlib", "@node:zlib",
+    KnownCost{"TLS handshakes", "ossl_statem_",
+              "Node computes each one on the loop. Keep connections alive, resume sessions, use an ECDSA "
+              "key, or end TLS at a proxy.",
+              KnownCost::process},
+    KnownCost{"synchronous cryptography",
+              "@node:internal/crypto/hash|@node:internal/crypto/cipher|@node:internal/crypto/sig|"
+              "@node:internal/crypto/keys|@node:internal/crypto/diffiehellman",
+              "Parse each key once, and take large inputs in parts, as a stream. crypto.subtle, and the "
+              "forms that take a callback, run in the pool."},
+    KnownCost{"synchronous zlib", "Sync@node:zlib",
               "Use the asynchronous form, such as gzip in place of gzipSync, or a stream. Both run in the "
               "pool."},
     KnownCost{"WebAssembly", "(WebAssembly)|v8::internal::wasm::",

@@ -168,12 +168,13 @@ std::vector<EpollEntry> LiveDescriptors::epoll_entries(int fd) {
   return entries;
 }
 
-// Polling an epoll descriptor takes no event from it. A socket is never borrowed like this, since that would
-// move it to our cgroup's network class.
-bool LiveDescriptors::may_be_ready(int epoll_fd) {
-  const Descriptor set(static_cast<int>(::syscall(SYS_pidfd_getfd, pidfd_.get(), epoll_fd, 0)));
-  pollfd request{set.get(), POLLIN, 0};
-  return !set || ::poll(&request, 1, 0) != 0;
+// Polling a copy takes nothing from the descriptor. But copying a network socket would move it to our
+// cgroup's network class.
+std::optional<bool> LiveDescriptors::is_readable(int fd) {
+  const Descriptor copy(static_cast<int>(::syscall(SYS_pidfd_getfd, pidfd_.get(), fd, 0)));
+  pollfd request{copy.get(), POLLIN, 0};
+  if (!copy || ::poll(&request, 1, 0) < 0) return std::nullopt;
+  return (request.revents & POLLIN) != 0;
 }
 
 bool LiveDescriptors::has_input(std::span<const int> fds) {

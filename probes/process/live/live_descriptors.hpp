@@ -16,7 +16,7 @@ class LiveDescriptors final : public Descriptors {
   std::string link_of(int fd) override;
   std::vector<EpollEntry> epoll_entries(int fd) override;
   std::set<std::uint64_t> listening_sockets() override;
-  bool may_be_ready(int epoll_fd) override;
+  std::optional<bool> is_readable(int fd) override;
   bool has_input(std::span<const int> fds) override;
 
  private:

@@ -110,15 +110,17 @@ std::optional<trace::Duration> time_until_due(const Process& process, Address ha
   return is_active ? time_until_deadline(process, handle) : std::nullopt;
 }
 
-std::vector<int> sockets_among(const Library& library, std::span<const Address> handles) {
+StreamDescriptors streams_among(const Library& library, std::span<const Address> handles) {
   const CachedMemory memory(library.memory());
-  std::vector<int> sockets;
+  StreamDescriptors streams;
   for (const Address handle : handles) {
     const std::string_view kind = kind_of(memory, handle);
-    if ((kind == "tcp" || kind == "udp") && is_active_and_referenced(memory, handle))
-      sockets.push_back(memory.get<int>(handle + (kind == "tcp" ? STREAM_FD : UDP_FD)).value_or(-1));
+    if ((kind != "tcp" && kind != "udp" && kind != "pipe") || !is_active_and_referenced(memory, handle))
+      continue;
+    (kind == "pipe" ? streams.pipes : streams.sockets)
+        .push_back(memory.get<int>(handle + (kind == "udp" ? UDP_FD : STREAM_FD)).value_or(-1));
   }
-  return sockets;
+  return streams;
 }
 
 std::vector<trace::Keeper> keepers_among(const Library& library, std::span<const Address> handles) {

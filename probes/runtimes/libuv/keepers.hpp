@@ -13,7 +13,12 @@ std::vector<trace::Keeper> keepers_among(const Library& library, std::span<const
 std::optional<trace::Duration> time_until_due(const Process& process, Address handle);
 /// The same, but a timer that has fired or was stopped gives its last deadline.
 std::optional<trace::Duration> time_until_deadline(const Process& process, Address handle);
-/// The descriptors of those that are TCP or UDP sockets, and keep the loop alive.
-std::vector<int> sockets_among(const Library& library, std::span<const Address> handles);
+
+struct StreamDescriptors {
+  std::vector<int> sockets;  ///< TCP and UDP
+  std::vector<int> pipes;    ///< Unix sockets too
+};
+/// Of the handles that keep the loop alive.
+StreamDescriptors streams_among(const Library& library, std::span<const Address> handles);
 
 }  // namespace loopscope::probes::libuv

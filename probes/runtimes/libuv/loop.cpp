@@ -91,10 +91,12 @@ bool Loop::has_due_io() const {
   const auto is_empty = [&](int list) { return field<Address>(list) == loop_ + list; };
   if (!is_empty(LOOP_FINISHED_JOBS)) return true;
   Descriptors& descriptors = library_.process().descriptors();
-  if (is_empty(LOOP_WATCHER_QUEUE) && !descriptors.may_be_ready(field<int>(LOOP_BACKEND_FD))) return false;
+  if (is_empty(LOOP_WATCHER_QUEUE) && !descriptors.is_readable(field<int>(LOOP_BACKEND_FD)).value_or(true))
+    return false;
   // The set is also ready for a port's messages, which a parked worker takes without its loop.
-  const std::vector<int> sockets = sockets_among(library_, handles(max_list_length));
-  return !sockets.empty() && descriptors.has_input(sockets);
+  const auto [sockets, pipes] = streams_among(library_, handles(max_list_length));
+  return std::ranges::any_of(pipes, [&](int fd) { return descriptors.is_readable(fd).value_or(false); }) ||
+         (!sockets.empty() && descriptors.has_input(sockets));
 }
 
 std::pair<Address, Address> Loop::dispatch_frames(std::optional<trace::Phase> phase) const {

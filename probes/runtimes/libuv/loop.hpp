@@ -27,7 +27,7 @@ class Loop : public NativeLoop {
   const Library& library() const { return library_; }
   /// The oldest first.
   std::vector<Address> handles(std::size_t limit) const;
-  /// Whether a pool job has finished, or a socket has input.
+  /// Whether a pool job has finished, or a socket or a pipe has input.
   bool has_due_io() const;
   /// The frames by which libuv calls back in this phase, from the lowest address. Empty outside its run.
   std::pair<Address, Address> dispatch_frames(std::optional<trace::Phase> phase) const;

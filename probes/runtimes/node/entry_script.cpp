@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <deque>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "probes/process/files.hpp"
 #include "trace/error.hpp"
@@ -40,15 +42,47 @@ bool runs_tests(const Process& process) {
          std::ranges::count(arguments, "--test") != 0;
 }
 
-std::vector<std::string> dependencies_in(const Descriptor& manifest) {
-  constexpr std::size_t max_size = 256 * 1024;
+struct Manifest {
+  Path folder;  ///< with its links resolved, since that is where Node looks from
+  std::vector<std::string> dependencies;
+};
+
+std::optional<Manifest> manifest_in(const Descriptor& root, const Path& folder) try {
+  constexpr std::size_t max_size = 64 * 1024;
+  const Descriptor file = open_plain_file(root, folder / "package.json");
   std::string text(max_size, '\0');
-  text.resize(std::max<ssize_t>(::read(manifest.get(), text.data(), text.size()), 0));
-  const auto project = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
-  std::vector<std::string> names;
-  if (!project.contains("dependencies")) return names;
-  for (const auto& each : project["dependencies"].items()) names.push_back(each.key());
-  return names;
+  text.resize(std::max<ssize_t>(::read(file.get(), text.data(), text.size()), 0));
+  const auto package = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+  Manifest manifest{path_of(file).parent_path()};
+  if (!package.contains("dependencies")) return manifest;
+  for (const auto& each : package["dependencies"].items()) manifest.dependencies.push_back(each.key());
+  return manifest;
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+std::optional<Manifest> installed_manifest(const Descriptor& root, Path from, const std::string& name) {
+  for (;; from = from.parent_path()) {
+    auto manifest =
+        from.filename() == "node_modules" ? std::nullopt : manifest_in(root, from / "node_modules" / name);
+    if (manifest || !from.has_relative_path()) return manifest;
+  }
+}
+
+/// The project's dependencies and theirs in turn, other than the runner and what only that needs.
+std::vector<std::string> needed_packages(const Descriptor& root, const Path& project,
+                                         const std::string& runner) {
+  constexpr std::size_t max_packages = 2000;
+  std::set<std::string> names;
+  std::deque unread{manifest_in(root, project)};
+  for (; !unread.empty(); unread.pop_front()) {
+    const Manifest manifest = unread.front().value_or(Manifest{});
+    for (const std::string& name : manifest.dependencies) {
+      if (name != runner && names.size() < max_packages && names.insert(name).second)
+        unread.push_back(installed_manifest(root, manifest.folder, name));
+    }
+  }
+  return {names.begin(), names.end()};
 }
 
 }  // namespace
@@ -71,11 +105,10 @@ void find_runner(const Process& process, trace::ProcessFound& found) {
       const Path script = path_of(open_plain_file(root, folder / script_among(process.arguments())));
       found.runner = trace::package_at(script.string());
     }
-    if (!found.runner.empty())
-      found.dependencies = dependencies_in(open_plain_file(root, folder / "package.json"));
   } catch (const Error&) {
-    // There need be no script, and no manifest.
+    // There need be no script.
   }
+  if (!found.runner.empty()) found.dependencies = needed_packages(root, folder, found.runner);
 }
 
 }  // namespace loopscope::probes::node

@@ -41,11 +41,11 @@ class Attribution {
   bool is_start(const Finding& stall, Maturity maturity, Duration threshold) const;
 
  private:
-  /// Of the samples that show whose work they are.
+  /// Of the samples that show whose work they are. Very few of those do not speak for all the others.
   double share_of(std::initializer_list<Work> kinds) const;
 
   std::array<Duration, static_cast<std::size_t>(Work::unknown)> times_{};
-  Duration known_{};
+  Duration known_{}, total_{};
 };
 
 }  // namespace loopscope::trace

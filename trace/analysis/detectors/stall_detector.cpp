@@ -285,6 +285,7 @@ Finding StallDetector::describe(Stretch stretch, Time end, bool ongoing) const {
       stacks.attribution().is_start(finding, maturity_at(stretch.start), threshold))
     finding.phase = Phase::startup;
   finding.kind = judge_stall(finding, evidence, stacks, threshold);
+  if (finding.kind != FindingKind::cpu_starved) finding.paused_by.clear();
   if (finding.kind == FindingKind::blocking_call) finding.blocked = evidence.main_block();
   // Work that ends with its thread is over. A chain of jobs that ends the process from within never let go.
   if (ending_.has_finished && (!is_many_jobs(finding.kind) || finding.kind == FindingKind::callback_flood))

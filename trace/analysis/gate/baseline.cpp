@@ -16,14 +16,20 @@ constexpr double length_margin = 1.5;
 constexpr Duration length_slack = 20ms;
 constexpr double count_margin = 2;
 
-Duration size_of(const Finding& finding) { return finding.pool ? finding.pool->max_wait : finding.length(); }
+/// What a limit is held against.
+Duration size_of(const Finding& finding) {
+  if (finding.pool) return finding.pool->max_wait;
+  if (finding.load) return finding.load->longest_stall_with_cpu;
+  return is_programs_fault(finding) ? finding.own_part(finding.length()) : finding.length();
+}
 
 /// A fault is known by the user's function, since chance decides between a long callback and a blocking call
 /// that are close, and between the functions of a package. The second is the line on which that function
 /// begins.
 std::pair<std::string, std::uint32_t> fault_of(const Finding& finding) {
-  const std::string kind(
+  std::string kind(
       is_stall(finding.kind) && traits_of(finding.kind).known_by_culprit ? "stall" : name_of(finding.kind));
+  if (!is_programs_fault(finding)) kind += " with an excuse";
   if (finding.pool)
     return {kind + (finding.pool->running.empty() ? "" : finding.pool->running.front().kind), 0};
   if (!finding.culprit || !traits_of(finding.kind).known_by_culprit) return {kind, 0};
@@ -38,39 +44,44 @@ std::pair<std::string, std::uint32_t> fault_of(const Finding& finding) {
 }  // namespace
 
 Baseline::Baseline(Duration shortest)
-    : shortest_(shortest), analysis_([this](Analysis::Moment moment, const Finding& finding) {
-        if (moment == Analysis::Moment::ended) keep(finding);
-      }) {}
+    : shortest_(shortest),
+      analysis_([this](auto moment, const Finding& finding) { keep(moment, finding, &Extent::count); }),
+      stricter_(
+          [this](auto moment, const Finding& finding) { keep(moment, finding, &Extent::stricter_count); }) {}
 
 void Baseline::on_event(const Event& event) {
   const auto* began = std::get_if<RecordingBegan>(&event.payload);
-  if (began == nullptr) return analysis_.on_event(event);
-  // A stall that was just under the limit then is not new when it is just over it now.
-  RecordingBegan stricter = *began;
-  stricter.stall_threshold =
-      std::chrono::duration_cast<Duration>(std::min(began->stall_threshold, shortest_) / length_margin);
-  analysis_.on_event({event.time, event.thread, stricter});
+  if (began == nullptr) {
+    analysis_.on_event(event);
+    return stricter_.on_event(event);
+  }
+  RecordingBegan changed = *began;
+  changed.stall_threshold = std::min(began->stall_threshold, shortest_);
+  analysis_.on_event({event.time, event.thread, changed});
+  changed.stall_threshold = std::chrono::duration_cast<Duration>(changed.stall_threshold / length_margin);
+  stricter_.on_event({event.time, event.thread, changed});
 }
 
-void Baseline::keep(const Finding& finding) {
+void Baseline::keep(Analysis::Moment moment, const Finding& finding, std::uint64_t Extent::*count) {
+  if (moment != Analysis::Moment::ended) return;
   const auto [name, line] = fault_of(finding);
   Extent& extent = faults_[name][line];
-  ++extent.count;
+  ++(extent.*count);
   extent.longest = std::max(extent.longest, size_of(finding));
 }
 
 std::vector<bool> Baseline::judge(const std::vector<Finding*>& findings, const Extent& before,
                                   double times_as_long) {
-  const bool is_more_often = static_cast<double>(findings.size()) >
-                             count_margin * times_as_long * static_cast<double>(before.count) + 1;
+  const std::uint64_t count = std::max(before.count, before.stricter_count);
+  const bool is_more_often =
+      static_cast<double>(findings.size()) > count_margin * times_as_long * static_cast<double>(count) + 1;
   std::vector<bool> known;
   for (Finding* finding : findings) {
     const bool is_longer = size_of(*finding) > length_margin * before.longest + length_slack;
     known.push_back(!is_longer && !is_more_often);
     if (!known.back())
-      finding->summary +=
-          fmt::format(" The baseline had it {}, for up to {}.",
-                      before.count == 1 ? "once" : counted(before.count, "time"), spoken(before.longest));
+      finding->summary += fmt::format(" The baseline had it {}, for up to {}.",
+                                      count == 1 ? "once" : counted(count, "time"), spoken(before.longest));
   }
   return known;
 }

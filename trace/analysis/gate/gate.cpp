@@ -2,6 +2,7 @@
 
 #include "trace/analysis/detectors/finding_log.hpp"
 #include "trace/analysis/faults.hpp"
+#include "trace/analysis/state/context.hpp"
 
 namespace loopscope::trace {
 namespace {
@@ -9,12 +10,14 @@ namespace {
 /// For a finding of the program's, the one that covers the rest of its time.
 Excuse excuse_for(const Finding& finding) {
   if (is_slow_start(finding)) return Excuse::slow_start;
-  return finding.origin == Origin::runner ? Excuse::runner : Excuse::module_loading;
+  return 2 * finding.runner_share > 1 - finding.own_share ? Excuse::runner : Excuse::module_loading;
 }
 
 double share_without_excuse(const Finding& finding) {
-  const bool is_programs = finding.origin == Origin::program || finding.origin == Origin::test;
-  return is_programs && !is_slow_start(finding) ? finding.own_share : 0;
+  // Whoever's work it is, nothing says that it would have ended.
+  if (finding.ongoing && (finding.length() >= std::chrono::seconds(1) || finding.death == out_of_heap))
+    return 1;
+  return is_programs_fault(finding) ? finding.own_share : 0;
 }
 
 }  // namespace
@@ -22,8 +25,9 @@ double share_without_excuse(const Finding& finding) {
 void Limits::allow_for(const Report& baseline) {
   constexpr double busy_slack = 0.05;
   for (const LoopBreach& breach : loops_over(*this, baseline)) {
-    if (breach.busy) max_busy = std::max(max_busy, std::optional(*breach.busy + busy_slack));
-    if (breach.delay) max_delay = std::max(max_delay, std::optional(*breach.delay * 3 / 2));
+    Allowance& allowance = allowances[breach.loop->name];
+    if (breach.busy) allowance.busy = std::max(allowance.busy, *breach.busy + busy_slack);
+    if (breach.delay) allowance.delay = std::max(allowance.delay, *breach.delay * 3 / 2);
   }
 }
 
@@ -34,8 +38,11 @@ std::vector<LoopBreach> loops_over(const Limits& limits, const Report& report) {
     const double busy = std::chrono::duration<double>(loop.running() - loop.waiting) /
                         std::max<Duration>(loop.running(), std::chrono::seconds(1));
     LoopBreach breach{&loop};
-    if (limits.max_busy && busy > *limits.max_busy) breach.busy = busy;
-    if (limits.max_delay && loop.delay_p99 > limits.max_delay) breach.delay = loop.delay_p99;
+    const auto allowed =
+        limits.allowances.contains(loop.name) ? limits.allowances.at(loop.name) : Limits::Allowance{};
+    if (limits.max_busy && busy > std::max(*limits.max_busy, allowed.busy)) breach.busy = busy;
+    if (limits.max_delay && loop.delay_p99 > std::max(*limits.max_delay, allowed.delay))
+      breach.delay = loop.delay_p99;
     if (breach.busy || breach.delay) breaches.push_back(breach);
   }
   return breaches;
@@ -106,7 +113,7 @@ void Gate::keep(Analysis::Moment moment, const Finding& finding) {
   Excused& excused = excused_.try_emplace(reason, Excused{reason}).first->second;
   if (finding.length() >= excused.worst.length()) excused.worst = finding;
   ++excused.count;
-  excused.total += finding.length();
+  accumulate(excused.total, finding.length());
 }
 
 std::vector<Excused> Gate::excused() const {

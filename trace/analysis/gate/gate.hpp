@@ -21,12 +21,17 @@ struct Limits {
   bool default_kinds = true;  ///< every kind with `fails_check` fails too, unless a limit allows for it
   std::set<Excuse> refused;
   IgnoreList ignored;
+  struct Allowance {
+    double busy = 0;
+    Duration delay{};
+  };
+  std::map<std::string, Allowance> allowances;  ///< by a loop's name; they replace limits that are lower
 
   /// The shortest finding that can break one.
   Duration strictest() const {
     return std::min(max_stall.value_or(Duration::max()), max_pool_wait.value_or(Duration::max()));
   }
-  /// Raises the limits on whole loops to a little over what an earlier run had.
+  /// Allows each loop a little more than its namesakes had in an earlier run.
   void allow_for(const Report& baseline);
 };
 

@@ -18,7 +18,7 @@ struct Context {
   Time traced_since{};
   bool keeps_profile = false;
   std::function<void(const std::string&)> note;
-  ProcessFound process;
+  ProcessFound process;  ///< with its dependencies sorted
   Detail detail = Detail::phases;
 
   bool sampled() const { return detail == Detail::sample; }

@@ -98,8 +98,8 @@ void LoopState::on(Time now, const DrainEnded& /*event*/) {
 
 void LoopState::on(Time now, const StallSample& event) {
   last_event_ = now;
-  if (event.heap_bytes && event.heap_limit)
-    is_heap_full_ = HeapUse{*event.heap_bytes, *event.heap_limit}.is_nearly_full();
+  if (event.heap_bytes && event.heap_limit && HeapUse{*event.heap_bytes, *event.heap_limit}.is_nearly_full())
+    heap_full_at_ = now;
   stalls_.add(now, event);
 }
 

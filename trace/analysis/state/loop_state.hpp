@@ -51,8 +51,10 @@ class LoopState {
   void lose_events();
   void restart_figures(Time now);
   void cut_off(Time now, const Ending& ending);
-  /// By its latest samples.
-  bool is_out_of_heap() const { return is_heap_full_ || is_giving_up_; }
+  /// By the samples of a stall that goes on.
+  bool is_out_of_heap(Time now) const {
+    return is_giving_up_ || heap_full_at_ >= now - stalls_.held_for(now);
+  }
 
   LoopReport report(Time now) const;
   LoopStatus status(Time now) const;
@@ -90,7 +92,7 @@ class LoopState {
   std::array<std::optional<QueueReport>, queue_names.size()> queues_;
   std::array<std::optional<std::uint64_t>, queue_names.size()> depths_;
   std::optional<Phase> phase_;
-  bool is_heap_full_ = false;
+  std::optional<Time> heap_full_at_;
   bool is_giving_up_ = false;  ///< the runtime is in its handler for a heap that has run out
   Histogram timer_delay_;
   Spans callbacks_;

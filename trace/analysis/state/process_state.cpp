@@ -16,7 +16,10 @@ bool is_among(std::string_view signal, const Signals& signals) {
 
 }  // namespace
 
-void ProcessState::on(Time /*now*/, const ProcessFound& event) { context_.process = event; }
+void ProcessState::on(Time /*now*/, const ProcessFound& event) {
+  context_.process = event;
+  std::ranges::sort(context_.process.dependencies);
+}
 
 void ProcessState::on(Time now, const DetailChanged& event) {
   const bool was_sampled = context_.sampled();
@@ -64,7 +67,7 @@ void ProcessState::restart_figures(Time now) {
 void ProcessState::end(Time now, const ProcessEnded& event) {
   const bool is_out_of_heap =
       is_among(event.signal, aborts) &&
-      std::ranges::any_of(loops_, [](const auto& entry) { return entry.second.is_out_of_heap(); });
+      std::ranges::any_of(loops_, [&](const auto& entry) { return entry.second.is_out_of_heap(now); });
   const std::string death = is_out_of_heap ? std::string(out_of_heap) : event.signal;
   cut_off(now, {.has_finished = event.exit_status.has_value(), .death = death});
   exit_status_ = event.exit_status;
