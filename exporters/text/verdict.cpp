@@ -117,9 +117,14 @@ void write_places(Page& page, const Finding& finding) {
       row("  Under ", frame_text(caller->frame) + share_clause(caller->share), Tone::strong);
     return;
   }
-  if (finding.culprit)
-    row("  Where ", culprit_text(*finding.culprit, frame_text) + share_clause(finding.culprit->share),
+  if (const auto& culprit = finding.culprit) {
+    // It has no rival, so the other stacks had nothing but the runtime.
+    const bool is_minor = culprit->share > 0 && culprit->share < Culprit::spread_below;
+    row("  Where ",
+        (is_minor ? "mostly in the runtime; then " : "") + culprit_text(*culprit, frame_text) +
+            share_clause(culprit->share),
         Tone::strong);
+  }
   if (const std::string frames = neighbours_text(finding); !frames.empty())
     row(finding.culprit ? "  From  " : "  Stack ", frames);
 }

@@ -73,6 +73,9 @@ TEST(TextReport, ListsTheLeadingFunctionsWhereTheTimeIsSpreadOut) {
   report.findings = {{.thread = {41, 41}, .duration = 1s, .culprit = culprit}};
   EXPECT_THAT(text_report(report), HasSubstr("  Where spread out: parse at a.js:1 (5%), emit at a.js:2 (4%)\n"
                                              "  Under render at /a.js:3 (90% of the time)\n"));
+  report.findings[0].culprit = Culprit{.frame = culprit.frame, .share = 0.05};
+  EXPECT_THAT(text_report(report),
+              HasSubstr("Where mostly in the runtime; then parse at /a.js:1 (5% of the time)"));
 }
 
 TEST(TextReport, CallsARunHealthyOnlyIfAllOfItWasSeen) {

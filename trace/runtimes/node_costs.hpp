@@ -39,15 +39,16 @@ inline constexpr std::array node_costs{
     KnownCost{"cloning data", "StructuredClone|structuredClone|ValueSerializer|ValueDeserializer",
               "structuredClone and postMessage copy everything that a value reaches. Copy only the part that "
               "is needed, or transfer an ArrayBuffer."},
-    KnownCost{"TLS handshakes", "ossl_statem_",
-              "Node computes each one on the loop. Keep connections alive, resume sessions, use an ECDSA "
-              "key, or end TLS at a proxy.",
-              KnownCost::process},
     KnownCost{"synchronous cryptography",
               "@node:internal/crypto/hash|@node:internal/crypto/cipher|@node:internal/crypto/sig|"
               "@node:internal/crypto/keys|@node:internal/crypto/diffiehellman",
               "Parse each key once, and take large inputs in parts, as a stream. crypto.subtle, and the "
               "forms that take a callback, run in the pool."},
+    // OpenSSL's arithmetic is in assembly that cannot be unwound, so often it is all that a stack has.
+    KnownCost{"public-key cryptography", "state_machine|bn_|mulx4x_internal|rsaz_|ecp_nistz|x25519_",
+              "Node computes each TLS handshake on the loop. Keep connections alive, resume sessions, use "
+              "an ECDSA key, or end TLS at a proxy.",
+              KnownCost::process},
     KnownCost{"synchronous zlib", "Sync@node:zlib",
               "Use the asynchronous form, such as gzip in place of gzipSync, or a stream. Both run in the "
               "pool."},

@@ -155,7 +155,7 @@ NativeFrames::End NativeFrames::unwind(const Snapshot& taken, trace::Stack& stac
     if (!rule) {
       // Hand-written assembly, as in a cipher, may have no unwind table. It is native code all the same.
       const auto place = at.has_moved ? std::nullopt : modules_.find(within);
-      if (!place || is_linked(*place) || !taken.has_left_language()) return at;
+      if (!place || is_linked(*place) || !taken.is_outside_language()) return at;
       std::ranges::copy(frames_at(within), std::back_inserter(stack));
       return {{}, at.stack_pointer, true};
     }

@@ -16,8 +16,8 @@ struct Snapshot {
 
   /// Whether the frames go on from another place, or end early, after the inner ones.
   bool is_cut() const { return head.outer.depth != 0; }
-  /// Whether the language has called out to native code, and noted where it left off.
-  bool has_left_language() const { return !frames.empty() && frames.front().program_counter == 0; }
+  /// Whether the language is not on the stack, or has called out to native code and noted where it left off.
+  bool is_outside_language() const { return frames.empty() || frames.front().program_counter == 0; }
   std::optional<std::uint64_t> tick_depth() const {
     return head.has_tick_depth ? std::optional(head.tick_depth) : std::nullopt;
   }

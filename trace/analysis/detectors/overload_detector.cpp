@@ -44,7 +44,8 @@ std::string overload_summary(const Finding& finding, const LoadEvidence& evidenc
                         spoken(evidence.longest_stall));
   }
   if (!finding.quota.empty()) text += fmt::format(" A CPU quota held it back: {}.", finding.quota);
-  if (const auto& culprit = finding.culprit) {
+  // More than a small share may have gone to the runtime alone.
+  if (const auto& culprit = finding.culprit; culprit && culprit->share >= Culprit::spread_below) {
     text += fmt::format(" The largest part, {:.0f}%, went to {}.", 100 * culprit->share,
                         subject_of(culprit->frame));
   }
