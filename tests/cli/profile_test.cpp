@@ -122,7 +122,7 @@ TEST_F(BusyLoop, FailsACheckOnlyWhenAskedAndDiffLeadsWithTheFix) {
     return run(loopscope(Arguments{"check", "before.loop"} + limits));
   };
   EXPECT_EQ(check({}).status, 0);
-  EXPECT_THAT(check({}).out, HasSubstr("--fail-on loop_saturation"));
+  EXPECT_THAT(check({}).out, HasSubstr("--fail-on default,loop_saturation"));
   EXPECT_EQ(check({"--fail-on", "loop_saturation"}).status, 1);
   EXPECT_EQ(check({"--max-busy", "100%", "--max-delay", "1s"}).status, 0);
   EXPECT_THAT(check({"--max-busy", "80 %"}), ::testing::FieldsAre(1, HasSubstr("firstJob at shares.js"), ""));

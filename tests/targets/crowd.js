@@ -4,6 +4,8 @@ const { once } = require('node:events');
 const { Worker, isMainThread, parentPort } = require('node:worker_threads');
 
 function block() {
+  // With nothing due, a worker that waits is idle.
+  setTimeout(() => {}, 1);
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 700);
 }
 

@@ -11,12 +11,12 @@ constexpr std::array libuv_costs{
     KnownCost{"waiting for the pool", "uv__threadpool_cleanup",
               "The process is exiting, and waits for the jobs that its pool is running. End or shorten those "
               "first.",
-              KnownCost::process},
+              KnownCost::Reach::process},
     KnownCost{
         "fork", "uv_spawn",
         "Even an asynchronous spawn forks on the loop's thread, and that takes longer the more memory the "
         "process has. Start a small helper process early and have it start the commands, or start fewer.",
-        KnownCost::process, false},
+        KnownCost::Reach::process, false},
 };
 
 }  // namespace

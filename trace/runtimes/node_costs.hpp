@@ -14,7 +14,7 @@ inline constexpr std::array node_costs{
               "The code that awaits is not at fault. Up to Node 22, every promise visits each enabled "
               "AsyncLocalStorage: share one, and disable() those that are done with. Look for hooks that a "
               "tracing agent adds, too.",
-              KnownCost::process, true, /*counts_callbacks=*/true},
+              KnownCost::Reach::process, true, /*counts_callbacks=*/true},
     KnownCost{"process.report", "node::report::|node::GetNodeReport|=getReport",
               "It goes through every handle and CPU, and looks up the name of each socket. Call it once and "
               "keep the result, or set process.report.excludeNetwork."},
@@ -24,7 +24,7 @@ inline constexpr std::array node_costs{
     KnownCost{"making TLS contexts", "createSecureContext|node::crypto::SecureContext::",
               "Each one parses its certificates anew. Make one with tls.createSecureContext and pass it as "
               "secureContext, or share an Agent that keeps connections alive.",
-              KnownCost::process},
+              KnownCost::Reach::process},
     KnownCost{"Intl",
               "icu_|Intl|DateTimeFormat|NumberFormat|Collator|=toLocaleString|=toLocaleDateString|"
               "=toLocaleTimeString|=localeCompare",
@@ -35,7 +35,7 @@ inline constexpr std::array node_costs{
               "@node:internal/source_map/",
               "Make fewer errors, read their stack only to print it, or lower Error.stackTraceLimit. "
               "--enable-source-maps makes each trace much slower.",
-              KnownCost::process},
+              KnownCost::Reach::process},
     KnownCost{"cloning data", "StructuredClone|structuredClone|ValueSerializer|ValueDeserializer",
               "structuredClone and postMessage copy everything that a value reaches. Copy only the part that "
               "is needed, or transfer an ArrayBuffer."},
@@ -48,7 +48,7 @@ inline constexpr std::array node_costs{
     KnownCost{"public-key cryptography", "state_machine|bn_|mulx4x_internal|rsaz_|ecp_nistz|x25519_",
               "Node computes each TLS handshake on the loop. Keep connections alive, resume sessions, use "
               "an ECDSA key, or end TLS at a proxy.",
-              KnownCost::process},
+              KnownCost::Reach::process},
     KnownCost{"synchronous zlib", "Sync@node:zlib",
               "Use the asynchronous form, such as gzip in place of gzipSync, or a stream. Both run in the "
               "pool."},
@@ -71,7 +71,7 @@ inline constexpr std::array node_costs{
               "The loop has run out of work, and Node waits for V8's background compiling and collecting, "
               "for all threads, before it goes on or exits. If it should serve meanwhile, keep a timer or a "
               "port open.",
-              KnownCost::process},
+              KnownCost::Reach::process},
 };
 
 }  // namespace loopscope::trace

@@ -18,10 +18,10 @@ struct KnownCost {
   std::string_view functions;
   std::string_view fix;
 
-  enum Reach : std::uint8_t {
+  enum class Reach : std::uint8_t {
     call,     ///< the fix changes the code that makes the call, so it is of no use for a package's
     process,  ///< it holds whoever makes the call
-  } reach = call;
+  } reach = Reach::call;
   /// Whether a fix by an asynchronous form of the call is the better one, where there is such a form.
   bool yields_to_asynchronous_form = true;
   bool counts_callbacks = false;  ///< whether the code that it calls back is part of the cost

@@ -73,6 +73,8 @@ Owner NativeFrames::owner_of(const Module& module, std::string_view function) co
   const bool is_library = file.find(".so") != std::string_view::npos;
   // The runtime's own libraries, where a distribution has split them off.
   if (is_library && is_linked_by_runtime(file)) return Owner::runtime;
+  // An interpreter loads parts of itself as it loads extensions, and only their folder tells them apart.
+  if (is_library && code_.all_runtime != nullptr && code_.package_folder.empty()) return Owner::runtime;
   const bool is_packaged =
       !code_.package_folder.empty() && module.path.find(code_.package_folder) != std::string::npos;
   return is_library || is_packaged ? Owner::dependency : Owner::user;

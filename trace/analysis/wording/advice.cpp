@@ -86,7 +86,7 @@ std::string advice_on_runtime_cost(const Finding& finding, const Vocabulary& run
   if (cost == nullptr) return "";
   if (!is_in_package(finding)) return fmt::format("The time goes to {}. {}", cost->name, cost->fix);
   const std::string cause = fmt::format("The time goes to {}, within {}.", cost->name, package_name(finding));
-  if (cost->reach == KnownCost::process) return fmt::format("{} {}", cause, cost->fix);
+  if (cost->reach == KnownCost::Reach::process) return fmt::format("{} {}", cause, cost->fix);
   if (finding.kind == FindingKind::blocking_call)
     return cause +
            " Remove what it waits for, such as a slow reader or a lock, or turn to its asynchronous mode if "
