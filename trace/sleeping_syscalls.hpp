@@ -51,7 +51,8 @@ inline constexpr auto sleeping_syscalls = std::to_array<SleepingSyscall>({
     SYSCALL(rt_sigsuspend, unknown), SYSCALL(restart_syscall, unknown), SYSCALL(sync, unknown),
     SYSCALL(msync, unknown), SYSCALL(mmap, unknown), SYSCALL(munmap, unknown), SYSCALL(madvise, unknown),
     SYSCALL(getrandom, unknown), SYSCALL(semop, unknown), SYSCALL(semtimedop, unknown),
-    SYSCALL(io_uring_enter, unknown),
+    SYSCALL(io_uring_enter, unknown), SYSCALL(socket, unknown), SYSCALL(socketpair, unknown),
+    SYSCALL(pipe2, unknown),
 #ifdef SYS_open  // Newer architectures have only the forms above.
     SYSCALL(open, on_path), SYSCALL(creat, on_path), SYSCALL(stat, on_path), SYSCALL(lstat, on_path),
     SYSCALL(access, on_path), SYSCALL(readlink, on_path), SYSCALL(rename, on_path), SYSCALL(mkdir, on_path),
@@ -63,6 +64,14 @@ inline constexpr auto sleeping_syscalls = std::to_array<SleepingSyscall>({
 });
 // clang-format on
 #undef SYSCALL
+
+/// A Blocked event's object, when the wait is for none of the syscall's arguments.
+inline constexpr std::string_view growing_descriptor_table = "the kernel to enlarge its table of descriptors";
+
+inline bool opens_descriptor(long number) {
+  constexpr std::array opening{SYS_accept, SYS_accept4, SYS_socket, SYS_socketpair, SYS_pipe2, SYS_openat};
+  return std::ranges::find(opening, number) != opening.end();
+}
 
 struct SyscallInfo {
   std::string name;

@@ -136,6 +136,8 @@ class Process {
   virtual bool is_stopped() const { return false; }
   /// What holds the thread still from outside, such as "a debugger". Empty when nothing does.
   virtual std::string paused_by(pid_t /*tid*/) const { return {}; }
+  /// Whether the thread sleeps until a grace period of the kernel's RCU has passed.
+  virtual bool waits_for_rcu(pid_t /*tid*/) const { return false; }
   virtual std::vector<std::string> arguments() const { return {}; }
   virtual std::string working_folder() const { return {}; }
   virtual std::unique_ptr<Process> parent() const { return nullptr; }

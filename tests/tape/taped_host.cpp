@@ -39,6 +39,9 @@ class TapedProcess final : public Process, private Memory, private Descriptors {
   std::string paused_by(pid_t tid) const override {
     return tape_.ask(key("paused", tid), [&] { return real->paused_by(tid); });
   }
+  bool waits_for_rcu(pid_t tid) const override {
+    return tape_.ask(key("rcu", tid), [&] { return real->waits_for_rcu(tid); });
+  }
   std::vector<Child> children_of(pid_t tid) const override {
     return tape_.ask(key("children", tid), [&] { return real->children_of(tid); });
   }

@@ -17,6 +17,10 @@ void StallMonitor::sample(const std::optional<Sleep>& sleep, Instant now, bool i
     check_quota(now);
   } else if (std::string by = context_.paused_by(); !by.empty()) {
     context_.emit(now, trace::Paused{std::move(by)});
+  } else if (trace::opens_descriptor(sleep->syscall) && process_.waits_for_rcu(context_.thread.tid)) {
+    // The kernel's expand_fdtable does this each time that the descriptors of a process with threads double.
+    context_.emit(now, trace::Blocked{trace::syscall_info(sleep->syscall).name,
+                                      std::string(trace::growing_descriptor_table)});
   } else if (sleep->syscall >= 0) {
     trace::Blocked blocked = describe_sleep(process_, *sleep);
     if (trace::syscall_info(sleep->syscall).waits == trace::Waits::on_child) blocked.object = newest_child();

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -23,15 +24,26 @@ namespace {
 
 using Row = std::vector<std::string>;
 
+struct SocketTable {
+  std::string_view protocol;  ///< how the kernel's name for it starts
+  std::string_view file;
+  std::string_view kind;
+};
+
+constexpr auto socket_tables = std::to_array<SocketTable>({{"TCPv6", "tcp6", "TCP socket"},
+                                                           {"TCP", "tcp", "TCP socket"},
+                                                           {"UDPv6", "udp6", "UDP socket"},
+                                                           {"UDP", "udp", "UDP socket"},
+                                                           {"UNIX", "unix", "Unix socket"}});
 constexpr std::array inet_tables{"tcp", "tcp6", "udp", "udp6"};
 constexpr std::size_t inet_inode_column = 9;
 
 std::string socket_link(const std::string& inode) { return fmt::format("socket:[{}]", inode); }
 
-/// Calls `visit` for each row of a table in /proc/PID/net that has this many columns.
+/// Calls `visit` for each row of a table in /proc/PID/net that has this many columns, until it returns false.
 template <typename Visit>
 void for_each_row(pid_t pid, std::string_view table, std::size_t columns, const Visit& visit) {
-  std::istringstream lines(read_proc_file(pid, fmt::format("net/{}", table)));
+  std::ifstream lines(fmt::format("/proc/{}/net/{}", pid, table));
   std::string line;
   for (std::getline(lines, line); std::getline(lines, line);) {
     std::istringstream fields(line);
@@ -39,7 +51,7 @@ void for_each_row(pid_t pid, std::string_view table, std::size_t columns, const 
     for (std::size_t column = 0; column < columns; ++column) fields >> row[column];
     if (!fields) continue;
     std::getline(fields >> std::ws, row.back());
-    visit(row);
+    if (!visit(row)) return;
   }
 }
 
@@ -64,22 +76,62 @@ std::string endpoint(std::string_view text) {
   return is_ipv4 ? fmt::format("{}:{}", address.data(), port) : fmt::format("[{}]:{}", address.data(), port);
 }
 
-std::map<std::string, std::string> sockets_of(pid_t pid) {
+/// Calls `visit` with the link and the description of each socket in a table, until it returns false.
+template <typename Visit>
+void for_each_socket(pid_t pid, std::string_view table, const Visit& visit) {
   constexpr std::size_t unix_inode_column = 6;
-  std::map<std::string, std::string> sockets;
-  for (const std::string_view table : inet_tables) {
-    for_each_row(pid, table, inet_inode_column + 1, [&](const Row& row) {
-      const bool has_peer = !row[2].ends_with(":0000");
-      sockets[socket_link(row[inet_inode_column])] =
-          fmt::format("{} socket {} {}", table.starts_with("tcp") ? "TCP" : "UDP", has_peer ? "to" : "on",
-                      endpoint(row[has_peer ? 2 : 1]));
+  if (table == "unix") {
+    return for_each_row(pid, table, unix_inode_column + 1, [&](const Row& row) {
+      return visit(socket_link(row[unix_inode_column]),
+                   row.back().empty() ? "Unix socket" : "Unix socket " + row.back());
     });
   }
-  for_each_row(pid, "unix", unix_inode_column + 1, [&](const Row& row) {
-    sockets[socket_link(row[unix_inode_column])] =
-        row.back().empty() ? "Unix socket" : "Unix socket " + row.back();
+  for_each_row(pid, table, inet_inode_column + 1, [&](const Row& row) {
+    const bool has_peer = !row[2].ends_with(":0000");
+    return visit(socket_link(row[inet_inode_column]),
+                 fmt::format("{} socket {} {}", table.starts_with("tcp") ? "TCP" : "UDP",
+                             has_peer ? "to" : "on", endpoint(row[has_peer ? 2 : 1])));
   });
+}
+
+std::map<std::string, std::string> sockets_of(pid_t pid) {
+  std::map<std::string, std::string> sockets;
+  for (const SocketTable& table : socket_tables) {
+    for_each_socket(pid, table.file, [&](std::string link, std::string description) {
+      sockets[std::move(link)] = std::move(description);
+      return true;
+    });
+  }
   return sockets;
+}
+
+/// A busy host has 100,000 connections. Listing them all would blind the tracer for a fifth of a second, and
+/// delay the target's own waits for RCU, so only the start of one table is searched. Listeners come first.
+std::string describe_socket(pid_t pid, int fd, const std::string& link) {
+  constexpr int max_rows = 4000;
+  std::array<char, 32> protocol{};
+  ::getxattr(fmt::format("/proc/{}/fd/{}", pid, fd).c_str(), "system.sockprotoname", protocol.data(),
+             protocol.size() - 1);
+  for (const SocketTable& table : socket_tables) {
+    if (!std::string_view(protocol.data()).starts_with(table.protocol)) continue;
+    std::string found(table.kind);
+    int rows = 0;
+    for_each_socket(pid, table.file, [&](const std::string& each, std::string description) {
+      if (each == link) found = std::move(description);
+      return each != link && ++rows < max_rows;
+    });
+    return found;
+  }
+  return "socket";
+}
+
+/// `socket` describes it, if it is one.
+std::string describe_link(int fd, const std::string& link, const std::function<std::string()>& socket) {
+  if (link.empty()) return {};
+  if (link.starts_with('/')) return "file " + link;
+  if (link.starts_with("pipe:")) return fmt::format("pipe (fd {})", fd);
+  return fmt::format("{} (fd {})", link.starts_with("socket:") ? socket() : link.substr(link.find(':') + 1),
+                     fd);
 }
 
 // NOLINTBEGIN(cert-err34-c): the kernel writes these numbers.
@@ -130,22 +182,20 @@ std::function<std::string(int)> LiveDescriptors::describer() {
   return
       [this, sockets = std::optional<std::map<std::string, std::string>>()](int fd) mutable -> std::string {
         const std::string link = link_of(fd);
-        if (link.empty()) return {};
-        if (link.starts_with('/')) return "file " + link;
-        if (link.starts_with("pipe:")) return fmt::format("pipe (fd {})", fd);
-        if (!link.starts_with("socket:"))
-          return fmt::format("{} (fd {})", link.substr(link.find(':') + 1), fd);
-        if (!sockets) sockets = sockets_of(pid_);
-        const auto socket = sockets->find(link);
-        return fmt::format("{} (fd {})", socket == sockets->end() ? "socket" : socket->second, fd);
+        return describe_link(fd, link, [&] {
+          if (!sockets) sockets = sockets_of(pid_);
+          const auto socket = sockets->find(link);
+          return socket == sockets->end() ? "socket" : socket->second;
+        });
       };
 }
 
 std::string LiveDescriptors::describe(int fd) {
   constexpr std::size_t max_remembered = 64;
   if (described_.size() == max_remembered) described_.clear();
-  const auto [entry, is_new] = described_.try_emplace({fd, link_of(fd)});
-  if (is_new) entry->second = describer()(fd);
+  const std::string link = link_of(fd);
+  const auto [entry, is_new] = described_.try_emplace({fd, link});
+  if (is_new) entry->second = describe_link(fd, link, [&] { return describe_socket(pid_, fd, link); });
   return entry->second;
 }
 
@@ -187,6 +237,7 @@ bool LiveDescriptors::has_input(std::span<const int> fds) {
         // For a listener, the second queue is that of its connections.
         if (!row[queues_column].ends_with(":00000000"))
           sockets_with_input_.insert(socket_link(row[inet_inode_column]));
+        return true;
       });
     }
   }

@@ -34,6 +34,7 @@ class LiveProcess : public Process {
   bool is_stopped() const override { return probes::is_stopped(pid_); }
   ExitStatus exit_status() const override;
   std::string paused_by(pid_t tid) const override { return probes::paused_by({pid_, tid}); }
+  bool waits_for_rcu(pid_t tid) const override { return probes::waits_for_rcu({pid_, tid}); }
   std::vector<std::string> arguments() const override { return arguments_of(pid_); }
   std::string working_folder() const override;
   std::unique_ptr<Process> parent() const override;

@@ -129,6 +129,11 @@ std::string paused_by(trace::ThreadId thread) {
   return is_frozen ? "a frozen cgroup" : "";
 }
 
+bool waits_for_rcu(trace::ThreadId thread) {
+  const std::string sleeps_in = read_thread_file(thread, "wchan");
+  return sleeps_in.starts_with("synchronize_rcu") || sleeps_in.starts_with("__wait_rcu_gp");
+}
+
 std::optional<int> wait_status_of(pid_t pid) {
   constexpr int flags_field = 9;
   constexpr int exit_code_field = 52;

@@ -22,6 +22,7 @@ Address main_stack_top(pid_t pid);
 bool is_stopped(pid_t pid);
 /// Such as "a debugger". Empty for a thread that nothing has paused.
 std::string paused_by(trace::ThreadId thread);
+bool waits_for_rcu(trace::ThreadId thread);
 /// As wait gives it, from when the process begins to exit until it is reaped.
 std::optional<int> wait_status_of(pid_t pid);
 std::optional<trace::Duration> age_of(trace::ThreadId thread);

@@ -1,10 +1,15 @@
 #include "trace/analysis/wording/advice.hpp"
 #include "trace/analysis/wording/phrases.hpp"
+#include "trace/sleeping_syscalls.hpp"
 
 namespace loopscope::trace {
 namespace {
 
 std::string blocking_call_advice(const Finding& finding, const Blocked& blocked, const Vocabulary& runtime) {
+  if (blocked.object == growing_descriptor_table) {
+    return "This happens once each time that the number of open descriptors first doubles. Open fewer "
+           "connections or files at once, and look for ones that are never closed.";
+  }
   if (std::string advice = advice_on_runtime_cost(finding, runtime); !advice.empty()) return advice;
   const bool is_sleep = blocked.syscall.find("sleep") != std::string::npos;
   if (is_in_package(finding)) {
