@@ -123,7 +123,7 @@ TEST_F(Top, ShowsAFindingAndItsStackAtAnySize) {
   EXPECT_THAT(wait_for("NOW nextTick starvation"), HasSubstr("q quit"));
   wait_for("████");
   tmux({"send-keys", "Enter"});
-  EXPECT_THAT(wait_for("processTicksAndRejections"), HasSubstr("Esc back"));
+  EXPECT_THAT(wait_for("Esc back"), HasSubstr("processTicksAndRejections"));
   tmux({"send-keys", "Escape"});
   wait_for("next loop");
   tmux({"resize-window", "-x", "20", "-y", "5"});
