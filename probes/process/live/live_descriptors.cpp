@@ -28,6 +28,8 @@ struct SocketTable {
   std::string_view protocol;  ///< how the kernel's name for it starts
   std::string_view file;
   std::string_view kind;
+
+  bool is_inet() const { return file != "unix"; }
 };
 
 constexpr auto socket_tables = std::to_array<SocketTable>({{"TCPv6", "tcp6", "TCP socket"},
@@ -35,7 +37,6 @@ constexpr auto socket_tables = std::to_array<SocketTable>({{"TCPv6", "tcp6", "TC
                                                            {"UDPv6", "udp6", "UDP socket"},
                                                            {"UDP", "udp", "UDP socket"},
                                                            {"UNIX", "unix", "Unix socket"}});
-constexpr std::array inet_tables{"tcp", "tcp6", "udp", "udp6"};
 constexpr std::size_t inet_inode_column = 9;
 
 std::string socket_link(const std::string& inode) { return fmt::format("socket:[{}]", inode); }
@@ -78,26 +79,26 @@ std::string endpoint(std::string_view text) {
 
 /// Calls `visit` with the link and the description of each socket in a table, until it returns false.
 template <typename Visit>
-void for_each_socket(pid_t pid, std::string_view table, const Visit& visit) {
+void for_each_socket(pid_t pid, const SocketTable& table, const Visit& visit) {
   constexpr std::size_t unix_inode_column = 6;
-  if (table == "unix") {
-    return for_each_row(pid, table, unix_inode_column + 1, [&](const Row& row) {
+  if (!table.is_inet()) {
+    return for_each_row(pid, table.file, unix_inode_column + 1, [&](const Row& row) {
       return visit(socket_link(row[unix_inode_column]),
-                   row.back().empty() ? "Unix socket" : "Unix socket " + row.back());
+                   fmt::format("{}{}{}", table.kind, row.back().empty() ? "" : " ", row.back()));
     });
   }
-  for_each_row(pid, table, inet_inode_column + 1, [&](const Row& row) {
+  for_each_row(pid, table.file, inet_inode_column + 1, [&](const Row& row) {
     const bool has_peer = !row[2].ends_with(":0000");
-    return visit(socket_link(row[inet_inode_column]),
-                 fmt::format("{} socket {} {}", table.starts_with("tcp") ? "TCP" : "UDP",
-                             has_peer ? "to" : "on", endpoint(row[has_peer ? 2 : 1])));
+    return visit(
+        socket_link(row[inet_inode_column]),
+        fmt::format("{} {} {}", table.kind, has_peer ? "to" : "on", endpoint(row[has_peer ? 2 : 1])));
   });
 }
 
 std::map<std::string, std::string> sockets_of(pid_t pid) {
   std::map<std::string, std::string> sockets;
   for (const SocketTable& table : socket_tables) {
-    for_each_socket(pid, table.file, [&](std::string link, std::string description) {
+    for_each_socket(pid, table, [&](std::string link, std::string description) {
       sockets[std::move(link)] = std::move(description);
       return true;
     });
@@ -116,7 +117,7 @@ std::string describe_socket(pid_t pid, int fd, const std::string& link) {
     if (!std::string_view(protocol.data()).starts_with(table.protocol)) continue;
     std::string found(table.kind);
     int rows = 0;
-    for_each_socket(pid, table.file, [&](const std::string& each, std::string description) {
+    for_each_socket(pid, table, [&](const std::string& each, std::string description) {
       if (each == link) found = std::move(description);
       return each != link && ++rows < max_rows;
     });
@@ -232,8 +233,9 @@ bool LiveDescriptors::has_input(std::span<const int> fds) {
   if (const Instant now = Clock::now(); socket_listings_.is_due(now)) {
     const DutyCycle::Run listing(socket_listings_, now);
     sockets_with_input_.clear();
-    for (const std::string_view table : inet_tables) {
-      for_each_row(pid_, table, inet_inode_column + 1, [&](const Row& row) {
+    for (const SocketTable& table : socket_tables) {
+      if (!table.is_inet()) continue;
+      for_each_row(pid_, table.file, inet_inode_column + 1, [&](const Row& row) {
         // For a listener, the second queue is that of its connections.
         if (!row[queues_column].ends_with(":00000000"))
           sockets_with_input_.insert(socket_link(row[inet_inode_column]));

@@ -83,11 +83,11 @@ bool is_mostly_asleep(const std::optional<TimeSplit>& time, Duration length) {
 FindingKind judge_stall(const Finding& stall, const StallEvidence& evidence, const StackEvidence& stacks,
                         Duration threshold) {
   // A loop may have been stalled in its own right, as when a debugger is attached to see why.
-  if (!stall.paused_by.empty() && stall.time.value_or(TimeSplit{}).on_cpu < threshold)
-    return FindingKind::cpu_starved;
-  if (!stall.paused_by.empty())
-    return judge_turnovers(evidence, stall.time.value_or(TimeSplit{}).on_cpu, threshold)
-        .value_or(FindingKind::long_callback);
+  if (!stall.paused_by.empty()) {
+    const Duration on_cpu = stall.time.value_or(TimeSplit{}).on_cpu;
+    if (on_cpu < threshold) return FindingKind::cpu_starved;
+    return judge_turnovers(evidence, on_cpu, threshold).value_or(FindingKind::long_callback);
+  }
   const FindingKind kind = judge_by_time(stall, evidence, threshold);
   // A loader goes through chains of jobs of its own, which starve nothing for good.
   if (stall.origin == Origin::module_loading) return is_many_jobs(kind) ? FindingKind::long_callback : kind;
