@@ -259,10 +259,14 @@ Json excerpt_json(const Excerpt& excerpt) {
           {"recording_ms", ms(excerpt.recording_length)}};
 }
 
-Json losses(const Report& report) {
+Json loss_cause_json(const Lost& lost) {
+  return {{"kind", name_of(lost.what)}, {"count", lost.count}, {"cause", lost.cause}};
+}
+
+Json loss_counts(const Losses& losses) {
   Json json = Json::object();
   for (std::size_t index = 0; index < loss_names.size(); ++index) {
-    json[std::string(loss_names[index])] = report.losses[index];
+    json[std::string(loss_names[index])] = losses[static_cast<Loss>(index)];
   }
   return json;
 }
@@ -336,6 +340,8 @@ std::string json_inspection(const Inspection& inspection) {
       {"schema", schema_version},
       {"duration_ms", ms(status.now)},
       {"core", or_null(inspection.core, core_json)},
+      {"losses", loss_counts(status.losses)},
+      {"loss_causes", array_of(status.losses.causes(), loss_cause_json)},
       {"notes", status.notes},
       {"processes", array_of(status.processes, process_json)},
       {"loops",
@@ -355,8 +361,10 @@ std::string json_report(const Report& report) {
       {"source", report.source},
       {"sample_rate", report.sample_rate},
       {"complete", report.complete},
-      {"lost_events", report.losses[static_cast<std::size_t>(Loss::events)]},
-      {"losses", losses(report)},
+      {"lost_events", report.losses[Loss::events]},
+      {"losses", loss_counts(report.losses)},
+      {"loss_causes", array_of(report.losses.causes(), loss_cause_json)},
+      {"seen_throughout", is_seen_throughout(report)},
       {"notes", report.notes},
       {"processes", array_of(report.processes, process_json)},
       {"loops", array_of(report.loops, loop_json)},

@@ -121,7 +121,12 @@ struct MetricsServer::State final : prometheus::Collectable {
     out.gauge("processes", "Processes that are traced.", {}, static_cast<double>(status.processes.size()));
     out.gauge("loops", "Loops that are traced.", {}, static_cast<double>(meter.loops().size()));
     out.counter("lost_events_total", "Events that were lost because the ring buffer overran.", {},
-                static_cast<double>(status.losses[static_cast<std::size_t>(Loss::events)]));
+                static_cast<double>(status.losses[Loss::events]));
+    for (std::size_t kind = 0; kind < loss_names.size(); ++kind) {
+      out.counter("losses_total", "What could not be seen. The log gives the causes.",
+                  with({}, "kind", loss_names[kind]),
+                  static_cast<double>(status.losses[static_cast<Loss>(kind)]));
+    }
     for (std::size_t kind = 0; kind < finding_names.size(); ++kind) {
       const Labels labels = with({}, "kind", finding_names[kind]);
       out.counter("findings_total", "Findings, counted as they begin.", labels,

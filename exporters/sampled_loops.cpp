@@ -25,8 +25,6 @@ std::vector<ThreadId> sampled_loops(const SampleLog& log) {
 std::vector<std::string> sampling_notes(const Report& report, const SampleLog& log) {
   std::vector<std::string> notes;
   if (report.sample_rate == 0) notes.emplace_back(no_profile_note);
-  if (const std::uint64_t lost = report.losses.at(static_cast<std::size_t>(Loss::stack_samples)); lost > 0)
-    notes.push_back(fmt::format("The recording lost {}.", counted(lost, "stack sample")));
   if (log.truncated() > Duration::zero()) {
     notes.push_back(fmt::format("To bound memory, samples that stand for {} lack their innermost calls.",
                                 duration_text(log.truncated())));

@@ -77,7 +77,7 @@ void for_each_count(const trace::Report& report, Tally tally, std::uint64_t jobs
   put("slices", tally.slices);
   put("flows", tally.flows);
   for (std::size_t index = 0; index < trace::loss_names.size(); ++index)
-    put(fmt::format("lost_{}", trace::loss_names[index]), report.losses[index]);
+    put(fmt::format("lost_{}", trace::loss_names[index]), report.losses[static_cast<trace::Loss>(index)]);
   put("jobs_not_followed", jobs_not_followed);
   put("findings_dropped", report.findings_dropped);
   put("sample_rate", report.sample_rate);

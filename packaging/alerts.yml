@@ -63,3 +63,10 @@ groups:
           severity: info
         annotations:
           summary: "loopscope on {{ $labels.instance }} has lost events, and may have missed a stall"
+
+      - alert: LoopscopeCannotSee
+        expr: increase(loopscope_losses_total{kind=~"readings|intervals"}[10m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "loopscope on {{ $labels.instance }} has lost {{ $labels.kind }}, and may have missed a stall"

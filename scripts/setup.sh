@@ -12,7 +12,7 @@ build_packages=(
 deb_packages=(dpkg-dev file)
 test_packages=(
   libgtest-dev libgmock-dev libuv1-dev mount util-linux python3-uvloop neovim redis-tools tmux curl strace gdb
-  clang-format clang-tidy shellcheck python3 flake8 mypy
+  musl-tools clang-format clang-tidy shellcheck python3 flake8 mypy
   chromium fonts-dejavu-core python3-jsonschema
   man-db bash-completion zsh fish "${deb_packages[@]}"
 )

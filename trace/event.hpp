@@ -60,8 +60,15 @@ enum class Detail : std::uint8_t { sample, phases, callbacks };
 inline constexpr std::array<std::string_view, 3> detail_names{"sample", "phases", "callbacks"};
 
 /// Every way in which a source can lose something.
-enum class Loss : std::uint8_t { events, stack_samples };
-inline constexpr std::array<std::string_view, 2> loss_names{"events", "stack_samples"};
+enum class Loss : std::uint8_t {
+  events,
+  stack_samples,
+  readings,   ///< that it takes to find a loop or to follow it
+  intervals,  ///< in which a sampled loop was not read, and may have been busy
+  details,    ///< that would only have explained a finding, such as a thread's syscall
+};
+inline constexpr std::array<std::string_view, 5> loss_names{"events", "stack_samples", "readings",
+                                                            "intervals", "details"};
 
 constexpr std::string_view name_of(Phase value) { return phase_names.at(static_cast<std::size_t>(value)); }
 constexpr std::string_view name_of(Queue value) { return queue_names.at(static_cast<std::size_t>(value)); }
@@ -92,6 +99,8 @@ struct Heartbeat {
 struct Lost {
   Loss what = Loss::events;
   std::uint64_t count = 0;  ///< 0 for a gap in which the tracer and its targets were suspended
+  std::string cause;        ///< with the fix, in sentences that name no process; empty for a ring's overrun
+  Duration length{};        ///< of the longest stall that one of Loss::intervals could hide
   bool operator==(const Lost&) const = default;
 };
 

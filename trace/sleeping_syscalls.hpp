@@ -65,6 +65,9 @@ inline constexpr auto sleeping_syscalls = std::to_array<SleepingSyscall>({
 // clang-format on
 #undef SYSCALL
 
+/// A Blocked event's syscall, where the kernel does not show which it is.
+inline constexpr std::string_view unknown_syscall_name = "unknown";
+
 /// A Blocked event's object, when the wait is for none of the syscall's arguments.
 inline constexpr std::string_view growing_descriptor_table = "the kernel to enlarge its table of descriptors";
 

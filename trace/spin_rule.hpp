@@ -12,7 +12,8 @@ namespace loopscope::trace {
 
 struct CpuTimes {
   Duration running{};
-  Duration waiting{};  ///< runnable, but without a CPU
+  Duration waiting{};    ///< runnable, but without a CPU
+  bool is_exact = true;  ///< otherwise `running` is in steps of 10 ms, and `waiting` is not known
 };
 
 /// Follows one loop through spans of a tenth of a second.

@@ -74,6 +74,28 @@ Words take_tail(Words& words) {
   return tail;
 }
 
+/// Makes one value of the ids in `-p 1 2`, which is what `-p $(pgrep node)` comes to.
+void join_process_ids(const Verb& verb, Words& words) {
+  const auto is_ids = [](const std::string& word) {
+    return !word.empty() && word.find_first_not_of("0123456789, \n") == std::string::npos;
+  };
+  const auto takes_value = [&](const std::string& word) {
+    return std::ranges::any_of(verb.options, [&](const Option& option) {
+      return !option.value_name.empty() &&
+             ("," + option.flags + ",").find("," + word + ",") != std::string::npos;
+    });
+  };
+  // The first word that is neither an option nor its value starts a command, whose words are its own.
+  for (std::size_t at = 1; at < words.size() && words[at].starts_with('-'); ++at) {
+    const bool is_pid = words[at].starts_with("-p") || words[at].starts_with("--pid");
+    if (takes_value(words[at])) ++at;
+    while (is_pid && at + 1 < words.size() && is_ids(words[at + 1])) {
+      words[at] += "," + words[at + 1];
+      words.erase(words.begin() + static_cast<std::ptrdiff_t>(at) + 1);
+    }
+  }
+}
+
 /// A command may also start without `--`, at the first word that is no option. A `--` is then its own.
 void pass_command(const Verb& verb, Words command, const Words& tail) {
   if (!command.empty() && command.front().starts_with('-')) {
@@ -112,6 +134,7 @@ int run_command_line(const std::vector<Verb>& verbs, Words words) {
   const Verb* verb = has_verb ? &find_verb(verbs, words.front()) : nullptr;
   const Words tail = verb != nullptr && verb->command ? take_tail(words) : Words{};
 
+  if (verb != nullptr) join_process_ids(*verb, words);
   try {
     program.parse(Words(words.rbegin(), words.rend()));
   } catch (const CLI::CallForHelp&) {

@@ -7,10 +7,13 @@
 
 #include <cerrno>
 #include <system_error>
+#include <thread>
 #include <tuple>
 #include <utility>
 
+#include "cli/output/terminal.hpp"
 #include "cli/tracing/invoking_user.hpp"
+#include "cli/tracing/stop_signals.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::cli {
@@ -36,6 +39,8 @@ std::string explain(int error, const std::filesystem::path& path) {
       return fmt::format("there is no folder '{0}' to hold it. Create one with: mkdir -p '{0}'", folder);
     case ENOTDIR:
       return fmt::format("'{}' is not a folder. Choose another path.", folder);
+    case ENXIO:
+      return "nothing reads it. Start its reader first, or choose another path.";
     case EISDIR:
       return "it is a folder. Give the name of a file.";
     case EACCES:
@@ -45,6 +50,10 @@ std::string explain(int error, const std::filesystem::path& path) {
     case ENOSPC:
     case EDQUOT:
       return "the disk is full. Free some space, or choose a path on another disk.";
+    case ENOBUFS:
+      return "its reader does not keep up, so the rest is dropped. Write to a file.";
+    case EBADF:
+      return "it is closed. Name a file.";
     case EFBIG:
       return "it reached the limit on a file's size. Raise 'ulimit -f', or choose a path on another disk.";
     default:
@@ -58,6 +67,16 @@ void wait_until_writable(int descriptor) {
   poll(&request, 1, -1);
 }
 
+/// A FIFO cannot be opened until it has a reader, and a stop signal must end that wait.
+int open_existing(const std::filesystem::path& path, int flags, mode_t mode) {
+  std::error_code ignored;
+  if (!std::filesystem::is_fifo(path, ignored)) return open(path.c_str(), flags, mode);
+  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+    const int opened = open(path.c_str(), flags | O_NONBLOCK, mode);
+    if (opened >= 0 || errno != ENXIO || StopSignals::received()) return opened;
+  }
+}
+
 }  // namespace
 
 OutputFile::OutputFile(std::filesystem::path path, Kind kind)
@@ -69,7 +88,8 @@ OutputFile::OutputFile(std::filesystem::path path, Kind kind)
 }
 
 OutputFile::~OutputFile() {
-  if (created_ && !written_ && !finished_ && !draft_ && is_own_file()) discard();
+  // A recording that lacks even its start would not open.
+  if ((created_ || replaced_) && !written_ && !draft_ && is_own_file()) discard();
 }
 
 void OutputFile::begin_draft() {
@@ -90,7 +110,7 @@ Descriptor OutputFile::open_path() {
   int opened =
       is_stdout() ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : open(path_.c_str(), flags | O_EXCL, mode);
   created_ = opened >= 0;
-  if (opened < 0 && errno == EEXIST) opened = open(path_.c_str(), flags, mode);
+  if (opened < 0 && errno == EEXIST) opened = open_existing(path_, flags, mode);
   if (opened < 0) fail(errno);
   return Descriptor(opened);
 }
@@ -113,7 +133,10 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::send(std::string_view bytes) {
-  if (!written_) replace_contents();
+  if (!replaced_) replace_contents();
+  if (background_) return send_in_background(*background_, bytes);
+  // What was said on stderr comes first, where both go to one place.
+  if (is_stdout() && !is_live_) flush_status();
   const int descriptor = draft_ ? draft_->descriptor() : descriptor_.get();
   while (!bytes.empty()) {
     const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
@@ -125,10 +148,27 @@ void OutputFile::send(std::string_view bytes) {
       fail(errno);
     }
   }
+  written_ = true;
+}
+
+void OutputFile::write_in_background() {
+  is_live_ = true;
+  if (draft_ || !may_block(descriptor_.get())) return;
+  background_.emplace(std::move(descriptor_));
+}
+
+void OutputFile::send_in_background(BackgroundWriter& writer, std::string_view bytes) const {
+  constexpr std::size_t max_backlog = std::size_t{64} << 20;
+  if (const int error = writer.error()) fail(error);
+  if (writer.backlog() > max_backlog) fail(ENOBUFS);
+  writer.add(bytes);
 }
 
 void OutputFile::finish() {
   send(gzip_ ? gzip_->compress("", /*is_last=*/true) : "");
+  constexpr std::chrono::seconds patience(10);
+  if (!drain(patience)) fail(ENOBUFS);
+  if (background_ && background_->error() != 0) fail(background_->error());
   try {
     if (draft_) draft_->publish();
   } catch (const std::system_error& error) {
@@ -136,14 +176,13 @@ void OutputFile::finish() {
   }
   // Network file systems hold their errors back until a close, and closing a copy is enough.
   if (is_own_file() && !draft_ && close(dup(descriptor_.get())) != 0) fail(errno);
-  finished_ = true;
 }
 
 void OutputFile::replace_contents() {
   if (kind_ == Kind::recording && is_own_file() && !created_) {
     if (fchmod(descriptor_.get(), owner_only) != 0 || ftruncate(descriptor_.get(), 0) != 0) fail(errno);
   }
-  written_ = true;
+  replaced_ = true;
 }
 
 void OutputFile::discard() const {

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "cli/output/background_writer.hpp"
 #include "cli/output/draft.hpp"
 #include "cli/output/gzip.hpp"
 #include "trace/byte_sink.hpp"
@@ -36,7 +37,13 @@ class OutputFile final : public trace::ByteSink {
   /// Throws UsageError if `other` is this regular file under any name. `role` is, say, "the recording".
   void refuse_same_file(const std::filesystem::path& other, std::string_view role) const;
 
+  /// For output beside tracing. From now on, write() never waits for a reader, and fails at a backlog of 64
+  /// MB.
+  void write_in_background();
   void write(std::string_view bytes) override;
+  std::size_t backlog() const { return background_ ? background_->backlog() : 0; }
+  /// As BackgroundWriter::drain.
+  bool drain(std::chrono::seconds patience) { return !background_ || background_->drain(patience); }
   /// Declares the output whole.
   void finish();
 
@@ -51,6 +58,7 @@ class OutputFile final : public trace::ByteSink {
   Descriptor open_path();
   void begin_draft();
   void send(std::string_view bytes);
+  void send_in_background(BackgroundWriter& writer, std::string_view bytes) const;
   void replace_contents();
   void discard() const;
   [[noreturn]] void fail(int error) const;
@@ -58,13 +66,15 @@ class OutputFile final : public trace::ByteSink {
   std::filesystem::path path_;
   Kind kind_;
   bool created_ = false;
-  bool written_ = false;
-  bool finished_ = false;
+  bool replaced_ = false;  ///< what the file held before is gone
+  bool written_ = false;   ///< a write has succeeded
+  bool is_live_ = false;
   Descriptor descriptor_;
   struct stat status_ {};
   std::uint64_t size_ = 0;
   std::optional<Draft> draft_;
   std::optional<Gzip> gzip_;
+  std::optional<BackgroundWriter> background_;
 };
 
 }  // namespace loopscope::cli

@@ -8,8 +8,10 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "cli/output/background_writer.hpp"
 #include "cli/output/terminal.hpp"
 #include "exporters/text/words.hpp"
+#include "probes/process/background_thread.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::cli {
@@ -27,6 +29,8 @@ void restore_and_die(int signal) {
 
 /// ncurses draws the bars only in a UTF-8 locale, and sudo and containers often leave none set.
 screen* open_terminal() {
+  // Whatever was said before belongs on the ordinary screen.
+  flush_status();
   std::setlocale(LC_CTYPE, "C.UTF-8");
   screen* opened = ::newterm(nullptr, stdout, stdin);
   if (opened == nullptr)
@@ -34,6 +38,12 @@ screen* open_terminal() {
         "this terminal's type is unknown. Set TERM, as in TERM=xterm, or send the output to a pipe for one "
         "line an interval.");
   return opened;
+}
+
+termios terminal_modes() {
+  termios modes{};
+  ::tcgetattr(STDOUT_FILENO, &modes);
+  return modes;
 }
 
 attr_t attributes_of(std::string_view escape, bool has_colour) {
@@ -55,27 +65,51 @@ bool Screen::is_available() {
          std::string_view(type) != "dumb";
 }
 
-Screen::Screen() : screen_(open_terminal()), has_colour_(style_for(STDOUT_FILENO).colour && ::has_colors()) {
+Screen::Screen()
+    : modes_before_(terminal_modes()),
+      screen_(open_terminal()),
+      has_colour_(style_for(STDOUT_FILENO).colour && ::has_colors()) {
   for (const int signal : fatal_signals) std::signal(signal, restore_and_die);
   ::cbreak();
   ::noecho();
-  ::curs_set(0);
-  ::keypad(stdscr, true);
   ::nodelay(stdscr, true);
   // The wait for the rest of an escape sequence holds up the readings.
   ::set_escdelay(10);
-  if (!has_colour_) return;
-  ::start_color();
-  ::use_default_colors();
-  short pair = 0;
-  for (const short colour : {short{COLOR_RED}, short{COLOR_YELLOW}, short{COLOR_GREEN}})
-    ::init_pair(++pair, colour, -1);
+  send([has_colour = has_colour_] {
+    ::curs_set(0);
+    ::keypad(stdscr, true);
+    if (!has_colour) return;
+    ::start_color();
+    ::use_default_colors();
+    short pair = 0;
+    for (const short colour : {short{COLOR_RED}, short{COLOR_YELLOW}, short{COLOR_GREEN}})
+      ::init_pair(++pair, colour, -1);
+  });
+}
+
+void Screen::send(const std::function<void()>& write) {
+  const auto task = std::make_shared<std::packaged_task<void()>>(write);
+  sending_ = task->get_future();
+  std::thread thread = probes::start_background_thread([task] { (*task)(); });
+  if (thread.joinable()) {
+    thread.detach();
+  } else {
+    (*task)();
+  }
+}
+
+bool Screen::is_busy(std::chrono::seconds after) const {
+  return sending_.wait_for(after) == std::future_status::timeout;
 }
 
 Screen::~Screen() {
   for (const int signal : fatal_signals) std::signal(signal, SIG_DFL);
-  ::endwin();
-  ::delscreen(screen_);
+  if (!is_busy(patience_for_text)) send(::endwin);
+  if (is_busy(patience_for_text)) {
+    ::tcsetattr(STDOUT_FILENO, TCSANOW, &modes_before_);
+  } else {
+    ::delscreen(screen_);
+  }
 }
 
 std::size_t Screen::rows() const { return static_cast<std::size_t>(std::max(LINES, 1)); }
@@ -140,7 +174,7 @@ void Screen::draw(std::string_view text, std::string_view footer) {
   for (int row = 0; row < LINES - 1 && !text.empty(); ++row, take(text, 1))
     draw_line(row, take(text, text.find('\n')));
   draw_line(LINES - 1, exporters::Style{true}.paint(Tone::faint, footer));
-  ::refresh();
+  send(::refresh);
 }
 
 }  // namespace loopscope::cli

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <termios.h>
+
 #include <cstddef>
+#include <functional>
+#include <future>
 #include <string_view>
 
 struct screen;
@@ -21,6 +25,9 @@ class Screen {
   Screen(const Screen&) = delete;
   Screen& operator=(const Screen&) = delete;
 
+  /// Whether the terminal has yet to take the last output, even `after` a wait. Call nothing else until it
+  /// has.
+  bool is_busy(std::chrono::seconds after = {}) const;
   std::size_t rows() const;
   std::size_t columns() const;
   /// Never waits. A resize is Key::other.
@@ -29,6 +36,11 @@ class Screen {
   void draw(std::string_view text, std::string_view footer);
 
  private:
+  /// Runs the calls of ncurses that write on another thread, since a terminal may stop reading, as at Ctrl-S.
+  void send(const std::function<void()>& write);
+
+  std::future<void> sending_;
+  termios modes_before_;
   screen* screen_;
   bool has_colour_;
 };

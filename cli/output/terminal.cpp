@@ -7,6 +7,7 @@
 #include <sstream>
 #include <string>
 
+#include "cli/output/background_writer.hpp"
 #include "exporters/text/words.hpp"
 
 namespace loopscope::cli {
@@ -17,6 +18,13 @@ std::string_view environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+/// Null where stderr is a file. It is never destroyed, since its thread may be stuck in a write.
+BackgroundWriter* status_writer() {
+  static auto* const writer =
+      may_block(STDERR_FILENO) ? new BackgroundWriter(Descriptor(STDERR_FILENO)) : nullptr;
+  return writer;
+}
+
 }  // namespace
 
 exporters::Style style_for(int descriptor) {
@@ -24,7 +32,18 @@ exporters::Style style_for(int descriptor) {
               isatty(descriptor) == 1 && environment("NO_COLOR").empty() && environment("TERM") != "dumb"};
 }
 
-void print_status(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+void print_status(std::string_view text) {
+  BackgroundWriter* writer = status_writer();
+  if (writer == nullptr) {
+    std::fwrite(text.data(), 1, text.size(), stderr);
+  } else if (writer->backlog() < max_waiting_text) {
+    writer->add(text);
+  }
+}
+
+void flush_status() {
+  if (BackgroundWriter* writer = status_writer()) writer->drain(patience_for_text);
+}
 
 void print_error(std::string_view message) {
   std::string text = style_for(STDERR_FILENO).paint(exporters::Tone::bad, "loopscope:") + " ";

@@ -51,6 +51,9 @@ RecordOutputs::RecordOutputs(const OutputPaths& paths) : analysis_(announce) {
   if (paths.recording) recording_file_.emplace(*paths.recording, OutputFile::Kind::recording);
   if (paths.json) json_file_.emplace(*paths.json);
   if (paths.chrome) chrome_file_.emplace(*paths.chrome);
+  for (auto* file : {&recording_file_, &json_file_, &chrome_file_}) {
+    if (*file) (*file)->write_in_background();
+  }
   for (const auto* document : {&json_file_, &chrome_file_}) {
     if (*document && paths.recording) (*document)->refuse_same_file(*paths.recording, "the recording");
   }
@@ -89,10 +92,17 @@ void RecordOutputs::finish(int report_descriptor, const std::string& preface) {
   if (report_descriptor == STDERR_FILENO) {
     print_status("\n" + text + "\n");
   } else {
-    attempt([&] { OutputFile(OutputFile::standard_output).write(text); });
+    flush_status();
+    attempt([&] {
+      OutputFile output(OutputFile::standard_output);
+      output.write_in_background();
+      output.write(text);
+      output.finish();
+    });
   }
 
   const auto complete = [&](OutputFile& file, const std::string& next_step, const auto& write_rest) {
+    if (!file.is_own_file()) flush_status();
     const bool is_whole = attempt([&] {
       write_rest();
       file.finish();

@@ -8,15 +8,19 @@
 
 namespace loopscope::cli {
 
+using namespace std::chrono_literals;
+
 Positional RecordingInput::positional() {
-  return {"FILE", "A recording (.loop)", [this](const std::string& value) { path = value; }};
+  return {"FILE", "A recording (.loop), or - for stdin", [this](const std::string& value) { path = value; }};
 }
 
 std::vector<Option> RecordingInput::options() {
   return {{"--from", "TIME", "Begin this long after the start of the recording",
-           [this](const std::string& value) { window.from = parse_duration(value, {.allow_zero = true}); }},
+           [this](const std::string& value) {
+             window.from = parse_duration(value, {.default_unit = 1s, .allow_zero = true});
+           }},
           {"--to", "TIME", "End this long after the start of the recording",
-           [this](const std::string& value) { window.to = parse_duration(value); }}};
+           [this](const std::string& value) { window.to = parse_duration(value, {.default_unit = 1s}); }}};
 }
 
 void RecordingInput::read(trace::EventSink& sink, const trace::Progress& progress) const {

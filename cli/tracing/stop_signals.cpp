@@ -20,16 +20,20 @@ StopSignals::StopSignals() {
   struct sigaction action {};
   action.sa_sigaction = request_stop;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
-  ::sigaction(SIGINT, &action, nullptr);
-  ::sigaction(SIGTERM, &action, nullptr);
-  // Under nohup, a hang-up is to be ignored, by a launched command too.
-  struct sigaction before {};
-  if (::sigaction(SIGHUP, nullptr, &before) == 0 && before.sa_handler != SIG_IGN)
-    ::sigaction(SIGHUP, &action, nullptr);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    ::sigaction(signal, nullptr, &before_[signal]);
+    // Under nohup, a hang-up is to be ignored, by a launched command too.
+    if (signal != SIGHUP || before_[signal].sa_handler != SIG_IGN) ::sigaction(signal, &action, nullptr);
+  }
 }
 
-bool StopSignals::received() const { return is_stop_requested; }
+StopSignals::~StopSignals() {
+  // Once one has come, the same may come again by another way, as from `timeout` or sudo.
+  if (received()) return;
+  for (const auto& [signal, action] : before_) ::sigaction(signal, &action, nullptr);
+}
 
-bool StopSignals::came_from_terminal() const { return is_from_terminal; }
+bool StopSignals::received() { return is_stop_requested; }
+bool StopSignals::came_from_terminal() { return is_from_terminal; }
 
 }  // namespace loopscope::cli

@@ -1,7 +1,6 @@
 #include "cli/tracing/targets.hpp"
 
 #include <fmt/format.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include "cli/command_line/arguments.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/tracing/invoking_user.hpp"
+#include "cli/tracing/own_descriptors.hpp"
 #include "exporters/text/words.hpp"
 #include "probes/backends/known.hpp"
 #include "probes/capture/sources/live_sources.hpp"
@@ -19,19 +19,8 @@
 #include "trace/error.hpp"
 
 namespace loopscope::cli {
-namespace {
 
 using namespace std::chrono_literals;
-
-/// Each traced process takes some descriptors, and on older kernels one for each probe.
-void allow_many_descriptors() {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-}  // namespace
 
 Option Targets::pid_option() {
   return {.flags = "-p,--pid",
@@ -82,18 +71,6 @@ std::vector<Option> Targets::trace_options() {
           backend_option()};
 }
 
-void Targets::set_command(std::vector<std::string> words) {
-  // As in: -p $(pgrep node)
-  const auto is_number = [](const std::string& word) {
-    return word.find_first_not_of("0123456789") == word.npos;
-  };
-  if (pids.empty() || !std::ranges::all_of(words, is_number)) {
-    command = std::move(words);
-    return;
-  }
-  for (const std::string& word : words) pids.push_back(parse_process_id(word));
-}
-
 void Targets::require_one(std::string_view verb) const {
   if (pids.empty() != command.empty()) return;
   throw UsageError(fmt::format(
@@ -114,12 +91,15 @@ void Targets::start(probes::Tracer& tracer, const std::function<bool()>& prepare
   if (!command.empty()) {
     const std::optional<User> user = invoking_user();
     child_ = probes::launch(
-        command, [&] { return (!prepare_command || prepare_command()) && (!user || become(*user)); },
+        command,
+        [&] {
+          if (prepare_command && !prepare_command()) return false;
+          restore_descriptor_limit();
+          return !user || become(*user);
+        },
         [&](pid_t pid) { return tracer.follow(pid); });
     tracer.follow(*child_);
   }
-  // Only now, so that a launched command does not inherit it.
-  allow_many_descriptors();
   for (pid_t& pid : pids) {
     // People copy ids from tools that list threads.
     pid = probes::process_of(pid).value_or(pid);
@@ -147,14 +127,14 @@ std::string Targets::description() const {
 
 bool Targets::is_time_up() const { return duration && probes::Clock::now() - started_ >= *duration; }
 
-bool Targets::should_go_on(const probes::Tracer& tracer, const StopSignals& signals) const {
-  return tracer.has_targets() && !signals.received() && !is_time_up();
+bool Targets::should_go_on(const probes::Tracer& tracer) const {
+  return tracer.has_targets() && !StopSignals::received() && !is_time_up();
 }
 
-std::optional<int> Targets::exit_status(const StopSignals& signals) const {
+std::optional<int> Targets::exit_status() const {
   if (!child_) return std::nullopt;
   // A terminal's Ctrl-C reaches the command too, and it may need a moment to stop.
-  const auto deadline = probes::Clock::now() + (signals.came_from_terminal() ? 2s : 0s);
+  const auto deadline = probes::Clock::now() + (StopSignals::came_from_terminal() ? 2s : 0s);
   for (;; std::this_thread::sleep_for(10ms)) {
     if (const auto status = probes::exit_status_of(*child_)) return status;
     if (probes::Clock::now() >= deadline) break;

@@ -17,9 +17,6 @@ class Targets {
   Option backend_option();
   /// --detail, --stall, --rate and --backend.
   std::vector<Option> trace_options();
-  /// For Verb::command.
-  void set_command(std::vector<std::string> words);
-
   /// Throws Error, with the fix, if the backend cannot be had.
   probes::Tracer make_tracer(trace::EventSink& sink) const;
   /// Throws UsageError unless either processes or a command were given.
@@ -30,9 +27,9 @@ class Targets {
   std::string description() const;
   bool is_time_up() const;
   /// False at -d, at a signal, and once the targets have ended.
-  bool should_go_on(const probes::Tracer& tracer, const StopSignals& signals) const;
+  bool should_go_on(const probes::Tracer& tracer) const;
   /// The launched command's. Empty if there is none, or if it runs on, which is then said on stderr.
-  std::optional<int> exit_status(const StopSignals& signals) const;
+  std::optional<int> exit_status() const;
 
   std::vector<pid_t> pids;
   std::vector<std::string> command;

@@ -88,20 +88,26 @@ int run_command(CheckSettings& settings, trace::Gate& gate) {
   const StopSignals signals;
   std::optional<OutputFile> file;
   std::optional<trace::RecordingWriter> writer;
-  if (settings.output) writer.emplace(file.emplace(*settings.output, OutputFile::Kind::recording));
+  if (settings.output) {
+    file.emplace(*settings.output, OutputFile::Kind::recording).write_in_background();
+    writer.emplace(*file);
+  }
   trace::Tee sinks(gate, writer ? &*writer : nullptr);
   probes::Tracer tracer = targets.make_tracer(sinks);
   targets.start(tracer);
-  while (targets.should_go_on(tracer, signals)) tracer.step();
+  while (targets.should_go_on(tracer)) tracer.step();
   tracer.finish();
   if (file) file->finish();
-  const auto status = targets.exit_status(signals);
-  if (signals.received()) throw Error("the check was interrupted, so it has no result.");
+  const auto status = targets.exit_status();
+  if (StopSignals::received()) throw Error("the check was interrupted, so it has no result.");
   return status.value_or(0);
 }
 
 /// Throws Error unless the absence of findings means something.
-void require_evidence(const trace::Report& report) {
+void require_evidence(const trace::Report& report, const trace::Limits& limits) {
+  const bool allows_short_stalls = limits.max_stall && limits.kinds.empty() && !limits.max_delay;
+  if (report.losses.may_hide(allows_short_stalls ? *limits.max_stall : trace::Duration::zero()))
+    throw Error("not every loop was seen throughout, so the check cannot pass. The notes above say why.");
   if (std::ranges::none_of(report.loops,
                            [](const trace::LoopReport& loop) { return loop.observed.count() > 0; }))
     throw Error(
@@ -110,8 +116,6 @@ void require_evidence(const trace::Report& report) {
                     trace::vocabularies().front()->display_name));
   if (!report.complete)
     throw Error("the recording is cut short or damaged, so the check cannot pass. Record it again.");
-  if (report.losses[static_cast<std::size_t>(trace::Loss::events)] > 0)
-    throw Error("events were lost, so the check cannot pass. Run it again with --detail sample.");
 }
 
 int check(CheckSettings& settings) {
@@ -151,7 +155,7 @@ int check(CheckSettings& settings) {
     say(fmt::format("{}{} over the limits\n", failed, exporters::counted(breaches.size(), "loop")));
   if (broken > 0 || !breaches.empty()) return exit_check_failed;
   if (status != 0) return status;
-  require_evidence(report);
+  require_evidence(report, settings.limits);
   say(fmt::format("{}nothing {}over the limits in {} of {}\n", style.paint(Tone::good, "PASSED: "),
                   known.empty() && report.ignored.empty() ? "" : "else ",
                   exporters::duration_text(report.duration),

@@ -15,11 +15,11 @@
 namespace loopscope::cli {
 namespace {
 
-int doctor(std::optional<pid_t> pid) {
+int doctor(const std::vector<pid_t>& pids) {
   using exporters::Tone;
   std::vector<probes::Diagnosis> lines = probes::diagnose_host();
-  if (pid)
-    std::ranges::move(probes::diagnose_process(probes::process_of(*pid).value_or(*pid)),
+  for (const pid_t pid : pids)
+    std::ranges::move(probes::diagnose_process(probes::process_of(pid).value_or(pid)),
                       std::back_inserter(lines));
   exporters::Page page{style_for(STDOUT_FILENO)};
   for (const probes::Diagnosis& line : lines) {
@@ -33,14 +33,20 @@ int doctor(std::optional<pid_t> pid) {
 }  // namespace
 
 Verb doctor_verb() {
-  const auto pid = std::make_shared<std::optional<pid_t>>();
+  const auto pids = std::make_shared<std::vector<pid_t>>();
   return {
       .name = "doctor",
       .summary = "Check what can be traced here, and say how to fix what cannot",
-      .options = {{"-p,--pid", "PID", "Also check this process",
-                   [=](const std::string& id) { *pid = parse_process_id(id); }}},
+      .options = {{.flags = "-p,--pid",
+                   .value_name = "PID[,PID...]",
+                   .help = "Also check these processes",
+                   .handle =
+                       [=](const std::string& ids) {
+                         std::ranges::copy(parse_process_ids(ids), std::back_inserter(*pids));
+                       },
+                   .repeats = true}},
       .examples = "  sudo loopscope doctor -p 4242",
-      .run = [=] { return doctor(*pid); },
+      .run = [=] { return doctor(*pids); },
   };
 }
 

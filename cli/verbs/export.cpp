@@ -30,14 +30,19 @@ struct RecordingHealth final : trace::EventSink {
 
   void on_event(const trace::Event& event) override {
     if (const auto* note = std::get_if<trace::Note>(&event.payload)) last_note = note->text;
-    if (const auto* began = std::get_if<trace::RecordingBegan>(&event.payload))
+    if (const auto* began = std::get_if<trace::RecordingBegan>(&event.payload)) {
       lacks_profile = began->sample_rate == 0;
+      stall_threshold = began->stall_threshold;
+    }
+    if (const auto* lost = std::get_if<trace::Lost>(&event.payload)) losses.add(*lost, stall_threshold);
     is_whole = std::holds_alternative<trace::RecordingEnded>(event.payload);
     next.on_event(event);
   }
 
   trace::EventSink& next;
   std::string last_note;
+  trace::Duration stall_threshold{};
+  trace::Losses losses;
   bool is_whole = false;
   bool lacks_profile = false;
 };
@@ -51,7 +56,8 @@ void warn_of_size(const OutputFile& output, const trace::Window& window, double 
 int run_export(const ExportSettings& settings) {
   const Format& format = *settings.format;
   OutputFile output(settings.output);
-  output.refuse_same_file(settings.input.path, "the recording");
+  output.refuse_same_file(settings.input.path == trace::standard_input ? "/dev/stdin" : settings.input.path,
+                          "the recording");
   if (format.is_binary && output.is_terminal())
     throw UsageError(fmt::format(
         "the {} format is binary, and the output is a terminal. Name a file with -o.", format.name));
@@ -75,6 +81,10 @@ int run_export(const ExportSettings& settings) {
   check_size(1);
   bar.wipe();
   if (!health.is_whole) print_error("warning: " + health.last_note);
+  // Not every format of profile has a place for notes.
+  if (format.is_profile) {
+    for (const std::string& note : health.losses.notes()) print_error("warning: " + note);
+  }
   if (format.is_profile && health.lacks_profile)
     print_error(
         fmt::format("warning: {} For one, record again with --rate above 0.", exporters::no_profile_note));

@@ -44,7 +44,7 @@ trace::Inspection inspect_live(Targets& targets) {
   probes::Tracer tracer = targets.make_tracer(sinks);
   targets.start(tracer);
   do tracer.step();
-  while (targets.should_go_on(tracer, signals));
+  while (targets.should_go_on(tracer));
   tracer.flush();
   trace::Inspection inspection{analysis.status(), analysis.report().findings};
   tracer.for_each_process([&](probes::TracedProcess& process) {

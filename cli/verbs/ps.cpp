@@ -10,6 +10,7 @@
 #include "exporters/text/words.hpp"
 #include "probes/capture/sources/survey.hpp"
 #include "probes/process/live/procfs.hpp"
+#include "probes/process/losses.hpp"
 
 namespace loopscope::cli {
 namespace {
@@ -49,7 +50,12 @@ std::string as_json(const Processes& processes) {
 
 int list_processes(bool is_json) {
   const probes::Survey found = probes::survey(probes::all_processes());
+  const std::vector<trace::Lost> losses = probes::take_losses();
+  if (found.processes.empty()) probes::refuse_lost_readings(losses);
   OutputFile(OutputFile::standard_output).write((is_json ? as_json : as_table)(found.processes));
+  for (const trace::Lost& lost : losses) {
+    if (lost.what == trace::Loss::readings) print_error("warning: the list may be incomplete: " + lost.cause);
+  }
   if (found.unreadable > 0) {
     print_status(fmt::format("{} of the running processes may not be read. To include them, use sudo.\n",
                              found.unreadable));

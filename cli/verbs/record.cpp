@@ -32,10 +32,10 @@ int record(Targets& targets, OutputPaths paths) {
   probes::Tracer tracer = targets.make_tracer(outputs);
   targets.start(tracer);
   print_status(fmt::format("Tracing {}.\n", targets.description()));
-  while (targets.should_go_on(tracer, signals) && !outputs.has_failed()) tracer.step();
+  while (targets.should_go_on(tracer) && !outputs.has_failed()) tracer.step();
   tracer.finish();
   outputs.finish(STDERR_FILENO);
-  return targets.exit_status(signals).value_or(exit_done);
+  return targets.exit_status().value_or(exit_done);
 }
 
 }  // namespace
@@ -51,7 +51,7 @@ Verb record_verb() {
       .name = "record",
       .summary = "Trace a process, and say what holds its event loop and where its time goes",
       .options = std::move(options),
-      .command = [=](std::vector<std::string> words) { settings->targets.set_command(std::move(words)); },
+      .command = [=](std::vector<std::string> words) { settings->targets.command = std::move(words); },
       .examples =
           "  sudo loopscope record -p 4242 -d 10s\n"
           "  sudo loopscope record --chrome trace.json -- node app.js",

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "cli/command_line/arguments.hpp"
-#include "cli/output/output_file.hpp"
+#include "cli/output/line_queue.hpp"
 #include "cli/output/screen.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/tracing/invoking_user.hpp"
@@ -46,11 +46,13 @@ class Display {
 
   /// False once the user has quit.
   bool refresh(Screen& screen, const trace::Meter& meter, bool has_new_figures) {
+    is_stale_ = is_stale_ || has_new_figures;
+    if (screen.is_busy()) return true;
     for (Screen::Key key{}; (key = screen.read_key()) != Screen::Key::none; is_stale_ = true) {
       if (key == Screen::Key::quit) return false;
       press(key, meter.loops().size());
     }
-    if (std::exchange(is_stale_, false) || has_new_figures) draw(screen, meter);
+    if (std::exchange(is_stale_, false)) draw(screen, meter);
     return true;
   }
 
@@ -137,28 +139,29 @@ int top(Targets& targets, trace::Duration interval) {
   std::optional<CommandLog> log;
   if (Screen::is_available() && !targets.command.empty()) log.emplace();
   targets.start(tracer, [&] { return !log || log->redirect(); });
-  OutputFile output(OutputFile::standard_output);
+  LineQueue lines;
   std::optional<Screen> screen;
   if (Screen::is_available()) screen.emplace();
 
   trace::Meter meter;
   probes::Instant next =
       probes::Clock::now() + (screen ? std::min<trace::Duration>(interval, 200ms) : interval);
-  for (bool is_wanted = true; is_wanted && targets.should_go_on(tracer, signals);) {
+  for (bool is_wanted = true; is_wanted && targets.should_go_on(tracer);) {
     tracer.step();
     const bool is_due = probes::Clock::now() >= next;
     if (is_due) {
       next = std::max(next + interval, probes::Clock::now());
       meter.update(analysis.status());
       for (const trace::Finding& finding : meter.status().ongoing) display.note(finding);
-      if (!screen) output.write(exporters::interval_line(meter, samples));
+      if (!screen) lines.add(exporters::interval_line(meter, samples));
     }
     if (screen) is_wanted = display.refresh(*screen, meter, is_due);
   }
-  screen.reset();
   tracer.finish();
+  screen.reset();
+  lines.flush();
   print_status(exporters::text_report(analysis.report(), style_for(STDERR_FILENO)));
-  const std::optional<int> status = targets.exit_status(signals);
+  const std::optional<int> status = targets.exit_status();
   if (log) log->is_in_use = !status;
   return status.value_or(exit_done);
 }
@@ -177,7 +180,7 @@ Verb top_verb() {
       .name = "top",
       .summary = "Show each loop live, on the whole screen",
       .options = std::move(options),
-      .command = [=](std::vector<std::string> words) { settings->targets.set_command(std::move(words)); },
+      .command = [=](std::vector<std::string> words) { settings->targets.command = std::move(words); },
       .examples =
           "  sudo loopscope top -p 4242\n"
           "  sudo loopscope top -- node app.js",

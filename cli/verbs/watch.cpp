@@ -51,9 +51,9 @@ class Watch final : public trace::EventSink {
     tell_of(event);
     if (saved_) saved_->on_event(event);
     analysis_.on_event(event);
-    if (std::holds_alternative<trace::Heartbeat>(event.payload)) lines_.flush();
+    if (std::holds_alternative<trace::Heartbeat>(event.payload)) lines_.check();
     if (std::holds_alternative<trace::RecordingEnded>(event.payload)) {
-      lines_.flush(std::chrono::seconds(2));
+      lines_.flush();
       if (ignored_ > 0)
         print_status(fmt::format("Ignored {} in all.\n", exporters::counted(ignored_, "finding")));
     }
@@ -129,7 +129,7 @@ int watch(WatchSettings& settings) {
   probes::Tracer tracer = targets.make_tracer(outputs);
   targets.start(tracer);
   if (pattern) print_status("Watching for processes that match, until Ctrl-C.\n");
-  while (pattern ? !signals.received() && !targets.is_time_up() : targets.should_go_on(tracer, signals)) {
+  while (pattern ? !StopSignals::received() && !targets.is_time_up() : targets.should_go_on(tracer)) {
     for (const pid_t pid : pattern ? pattern->search() : std::vector<pid_t>{}) {
       if (!tracer.follows(pid)) tracer.adopt(pid);
     }
@@ -154,7 +154,8 @@ Verb watch_verb() {
        [=](const std::string& path) { settings->save.folder = path; }},
       {"--save-interval", "TIME", "The least time between two recordings of one kind of finding (default 1m)",
        [=](const std::string& time) {
-         settings->save.interval = parse_duration(time, {.allow_zero = true});
+         settings->save.interval =
+             parse_duration(time, {.default_unit = std::chrono::seconds(1), .allow_zero = true});
        }},
       {"--save-limit", "SIZE", "Delete the oldest recordings to stay under this (default 256MB)",
        [=](const std::string& size) { settings->save.max_bytes = parse_size(size); }},

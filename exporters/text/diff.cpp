@@ -302,7 +302,8 @@ void write_caveats(Page& page, std::string_view which, const Report& report) {
   if (!report.complete) note("is cut short");
   if (report.loops.empty()) note("has no loop");
   if (report.sample_rate == 0) note("has no profile, so functions are not compared");
-  if (report.losses[static_cast<std::size_t>(Loss::events)] > 0) note("lost events");
+  for (const std::string& lost : report.losses.notes())
+    page.paragraph("Note: ", Tone::warning, fmt::format("In the recording {}: {}", which, lost));
   if (std::ranges::any_of(report.loops, &LoopReport::estimated))
     note("was sampled, in whole or in part, so its shares are estimates");
 }

@@ -117,10 +117,12 @@ void write_live_verdict(Page& page, const Inspection& inspection, const Report& 
                    fmt::format("a signal has stopped process {0}. Resume it with: kill -CONT {0}", pid),
                    Tone::strong);
   }
-  if (inspection.findings.empty() && inspection.stopped.empty())
-    page.paragraph("NOT STUCK: ", Tone::good,
-                   "no stall or pool backlog in a look of " + duration_text(inspection.status.now),
-                   Tone::strong);
+  if (!inspection.findings.empty() || !inspection.stopped.empty()) return;
+  const bool is_whole = !inspection.status.losses.may_hide();
+  page.paragraph(is_whole ? "NOT STUCK: " : "NO FINDINGS: ", is_whole ? Tone::good : Tone::warning,
+                 "no stall or pool backlog in " +
+                     (is_whole ? "a look of " + duration_text(inspection.status.now) : "what could be seen"),
+                 Tone::strong);
 }
 
 void write_core_verdict(Page& page, const Inspection& inspection, const Report& names) {

@@ -38,6 +38,10 @@ std::string delay_text(const LoopGauge& loop) {
   return loop.sampled && delay == Duration::zero() ? "-" : (loop.sampled ? "~" : "") + duration_text(delay);
 }
 
+std::string losses_clause(const Losses& losses) {
+  return losses.may_hide() ? "; " + printable(losses.notes().front()) : "";
+}
+
 bool is_stuck(const Meter& meter, ThreadId thread) {
   return std::ranges::any_of(meter.status().ongoing, [&](const Finding& each) {
     return each.thread == thread && is_stall(each.kind);
@@ -126,12 +130,10 @@ std::string overview_screen(const Meter& meter, const RecentSamples& samples,
   Page page{{.colour = true}};
   const Status& status = meter.status();
   const auto& loops = meter.loops();
-  const std::uint64_t lost = status.losses[static_cast<std::size_t>(Loss::events)];
   page.line(Tone::strong,
             fmt::format("loopscope top: {} in {} {}, for {}{}", counted(loops.size(), "loop"),
                         status.processes.size(), status.processes.size() == 1 ? "process" : "processes",
-                        duration_text(status.now),
-                        lost > 0 ? fmt::format("; {} lost", counted(lost, "event")) : ""));
+                        duration_text(status.now), losses_clause(status.losses)));
   const std::size_t spare = std::max(view.rows, fixed_rows + 2) - fixed_rows;
   const std::size_t loop_rows = std::clamp<std::size_t>(loops.size(), 1, spare / 2);
   std::size_t free_rows = spare - loop_rows;
@@ -167,7 +169,7 @@ std::string interval_line(const Meter& meter, const RecentSamples& samples) {
   const auto worst = std::ranges::max_element(meter.loops(), {}, [](const auto& entry) {
     return std::pair(entry.second.delays.back(), entry.second.utilization);
   });
-  if (worst == meter.loops().end()) return text + "no loop\n";
+  if (worst == meter.loops().end()) return text + "no loop" + losses_clause(status.losses) + "\n";
   const auto& [thread, loop] = *worst;
   text += fmt::format("{} {}: {} busy, delay {}", thread.tid == thread.pid ? "pid" : "tid", thread.tid,
                       busy_text(loop), delay_text(loop));
@@ -184,7 +186,7 @@ std::string interval_line(const Meter& meter, const RecentSamples& samples) {
                         function_text(most.function, most.hot_line));
   }
   for (const Fault& fault : faults_in(status.ongoing)) text += "; NOW " + brief_text(fault);
-  return printable(text) + "\n";
+  return printable(text) + losses_clause(status.losses) + "\n";
 }
 
 }  // namespace loopscope::exporters

@@ -37,13 +37,6 @@ void write_caveats(Page& page, const Report& report) {
     note(fmt::format("The recording is incomplete, so what happened after {} is unknown.",
                      duration_text(length)));
   }
-  if (const auto lost = report.losses[static_cast<std::size_t>(Loss::events)]; lost > 0) {
-    note(fmt::format("Lost {}, so figures may be low. A coarser --detail loses fewer.",
-                     counted(lost, "event")));
-  }
-  if (const auto lost = report.losses[static_cast<std::size_t>(Loss::stack_samples)]; lost > 0) {
-    note(fmt::format("Lost {}.", counted(lost, "stack sample")));
-  }
   std::vector<std::string> notes = report.notes;
   // The verdict has told of these.
   for (const ProcessReport& process : report.processes) {

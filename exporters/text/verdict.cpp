@@ -186,7 +186,7 @@ void write_deaths(Page& page, const Report& report) {
 
 void write_all_clear(Page& page, const Report& report, bool started_slowly) {
   const std::string length = duration_text(report.duration);
-  if (report.loops.empty()) {
+  if (report.loops.empty() && !report.losses.may_hide()) {
     std::vector<std::string_view> runtimes;
     for (const Vocabulary* each : vocabularies()) {
       if (!each->display_name.empty()) runtimes.push_back(each->display_name);
@@ -198,11 +198,11 @@ void write_all_clear(Page& page, const Report& report, bool started_slowly) {
     return;
   }
   if (!report.ignored.empty() || std::ranges::any_of(report.processes, has_died)) return;
-  const bool whole = report.complete && report.losses[static_cast<std::size_t>(Loss::events)] == 0;
+  const bool whole = is_seen_throughout(report);
   page.paragraph(
       whole ? "HEALTHY: " : "NO FINDINGS: ", whole ? Tone::good : Tone::warning,
       fmt::format("no stall or pool backlog of {} or more in {}{}", duration_text(report.stall_threshold),
-                  whole ? length : "what was recorded", started_slowly ? ", once running" : ""),
+                  whole ? length : "what could be seen", started_slowly ? ", once running" : ""),
       Tone::strong);
 }
 

@@ -35,7 +35,7 @@ using RecordReader = std::function<void(const record&)>;
 class LoopChannel {
  public:
   virtual ~LoopChannel() = default;
-  /// Says where a loop is that was found from outside, or whose records were lost.
+  /// Says where a loop is that was found from outside, or whose records were lost. Throws Error.
   virtual void locate(Timing timing, Address loop, const LoopReading& reading, const LoopPlace& place) = 0;
   virtual void set_addresses(const loop_addresses& addresses) = 0;
 
@@ -83,8 +83,6 @@ class Backend {
   /// Running totals.
   virtual std::uint64_t lost_records() const { return 0; }
   virtual std::uint64_t lost_snapshots() const = 0;
-  /// What the user should know about what it cannot do.
-  virtual std::vector<std::string> take_notes() = 0;
 };
 
 /// For Backend::wait. It calls `read` whenever the descriptor is readable. A signal ends it early.

@@ -24,7 +24,8 @@ trace::Duration cost_of(const record& hit) {
       return hit.code == PHASE_POLL_WAIT ? 500ns : 1800ns;
     case RECORD_POLLED:
       return 500ns;
-    case RECORD_TIMER_FIRED:  // these two come with a phase's hit
+    case RECORD_TIMER_FIRED:  // these come with a phase's hit
+    case RECORD_TIMER_DUE:
     case RECORD_QUEUE_DEPTH:
       return 0ns;
     case RECORD_JOB_STARTED:  // the kernel single-steps these two

@@ -54,6 +54,11 @@ struct Session {
     if (noted.insert(text).second) events.add(host.now(), {}, trace::Note{text});
   }
 
+  /// `cause` is as in trace::Lost.
+  void lose_reading(std::string cause) {
+    events.add(host.now(), {}, trace::Lost{trace::Loss::readings, 1, std::move(cause)});
+  }
+
   /// How often each loop is read: ten times within the shortest stall, as far as that is cheap.
   trace::Duration interval() const {
     using namespace std::chrono_literals;

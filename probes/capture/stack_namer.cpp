@@ -1,6 +1,7 @@
 #include "probes/capture/stack_namer.hpp"
 
-#include <csignal>
+#include "probes/process/background_thread.hpp"
+#include "probes/process/losses.hpp"
 
 namespace loopscope::probes {
 namespace {
@@ -14,13 +15,7 @@ constexpr std::chrono::milliseconds latest_arrival(100);
 }  // namespace
 
 StackNamer::StackNamer(bool in_background) {
-  if (!in_background) return;
-  // Signals are for the tracer's thread, and a new thread inherits the mask.
-  sigset_t all, before;
-  sigfillset(&all);
-  ::pthread_sigmask(SIG_BLOCK, &all, &before);
-  thread_ = std::thread(&StackNamer::run, this);
-  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (in_background) thread_ = start_background_thread([this] { run(); });
 }
 
 StackNamer::~StackNamer() {
@@ -31,6 +26,12 @@ StackNamer::~StackNamer() {
   if (thread_.joinable()) thread_.join();
 }
 
+void StackNamer::name(Entry& entry) try {
+  entry.reading = entry.job.read(*entry.job.loop.reader);
+} catch (const std::exception& error) {
+  count_loss(trace::Loss::stack_samples, std::string("cannot name their frames: ") + error.what() + ".");
+}
+
 void StackNamer::run() {
   for (std::unique_lock lock(mutex_);; ++named_) {
     changed_.notify_all();
@@ -38,13 +39,8 @@ void StackNamer::run() {
     if (is_closing_) return;
     Entry& entry = entries_[named_];
     lock.unlock();
-    try {
-      entry.reading = entry.job.read(*entry.job.loop.reader);
-      lock.lock();
-    } catch (...) {
-      lock.lock();
-      failure_ = std::current_exception();
-    }
+    name(entry);
+    lock.lock();
   }
 }
 
@@ -57,7 +53,7 @@ void StackNamer::add(Job job) {
   std::unique_lock lock(mutex_);
   Entry& entry = entries_.emplace_back(Entry{std::move(job)});
   if (!thread_.joinable()) {
-    entry.reading = entry.job.read(*entry.job.loop.reader);
+    name(entry);
     ++named_;
   }
   lock.unlock();
@@ -74,7 +70,6 @@ void StackNamer::send(const Entry& entry, EventQueue& events) {
 Instant StackNamer::deliver(EventQueue& events, Instant now) {
   for (;;) {
     std::unique_lock lock(mutex_);
-    if (failure_) std::rethrow_exception(failure_);
     if (named_ == 0 || !entries_.front().reading.is_ready()) break;
     const Entry entry = std::move(entries_.front());
     entries_.pop_front();

@@ -30,7 +30,7 @@ class StackNamer {
     std::function<trace::Payload(const StackReading&)> to_event;  ///< runs on the tracer's
   };
 
-  /// Without `in_background`, add names the stack itself.
+  /// Without `in_background`, or if no thread can be had, add names the stack itself.
   explicit StackNamer(bool in_background);
   ~StackNamer();
   StackNamer(const StackNamer&) = delete;
@@ -48,6 +48,7 @@ class StackNamer {
     StackReading reading;
   };
 
+  static void name(Entry& entry);
   void run();
   void send(const Entry& entry, EventQueue& events);
 
@@ -59,7 +60,6 @@ class StackNamer {
   std::mutex mutex_;  ///< for what follows, and for the shape of `entries_`
   std::condition_variable changed_;
   std::size_t named_ = 0;  ///< from the front of `entries_`
-  std::exception_ptr failure_;
   bool is_closing_ = false;
   std::thread thread_;
 };

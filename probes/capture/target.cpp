@@ -14,14 +14,24 @@ void Target::end_image(Instant now) {
   is_launcher_ = false;
 }
 
+void Target::leave_out_epoll_loop() {
+  // Among several threads, an epoll descriptor is as likely a scheduler's, such as Go's, which has no loop.
+  if (process_->threads().size() == 1)
+    return session_.lose_reading("an epoll loop of no known runtime can be traced only with eBPF. Use sudo.");
+  session_.note_once(
+      "An epoll loop of no known runtime can be traced only with eBPF. Use sudo to include those.");
+}
+
 bool Target::try_to_trace(Instant followed_since) {
   if (is_launcher_ || (traced_ && !traced_->runtime().is_provisional())) return true;
   if (!traced_) {
     // Opened anew each time: after a vfork it is the parent's, which outlives the child's exec.
     const Process::Access access = process_->open_image();
-    if (access == Process::Access::denied)
-      session_.note_once(
-          "Some processes are left out, because their memory may not be read. Use sudo to include them.");
+    // A program that has lived for less than a stall has had none.
+    if (access == Process::Access::denied &&
+        attempts_.age(session_.host.now()) >= session_.options.stall_threshold)
+      session_.lose_reading(
+          "a process is left out, because its memory may not be read. Use sudo to include it.");
     if (!(has_image_ = access == Process::Access::granted)) return false;
   }
   runtime_ = session_.sources.recognise(process_);
@@ -29,9 +39,7 @@ bool Target::try_to_trace(Instant followed_since) {
   const Instant now = session_.host.now();
   if (runtime_->is_provisional() && !session_.can_probe()) {
     // Many programs pass through this state as they start.
-    if (attempts_.age(now) > std::chrono::seconds(1))
-      session_.note_once(
-          "An epoll loop of no known runtime can be traced only with eBPF. Use sudo to include those.");
+    if (attempts_.age(now) > std::chrono::seconds(1)) leave_out_epoll_loop();
     return false;
   }
   if ((is_launcher_ = runtime_->is_launcher())) {

@@ -28,6 +28,8 @@ class Target {
   bool is_root = false;  ///< the user asked for it, as against its being a descendant
 
  private:
+  void leave_out_epoll_loop();
+
   Session& session_;
   std::shared_ptr<Process> process_;
   bool has_image_ = false;

@@ -12,7 +12,8 @@ TracedProcess::TracedProcess(Session& session, Process& process, std::unique_ptr
       process_(process),
       pid_(process.pid()),
       followed_since_(followed_since),
-      last_alive_(session.host.now()),
+      traced_since_(session.host.now()),
+      last_alive_(traced_since_),
       runtime_(std::move(runtime)) {
   const Instant now = last_alive_;
   emit(now, 0, runtime_->describe());
@@ -28,8 +29,22 @@ void TracedProcess::end(Instant now) {
   // The time for which the tracer was held up must not look like a stall in the process's last callback.
   const Instant end = std::max(last_alive_, std::min<Instant>(now, last_alive_ + session_.interval()));
   session_.events.cut_off(pid_, end);
+  stop_reading(now);
   const ExitStatus status = process_.exit_status();
   emit(end, 0, trace::ProcessEnded{status.code, status.signal != 0 ? signal_name(status.signal) : ""});
+}
+
+void TracedProcess::stop_reading(Instant now) {
+  for (auto& [tid, loop] : loops_) loop.stop_reading(now);
+}
+
+void TracedProcess::attempt(pid_t tid, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    session_.lose_reading(error.what());
+    ending_.push_back(tid);
+  }
 }
 
 void TracedProcess::attach_probes() {
@@ -61,7 +76,7 @@ void TracedProcess::fall_back_to_sampling(std::string_view reason) {
 void TracedProcess::announce_timing() {
   emit(session_.host.now(), 0,
        trace::DetailChanged{probes_ ? session_.options.detail : trace::Detail::sample});
-  for (auto& [tid, loop] : loops_) loop.change_timing(timing_);
+  for (auto& entry : loops_) attempt(entry.first, [&] { entry.second.change_timing(timing_); });
 }
 
 void TracedProcess::adapt_detail(Instant now) {
@@ -86,8 +101,17 @@ void TracedProcess::adapt_detail(Instant now) {
 
 void TracedProcess::add_loop(pid_t tid, std::unique_ptr<LoopReader> reader,
                              std::optional<Instant> found_by_probe) {
-  loops_.try_emplace(tid, session_, process_, tid, SharedLoop{runtime_, std::move(reader)}, timing_,
-                     followed_since_, found_by_probe);
+  attempt(tid, [&] {
+    loops_.try_emplace(tid, session_, process_, tid, SharedLoop{runtime_, std::move(reader)}, timing_,
+                       followed_since_, found_by_probe);
+  });
+  if (tid == pid_) has_had_main_loop_ = true;
+}
+
+bool TracedProcess::lacks_main_loop() const {
+  constexpr std::chrono::seconds longest_start(5);
+  return !has_had_main_loop_ && runtime_->must_have_main_loop() && process_.age_of(pid_) > longest_start &&
+         session_.host.now() - traced_since_ > session_.options.stall_threshold;
 }
 
 void TracedProcess::find_loops(Instant now) {
@@ -119,6 +143,8 @@ void TracedProcess::find_loops(Instant now) {
       sighted_.push_back(tid);
     } else if (reader) {
       add_loop(tid, std::move(reader), std::nullopt);
+    } else if (tid == pid_ && lacks_main_loop()) {
+      session_.lose_reading("a process's main loop cannot be found. See: loopscope doctor -p PID");
     }
   }
 }
@@ -126,7 +152,10 @@ void TracedProcess::find_loops(Instant now) {
 void TracedProcess::poll() {
   const Instant now = session_.host.now();
   for (const pid_t tid : std::exchange(ending_, {})) {
-    if (loops_.erase(tid) != 0) emit(now, tid, trace::LoopEnded{});
+    auto ended = loops_.extract(tid);
+    if (!ended) continue;
+    ended.mapped().stop_reading(now);
+    emit(now, tid, trace::LoopEnded{});
   }
   find_loops(now);
   for (auto& [tid, loop] : loops_) {
@@ -134,6 +163,10 @@ void TracedProcess::poll() {
     if (loop.take_disorder() && probes_)
       fall_back_to_sampling(
           "the code of its loop is stripped, and the probes saw the phases in the wrong order");
+    if (loop.are_probes_silent() && probes_) {
+      session_.lose_reading("a loop went round, but its probes did not fire.");
+      fall_back_to_sampling("its probes do not fire");
+    }
   }
   adapt_detail(session_.host.now());
   if (auto pool = runtime_->read_pool(session_.host.now())) emit(session_.host.now(), 0, std::move(*pool));
@@ -199,7 +232,7 @@ void TracedProcess::on_snapshot(TakenSnapshot taken) {
 }
 
 void TracedProcess::on_records_lost() {
-  for (auto& [tid, loop] : loops_) loop.locate();
+  for (auto& entry : loops_) attempt(entry.first, [&] { entry.second.locate(); });
   // The record that told of a new loop may be among the lost.
   other_threads_.clear();
   listings_.end_rest();

@@ -24,6 +24,8 @@ class TracedProcess {
   /// Takes the probes away for good. `reason` follows "because".
   void fall_back_to_sampling(std::string_view reason);
   void seen_alive(Instant time) { last_alive_ = std::max(last_alive_, time); }
+  /// Its loops are read no more after `now`.
+  void stop_reading(Instant now);
   /// It has been found gone at `now`, which may be long after it went.
   void end(Instant now);
 
@@ -31,11 +33,14 @@ class TracedProcess {
   void emit(Instant time, pid_t tid, trace::Payload payload) {
     session_.events.add(time, {pid_, tid}, std::move(payload));
   }
+  /// If the backend fails the thread's loop, that is counted as a loss, and the loop is sought anew.
+  void attempt(pid_t tid, const std::function<void()>& action);
   void attach_probes();
   void detach_probes();
   void announce_timing();
   void adapt_detail(Instant now);
   void add_loop(pid_t tid, std::unique_ptr<LoopReader> reader, std::optional<Instant> found_by_probe);
+  bool lacks_main_loop() const;
   void find_loops(Instant now);
   TracedLoop* loop_for(const record& hit);
   bool on_pool_record(const record& hit);
@@ -44,7 +49,9 @@ class TracedProcess {
   Process& process_;
   pid_t pid_;
   Instant followed_since_;
+  Instant traced_since_;
   Instant last_alive_;
+  bool has_had_main_loop_ = false;
   std::shared_ptr<Runtime> runtime_;
   std::unique_ptr<Attachment> probes_;
   Timing timing_ = Timing::sampled;

@@ -1,5 +1,6 @@
 #include "probes/capture/tracer.hpp"
 
+#include "probes/process/losses.hpp"
 #include "probes/process/random_period.hpp"
 
 namespace loopscope::probes {
@@ -47,7 +48,9 @@ void Tracer::adopt(pid_t pid) { add_tree(pid, Instant::max()); }
 
 bool Tracer::attach(pid_t pid) {
   session_.host.check_access(pid);
-  return add_tree(pid, session_.events.origin());
+  if (add_tree(pid, session_.events.origin())) return true;
+  refuse_lost_readings(session_.host.take_losses());
+  return false;
 }
 
 bool Tracer::follow(pid_t pid) {
@@ -98,6 +101,10 @@ void Tracer::note_lost_snapshots(std::uint64_t total) {
     session_.events.add(session_.host.now(), {}, trace::Lost{trace::Loss::stack_samples, lost});
 }
 
+void Tracer::send_losses(Instant now) {
+  for (trace::Lost& lost : session_.host.take_losses()) session_.events.add(now, {}, std::move(lost));
+}
+
 void Tracer::note_suspension() {
   const auto middle = session_.host.take_suspension(session_.interval() * 5);
   const auto was_stopped_too = [&](const auto& entry) { return session_.host.was_ever_stopped(entry.first); };
@@ -122,7 +129,6 @@ void Tracer::read_records(Instant settled) {
   }
   if (last_record_ < began) note_lost_records(static_cast<std::uint32_t>(session_.backend.lost_records()));
   note_lost_snapshots(session_.backend.lost_snapshots());
-  for (const std::string& note : session_.backend.take_notes()) session_.note_once(note);
 }
 
 Instant Tracer::catch_up() {
@@ -159,6 +165,7 @@ void Tracer::step() {
     target.poll(now);
   }
   if (now >= next_heartbeat_) {
+    send_losses(now);
     session_.events.add(now, {}, trace::Heartbeat{});
     next_heartbeat_ = now + session_.interval() * 5;
   }
@@ -170,11 +177,15 @@ void Tracer::release(Instant time) { session_.events.release(session_.namer.deli
 Instant Tracer::flush() {
   const Instant now = catch_up();
   session_.namer.finish(session_.events, now);
+  send_losses(now);
   session_.events.release(now);
   return now;
 }
 
 void Tracer::finish() {
+  // Before the wait for the last names, which is not the loops' time.
+  const Instant now = session_.host.now();
+  for_each_process([&](TracedProcess& process) { process.stop_reading(now); });
   const Instant end = flush();
   session_.events.add(end, {}, trace::RecordingEnded{});
   session_.events.release(end);

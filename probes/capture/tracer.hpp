@@ -14,7 +14,7 @@ class Tracer {
   Tracer(const TraceOptions& options, Sources sources, trace::EventSink& sink);
   bool can_probe() const { return session_.can_probe(); }
 
-  /// False unless it or a descendant has a known runtime. Throws Error, with the fix, if it cannot be read.
+  /// False unless it or a descendant has a known runtime. Throws Error, with the fix, if that cannot be told.
   bool attach(pid_t pid);
   /// Traces the process as soon as it runs a known runtime, and again after each exec. True if it does now.
   bool follow(pid_t pid);
@@ -48,6 +48,7 @@ class Tracer {
   void read_records(Instant settled);
   /// Ctrl-Z stops a command together with loopscope, and that must not look like a stall.
   void note_suspension();
+  void send_losses(Instant now);
   void note_lost_snapshots(std::uint64_t total);
   void note_lost_records(std::uint32_t total);
   trace::Duration next_wait(Instant now) const;

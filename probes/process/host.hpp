@@ -25,6 +25,9 @@ class Host : public TimeSource {
   virtual std::vector<Birth> all_processes() = 0;
   virtual std::vector<Birth> new_processes() = 0;
 
+  /// What could not be read since the last call, by any part of the tracer.
+  virtual std::vector<trace::Lost> take_losses() = 0;
+
   /// Lets a Ctrl-Z that has been deferred take effect.
   virtual void allow_suspension() = 0;
   /// Whether the tracer may have been suspended since the last take_suspension.

@@ -21,7 +21,8 @@ Modules::Modules(const Process& process) : process_(process) { refresh(); }
 void Modules::read_mappings() {
   const DutyCycle::Run read(reads_, Clock::now());
   std::vector<Mapping> fresh = process_.mappings();
-  std::erase_if(fresh, [](const Mapping& mapping) { return mapping.file_id == 0 && mapping.path != vdso; });
+  std::erase_if(fresh,
+                [](const Mapping& mapping) { return mapping.file.inode == 0 && mapping.path != vdso; });
   // What was known of a process that has ended still names its last events.
   if (!fresh.empty()) mappings_ = std::move(fresh);
 }
@@ -29,16 +30,16 @@ void Modules::read_mappings() {
 void Modules::refresh() {
   read_mappings();
   for (const Mapping& mapping : mappings_) {
-    if (!mapping.executable || mapping.file_id == 0 || module_of(mapping) != nullptr) continue;
+    if (!mapping.executable || mapping.file.inode == 0 || module_of(mapping) != nullptr) continue;
     auto elf = ElfFile::open(process_.open_mapped_file(mapping));
     if (const auto bias = elf ? elf->load_bias(mapping.start.value, mapping.file_offset) : std::nullopt) {
-      modules_.push_back({std::move(elf), mapping.path, mapping.file_id, *bias});
+      modules_.push_back({std::move(elf), mapping.path, mapping.file, *bias});
     }
   }
 }
 
 const Module* Modules::module_of(const Mapping& mapping) const {
-  const auto found = std::ranges::find(modules_, mapping.file_id, &Module::file_id);
+  const auto found = std::ranges::find(modules_, mapping.file, &Module::file);
   return found == modules_.end() ? nullptr : &*found;
 }
 
@@ -107,7 +108,7 @@ std::string Modules::literal_at(Address address) {
 bool Modules::runs_from_file(const Module& module, LinkAddress address) const {
   const std::scoped_lock lock(mutex_);
   const Mapping* mapping = mapping_at(module.locate(address));
-  return mapping != nullptr && mapping->file_id == module.file_id;
+  return mapping != nullptr && mapping->file == module.file;
 }
 
 void Modules::expect_new_code() {

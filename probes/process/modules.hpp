@@ -16,7 +16,7 @@ namespace loopscope::probes {
 struct Module {
   std::shared_ptr<const ElfFile> elf;
   std::string path;
-  std::uint64_t file_id = 0;
+  FileId file;
   std::uint64_t bias = 0;
 
   Address locate(LinkAddress address) const { return {address + bias}; }

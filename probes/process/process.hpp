@@ -17,17 +17,26 @@ namespace loopscope::probes {
 
 using trace::CpuTimes;
 
+/// The same for each mapping of one file. The inode is 0 for anonymous memory.
+struct FileId {
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+  bool operator==(const FileId&) const = default;
+};
+
 struct Mapping {
   Address start;
   Address end;
   std::uint64_t file_offset = 0;
-  std::uint64_t file_id = 0;  ///< the same for each mapping of one file; 0 for anonymous memory
+  FileId file;
   bool executable = false;
   std::string path;
 };
 
 /// Where a thread that is not runnable has stopped.
 struct Sleep {
+  static constexpr long unknown_syscall = -2;  ///< the kernel does not show it, nor any of the other fields
+
   long syscall = -1;  ///< negative outside any syscall, as in a page fault
   std::array<std::uint64_t, 6> arguments{};
   Address stack_pointer;
@@ -124,9 +133,11 @@ class Process {
 
   // Only a process that runs on has the rest.
 
-  /// Whether Clock is its clock.
   virtual bool is_live() const { return false; }
+  /// How far its CLOCK_MONOTONIC is ahead of Clock, as it can be in a time namespace.
+  virtual trace::Duration clock_offset() const { return {}; }
   /// Call it before reading a program: is_image_gone then tells when that one has exited or exec'd.
+  /// A process that cannot be examined just now is `gone` too, until the next call.
   virtual Access open_image() { return Access::granted; }
   virtual bool is_image_gone() const { return false; }
   virtual bool has_exited() const { return false; }

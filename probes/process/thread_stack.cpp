@@ -21,7 +21,7 @@ StackBase read_stack_base(Process& process, pid_t tid) {
   const std::optional<Sleep> sleep = process.sleep_of(tid);
   const Address top = process.stack_top(tid);
   if (!top) {
-    if (!sleep) return {};
+    if (!sleep || !sleep->stack_pointer) return {};
     return {sleep->stack_pointer, memory.words(sleep->stack_pointer, base_size / word_size)};
   }
   Address start = top - base_size;

@@ -24,6 +24,7 @@ enum record_kind {
   RECORD_NAMED_CALLBACK,  ///< a marker_record: the line, the file and the function
   RECORD_JOB_ORIGIN,      ///< a snapshot_record
   RECORD_SNAPSHOT,        ///< a snapshot_record
+  RECORD_TIMER_DUE,       ///< in place of RECORD_TIMER_FIRED; value: its deadline, on the process's own clock
 };
 
 struct record {

@@ -37,6 +37,11 @@ inline trace::Duration untrusted_time(std::uint64_t nanoseconds) {
   return trace::Duration(nanoseconds % (std::uint64_t{1} << 61));
 }
 
+/// The same for a reading of its CLOCK_MONOTONIC, which becomes one of Clock.
+inline Instant untrusted_instant(const Process& process, std::uint64_t nanoseconds) {
+  return Instant(untrusted_time(nanoseconds) - process.clock_offset());
+}
+
 /// One reading of a loop that runs on.
 struct LoopReading {
   int epoll_fd = -1;
@@ -113,6 +118,8 @@ class Runtime {
   /// Whether the program only starts others, as a package manager does, so that its stalls are not the
   /// user's.
   virtual bool is_launcher() const { return false; }
+  /// Whether every such program runs a loop on its main thread.
+  virtual bool must_have_main_loop() const { return false; }
   /// Whether it is only the best guess so far, since the process may yet load a runtime that says more.
   virtual bool is_provisional() const { return false; }
   /// Does the slow reading that opening a loop needs. What a loop does before it is open is not recorded.

@@ -29,6 +29,17 @@ TEST_F(Replay, GivesTheSameReportEachTime) {
   EXPECT_EQ(report_from(tape), report_from(tape));
 }
 
+TEST_F(Replay, ALoopWhoseProbesNeverFireIsSampledAndNotHealthy) {
+  Json tape = load_tape(taped({script("cases/quiet_bursts.js"), "phases"}));
+  ASSERT_EQ(report_from(tape).at("seen_throughout"), true);
+  for (Json& step : tape.at("steps")) {
+    if (step.contains("news")) step["news"].erase("records");
+  }
+  const Json report = report_from(tape);
+  EXPECT_EQ(report.at("seen_throughout"), false);
+  EXPECT_EQ(main_loop(report).at("estimated"), true);
+}
+
 TEST_F(Replay, AQuietCaseFailsOnStarvationAndOnAFindingAtStartUp) {
   const CaseRun quiet{script("cases/quiet_sleep.js"), "ptrace"};
   const Json tape = load_tape(taped(quiet));

@@ -11,14 +11,6 @@ void expect_refusal(const Command& command, int status, const Arguments& mention
   for (const std::string& text : mentions) EXPECT_THAT(outcome.err, ::testing::HasSubstr(text));
 }
 
-/// Runs the shell command `setup` first, in a mount namespace that no other process sees.
-Command with_private_mounts(const std::string& setup, Command command) {
-  command.arguments =
-      Arguments{"unshare", "--mount", "--propagation=private", "sh", "-c", setup + " && exec \"$@\"", "sh"} +
-      command.arguments;
-  return command;
-}
-
 using BadArguments = CommandLineTest;
 
 TEST_F(BadArguments, RecordNeedsATarget) { expect_refusal(loopscope({"record"}), bad_usage, {"-p"}); }

@@ -83,6 +83,15 @@ TEST_F(Inspect, ListsWhatKeepsAProcessAlive) {
   EXPECT_THAT(inspect(target).out, HasSubstr("refreshCache at"));
 }
 
+TEST_F(Inspect, FindsTheOneTimerThatCountsAmongAMillion) {
+  Process target(in_folder({node(), "-e", R"(
+      for (let count = 0; count < 1e6; count++) setTimeout(() => {}, 600_000).unref();
+      setTimeout(function keepsAlive() {}, 3_600_000);
+      setTimeout(console.log, 50, 'ready');)"}));
+  target.wait_for_out("ready");
+  EXPECT_THAT(inspect(target).out, HasSubstr("keepsAlive at"));
+}
+
 /// A tmux server of the test's own, with a shell in its one pane.
 class Top : public TracingTest {
  protected:
@@ -143,6 +152,21 @@ TEST_F(Top, RestoresTheTerminalAfterASignalOrTheTargetsEnd) {
     ::kill(signal != 0 ? std::stoi(folder_.read("pid")) : target->pid(), signal != 0 ? signal : SIGKILL);
     expect_terminal_restored();
   }
+}
+
+TEST_F(Top, TracesAndEndsWhileItsTerminalIsStopped) {
+  const auto target = start_obedient();
+  start(*target);
+  wait_for("poll_wait");
+  tmux({"send-keys", "C-s"});
+  // Long enough for top to draw again.
+  target->send("stall 500\nturn 2\n");
+  target->wait_for_out("turned");
+  ::kill(std::stoi(folder_.read("pid")), SIGTERM);
+  eventually([&] { return std::filesystem::exists(folder_.path() / "after"); }, [] { return "top to end"; });
+  tmux({"send-keys", "C-q"});
+  wait_for("over2");
+  EXPECT_EQ(folder_.read("before"), folder_.read("after"));
 }
 
 TEST_F(Top, PrintsLinesWithoutATerminal) {

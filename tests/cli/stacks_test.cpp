@@ -46,13 +46,15 @@ class Stacks : public TracingTest {
   }
 
   /// Runs a generated script whose second line stalls, and that ends with `comment`.
-  Json culprit_with_map(const std::string& comment) {
-    folder_.write("app.js",
-                  "function a(t) {\nwhile (Date.now() < t); }\nsetTimeout(() => a(Date.now() + 250), 30);\n"
-                  "//# sourceMappingURL=" +
-                      comment + "\n");
+  Json culprit_with_comment(const std::string& comment) {
+    folder_.write(
+        "app.js",
+        "function a(t) {\nwhile (Date.now() < t); }\nsetTimeout(() => a(Date.now() + 250), 30);" + comment);
     record_node({"app.js"});
     return findings_of(exported_report()).at(0).at("culprit");
+  }
+  Json culprit_with_map(const std::string& url) {
+    return culprit_with_comment("\n//# sourceMappingURL=" + url + "\n");
   }
 
   /// Line 2 of the script comes from line 41 of the source.
@@ -119,6 +121,50 @@ TEST_F(Stacks, FollowASourceMapInAFileOrInline) {
     EXPECT_EQ(culprit.at("file"), (folder_.path() / "src/my app.ts").string());
     EXPECT_EQ(culprit.at("line"), 41);
   }
+}
+
+TEST_F(Stacks, FollowEveryFormOfTheCommentAndNoStringThatLooksLikeOne) {
+  folder_.write("app.js.map", map_);
+  for (const char* comment : {"\n//@ sourceMappingURL=app.js.map", "//#sourceMappingURL=app.js.map \r\n",
+                              "\n/*#\t sourceMappingURL=app.js.map */\n\n\n\n\n\n//# debugId=1\n"})
+    EXPECT_EQ(culprit_with_comment(comment).at("line"), 41) << comment;
+  for (const char* comment :
+       {"\n'//# sourceMappingURL=app.js.map'", "\n//# sourceMappingURL=app.js.map\nvoid 0;"})
+    EXPECT_EQ(culprit_with_comment(comment).at("line"), 2) << comment;
+}
+
+TEST_F(Stacks, FollowAHugeInlineMapOnTheLineOfTheCode) {
+  folder_.write("map.json", R"({"sourcesContent":[")" + std::string(54 << 20, 'x') + "\"]," + map_.substr(1));
+  const std::string base64 = run(in_folder({"base64", "-w0", "map.json"})).out;
+  EXPECT_EQ(culprit_with_comment("//# sourceMappingURL=data:application/json;base64," + base64).at("line"),
+            41);
+}
+
+TEST_F(Stacks, UseNoMapThatADeployHasPutInPlaceOfTheirOwn) {
+  const std::string comment = "\n//# sourceMappingURL=app.js.map\n";
+  const std::string code =
+      "setTimeout(() => { require('fs').writeSync(1, 'ready'); (function old() {\nfor (;;); })() }, 99);";
+  for (const bool replaces_script : {true, false}) {
+    folder_.write("app.js", code + comment);
+    folder_.write("app.js.map", map_);
+    Process target(in_folder({node(), "app.js"}));
+    target.wait_for_out("ready");
+    if (replaces_script) folder_.write("app.js", "function brandNew() {\n}" + comment);
+    folder_.write("app.js.map", R"({"sources":["new.ts"],"mappings":"AAAA;AAMA"})");
+    attach(target, {"-d", "0.3s"})->wait_for_exit();
+    const Json report = exported_report();
+    const Json culprit = report.at("findings").at(0).at("culprit");
+    EXPECT_EQ(culprit.at("file"), (folder_.path() / "app.js").string());
+    EXPECT_EQ(culprit.at("line"), 2);
+    EXPECT_THAT(report.at("notes").dump(), HasSubstr("source map cannot be used"));
+  }
+}
+
+TEST_F(Stacks, KeepANameThatHasHalfOfASurrogatePair) {
+  record_node(
+      {"-e",
+       R"(vm.runInThisContext('setTimeout(function a() { for (const end = Date.now() + 250; Date.now() < end;); }, 30)', '/srv/\ud83d \ud83d\ude00\ude00.js'))"});
+  EXPECT_EQ(findings_of(exported_report()).at(0).at("culprit").at("file"), "/srv/\ufffd \U0001f600\ufffd.js");
 }
 
 TEST_F(Stacks, KeepTheGeneratedLineWhenTheMapIsMissingOrBroken) {

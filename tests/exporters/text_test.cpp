@@ -87,8 +87,9 @@ TEST(TextReport, CallsARunHealthyOnlyIfAllOfItWasSeen) {
   EXPECT_THAT(text_report(cut), testing::AllOf(StartsWith("NO FINDINGS"), HasSubstr("incomplete")));
 
   Report lossy = healthy_report();
-  lossy.losses = {1200, 0};
-  EXPECT_THAT(text_report(lossy), testing::AllOf(StartsWith("NO FINDINGS"), HasSubstr("Lost 1,200 events")));
+  lossy.losses.add({Loss::events, 12}, {});
+  lossy.notes = lossy.losses.notes();
+  EXPECT_THAT(text_report(lossy), testing::AllOf(StartsWith("NO FINDINGS"), HasSubstr("Lost 12 events")));
 }
 
 TEST(TextReport, MarksEstimatesAndShowsNotes) {

@@ -1,4 +1,4 @@
-// The reader, the analysis and every exporter, on a recording that the input makes in one of four ways.
+// The reader, the analysis and every exporter, on a recording that the input makes in one of five ways.
 #include <sys/mman.h>
 #include <zstd.h>
 
@@ -13,6 +13,7 @@
 #include "exporters/text/report.hpp"
 #include "trace/descriptor.hpp"
 #include "trace/error.hpp"
+#include "trace/recording/chunk_encoder.hpp"
 #include "trace/recording/format.hpp"
 #include "trace/recording/reader.hpp"
 #include "trace/recording/writer.hpp"
@@ -51,21 +52,27 @@ class EventSource {
 
   std::string_view rest() const { return rest_; }
 
-  std::string recording() {
-    StringSink bytes;
-    RecordingWriter writer(bytes);
-    writer.on_event({{}, {}, RecordingBegan{.stall_threshold = 20ms, .sample_rate = byte() % 2 * 100U}});
-    writer.on_event({{}, {1, 0}, ProcessFound{"app", "node", ""}});
-    writer.on_event({{}, {1, 1}, LoopFound{"main", Phase::poll_wait}});
+  std::vector<Event> events() {
+    std::vector<Event> list;
+    list.push_back({{}, {}, RecordingBegan{.stall_threshold = 20ms, .sample_rate = byte() % 2 * 100U}});
+    list.push_back({{}, {1, 0}, ProcessFound{"app", "node", ""}});
+    list.push_back({{}, {1, 1}, LoopFound{"main", Phase::poll_wait}});
     Time now{};
     while (!rest_.empty()) {
       now = std::min(now + length(), format::max_time);
       constexpr std::array<ThreadId, 8> threads{
           {{1, 1}, {1, 1}, {1, 1}, {1, 1}, {1, 2}, {1, 0}, {2, 2}, {-1, INT32_MAX}}};
       const ThreadId thread = threads.at(byte() % threads.size());
-      writer.on_event({now, thread, payload(std::make_index_sequence<std::variant_size_v<Payload>>{})});
+      list.push_back({now, thread, payload(std::make_index_sequence<std::variant_size_v<Payload>>{})});
     }
-    writer.on_event({now, {}, RecordingEnded{}});
+    list.push_back({now, {}, RecordingEnded{}});
+    return list;
+  }
+
+  std::string recording() {
+    StringSink bytes;
+    RecordingWriter writer(bytes);
+    for (const Event& event : events()) writer.on_event(event);
     return bytes.text;
   }
 
@@ -128,6 +135,18 @@ std::string as_chunk(std::string_view bytes) {
   return as_word(packed.size()) + packed;
 }
 
+/// A valid chunk of today's format, with a few bytes changed beneath its checksum.
+std::string damaged_chunk(EventSource& source) {
+  const std::size_t place = source.byte();
+  const std::size_t length = source.byte() % 4;
+  const std::size_t new_length = source.byte() % 4;
+  const std::string change(source.rest().substr(0, new_length));
+  ChunkEncoder chunk;
+  for (const Event& event : source.events()) chunk.add(event);
+  std::string bytes(chunk.bytes());
+  return as_chunk(bytes.replace(place * bytes.size() / 256, length, change));
+}
+
 std::string recording_from(EventSource& source) {
   switch (source.byte() % 8) {
     case 0:
@@ -139,6 +158,8 @@ std::string recording_from(EventSource& source) {
     }
     case 2:
       return file_header(1) + as_chunk(source.rest());
+    case 3:
+      return file_header() + damaged_chunk(source);
     default:
       return source.recording();
   }

@@ -25,14 +25,16 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string map_with_mappings =
       R"({"sources":["a.ts","b.ts",null],"names":["f"],"mappings":")" + input + "\"}";
   const std::string map_with_source = R"({"sourceRoot":"r","mappings":"AAAA","sources":[")" + input + "\"]}";
+  const std::string map_with_fields =
+      R"({"mappings":"AAAA","sources":["a.ts"],"sourcesContent":[")" + input + "}";
   const std::string index =
       R"({"sections":[{"offset":{"line":1,"column":2},"map":)" + map_with_mappings + "}," + input + "]}";
   for (const std::string& url :
        {"data:" + input, "data:," + input, "data:;base64," + input, "data:," + map_with_mappings,
-        "data:," + map_with_source, "data:," + index}) {
+        "data:," + map_with_source, "data:," + map_with_fields, "data:," + index}) {
     try {
       look_up_places(
-          loopscope::probes::load_source_map(loopscope::probes::LiveProcess(0), "/srv/app.js", url));
+          loopscope::probes::load_source_map(loopscope::probes::LiveProcess(0), "/srv/app.js", {url}));
     } catch (const loopscope::Error&) {
       continue;
     }

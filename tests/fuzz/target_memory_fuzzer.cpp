@@ -105,6 +105,7 @@ class Subject {
     loop->read_progress(sample, true);
     loop->depths();
     loop->what_keeps_it_awake();
+    loop->keepers();
     const Snapshot taken = loop->snapshot_asleep(node_.sleep());
     loop->phase_in(taken);
     if (const auto timer = loop->next_timer()) loop->read_callback(timer->callback);

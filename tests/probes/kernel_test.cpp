@@ -2,11 +2,16 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <linux/capability.h>
+#include <sys/syscall.h>
 #include <uv.h>
+
+#include <thread>
 
 #include "probes/process/live/live_process.hpp"
 #include "probes/runtimes/known.hpp"
 #include "tests/support/privilege.hpp"
+#include "trace/error.hpp"
 
 namespace loopscope::probes {
 namespace {
@@ -63,6 +68,26 @@ TEST_P(Attaching, CountsTheRecordsThatOverrunTheRing) {
   constexpr int many = 50'000;
   EXPECT_EQ(sent_by(many), once + (many - 1) * each);
   EXPECT_GT(kernel.lost_records(), 0U);
+}
+
+TEST_P(Attaching, WorksWithoutCapSysAdminOrNamesIt) {
+  const bpf::Kernel kernel(GetParam());
+  std::string outcome;
+  // Capabilities belong to a thread.
+  std::thread([&] {
+    __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
+    std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
+    ::syscall(SYS_capget, &header, sets.data());
+    sets[0].effective &= ~CAP_TO_MASK(CAP_SYS_ADMIN);
+    ::syscall(SYS_capset, &header, sets.data());
+    try {
+      outcome = kernel.try_probe();
+    } catch (const Error& error) {
+      outcome = error.what();
+    }
+  }).join();
+  EXPECT_THAT(outcome, ::testing::AnyOf(::testing::StartsWith("they attach"),
+                                        ::testing::HasSubstr("needs CAP_SYS_ADMIN")));
 }
 
 INSTANTIATE_TEST_SUITE_P(InBatches, Attaching, ::testing::Bool());

@@ -60,13 +60,7 @@ class Core : public CommandLineTest {
     return run(loopscope(Arguments{"inspect", "--core", core_} + more));
   }
 
-  /// With its lines joined again.
-  std::string text(const Arguments& more = {}) const {
-    std::istringstream words(inspect(more).out);
-    std::string joined;
-    for (std::string word; words >> word;) joined += word + ' ';
-    return joined;
-  }
+  std::string text(const Arguments& more = {}) const { return unwrapped(inspect(more).out); }
 
   std::string refusal(const Arguments& more = {}) const {
     const Outcome outcome = inspect(more);

@@ -94,6 +94,7 @@ void expect_case_holds(const CaseRun& run, const Json& report, const std::string
   const CaseFile expected = read_case(run.file);
   EXPECT_EQ(report.at("complete"), true);
   EXPECT_EQ(report.at("lost_events"), 0);
+  EXPECT_EQ(report.at("losses").at("readings"), 0) << report.at("notes");
 
   const Json findings =
       noise == Noise::excused ? findings_of(report, expected.finding) : report.at("findings");

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <sstream>
 #include <stdexcept>
 
 #include "tests/support/privilege.hpp"
@@ -52,6 +53,23 @@ Json findings_of(const Json& report, const std::string& expected) {
   const Json& excused = starved.empty() ? at_startup : starved;
   if (!found_expected) wanted.insert(wanted.end(), excused.begin(), excused.end());
   return wanted;
+}
+
+Command under(const Arguments& wrapper, Command command) {
+  command.arguments = wrapper + command.arguments;
+  return command;
+}
+
+Command with_private_mounts(const std::string& setup, Command command) {
+  return under({"unshare", "--mount", "--propagation=private", "sh", "-c", setup + " && exec \"$@\"", "sh"},
+               std::move(command));
+}
+
+std::string unwrapped(const std::string& text) {
+  std::istringstream words(text);
+  std::string joined;
+  for (std::string word; words >> word;) joined += word + ' ';
+  return joined;
 }
 
 Command CommandLineTest::in_folder(const Arguments& arguments) const {

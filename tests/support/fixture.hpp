@@ -33,6 +33,13 @@ const Json& main_loop(const Json& report);
 /// Leaves out what a busy machine can cause in any program, unless it is of the `expected` kind.
 Json findings_of(const Json& report, const std::string& expected = "");
 
+/// `wrapper` is a program with its options, such as prlimit.
+Command under(const Arguments& wrapper, Command command);
+/// Runs the shell command `setup` first, in a mount namespace that no other process sees.
+Command with_private_mounts(const std::string& setup, Command command);
+/// With its lines joined again.
+std::string unwrapped(const std::string& text);
+
 /// Runs loopscope in a folder of its own.
 class CommandLineTest : public ::testing::Test {
  protected:

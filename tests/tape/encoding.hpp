@@ -41,9 +41,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(job_facts, request, is_slow_io)
 namespace loopscope::trace {
 
 TAPE_FIELDS(Blocked, syscall, object)
-TAPE_FIELDS(CpuTimes, running, waiting)
+TAPE_FIELDS(CpuTimes, running, waiting, is_exact)
 TAPE_FIELDS(Frame, function, file, line, column, owner, native, inlined, start_line, recursive)
 TAPE_FIELDS(JobCount, kind, count)
+TAPE_FIELDS(Lost, what, count, cause)
 TAPE_FIELDS(PoolSampled, size, busy, queued, slow_io_queued, slow_io_running, oldest_wait, waiting, running,
             on_cpu, waiting_for_cpu, blocked)
 TAPE_FIELDS(ProcessFound, command, runtime, version, runner, dependencies)

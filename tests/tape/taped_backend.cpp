@@ -131,9 +131,6 @@ class TapedBackend final : public Backend {
   std::uint64_t lost_snapshots() const override {
     return tape_.ask("lost snapshots", [&] { return real_->lost_snapshots(); });
   }
-  std::vector<std::string> take_notes() override {
-    return tape_.take("backend notes", [&] { return real_->take_notes(); });
-  }
 
  private:
   void pass_snapshots(const std::string& question, const SnapshotReader& reader,

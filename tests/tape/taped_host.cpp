@@ -27,6 +27,9 @@ class TapedProcess final : public Process, private Memory, private Descriptors {
   Access open_image() override {
     return tape_.ask(key("access"), [&] { return real->open_image(); });
   }
+  trace::Duration clock_offset() const override {
+    return tape_.recall(key("clock offset"), [&] { return real->clock_offset(); });
+  }
   bool is_image_gone() const override {
     return tape_.ask(key("image gone"), [&] { return real->is_image_gone(); });
   }
@@ -127,6 +130,9 @@ class TapedHost final : public Host {
     return tape_.take("births", [&] { return real_->new_processes(); });
   }
 
+  std::vector<trace::Lost> take_losses() override {
+    return tape_.take("losses", [&] { return real_->take_losses(); });
+  }
   void allow_suspension() override {
     if (real_) real_->allow_suspension();
   }

@@ -30,5 +30,12 @@ add_library(image_library SHARED addon/image_library.c)
 add_library(slow_addon MODULE addon/addon.c)
 target_link_libraries(slow_addon PRIVATE image_library)
 
-add_custom_target(test_targets)
+find_program(MUSL_GCC musl-gcc REQUIRED)
+add_custom_command(
+  OUTPUT musl_busy_threads
+  COMMAND ${MUSL_GCC} -O2 -Wall -Wextra -Werror ${CMAKE_CURRENT_SOURCE_DIR}/musl/busy_threads.c -o musl_busy_threads
+  DEPENDS musl/busy_threads.c
+  VERBATIM)
+
+add_custom_target(test_targets DEPENDS musl_busy_threads)
 add_dependencies(test_targets ${targets} slow_resolver slow_addon)

@@ -199,7 +199,7 @@ TEST(Stalls, LostEventsMakeNoneAndSplitNone) {
   EXPECT_TRUE(list.analyse().findings.empty());
   list.stuck(200ms, still).on(0, Lost{Loss::events, 1}).found(poll, 200ms).stuck(200ms, still).add(Polled{});
   EXPECT_EQ(only_finding(list).duration, 400ms);
-  EXPECT_EQ(list.analyse().losses[0], 8U);
+  EXPECT_EQ(list.analyse().losses[Loss::events], 8U);
 }
 
 TEST(Stalls, OnlyTheLongestAreKept) {

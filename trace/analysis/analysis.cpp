@@ -41,6 +41,12 @@ void drop_excess(std::vector<T>& list, std::uint64_t& dropped) {
   list.resize(max_ended);
 }
 
+std::vector<std::string> with_loss_notes(const Losses& losses, const std::vector<std::string>& notes) {
+  std::vector<std::string> all = losses.notes();
+  all.insert(all.end(), notes.begin(), notes.end());
+  return all;
+}
+
 void note_drops(Report& report, std::uint64_t count, std::string_view what) {
   if (count > 0)
     report.notes.push_back(fmt::format("To bound memory, the analysis left out {} {}.", count, what));
@@ -69,8 +75,7 @@ struct Analysis::State {
   }
 
   void on(ThreadId /*thread*/, const Lost& event) {
-    std::uint64_t& total = settled.losses.at(static_cast<std::size_t>(event.what));
-    total += std::min(event.count, UINT64_MAX - total);
+    if (settled.losses.add(event, settled.stall_threshold) && note_listener) note_listener(loss_note(event));
     if (event.what != Loss::events) return;
     for (auto& [pid, process] : processes) process.lose_events();
   }
@@ -104,7 +109,7 @@ struct Analysis::State {
     if (LoopState* loop = process->add_loop(now, thread)) {
       loop->on(now, event);
     } else {
-      ++parts_dropped;
+      leave_out();
     }
   }
 
@@ -132,6 +137,10 @@ struct Analysis::State {
     }
   }
 
+  void leave_out() {
+    on({}, Lost{Loss::readings, 1, "there are more processes or loops than can be analysed. Trace fewer."});
+  }
+
   ProcessState* find_process(std::int32_t pid) {
     const auto known = processes.find(pid);
     return known == processes.end() ? nullptr : &known->second;
@@ -140,7 +149,7 @@ struct Analysis::State {
   ProcessState* add_process(std::int32_t pid) {
     if (ProcessState* known = find_process(pid)) return known;
     if (processes.size() == max_processes) {
-      ++parts_dropped;
+      leave_out();
       return nullptr;
     }
     const auto note = [this](const std::string& text) {
@@ -159,7 +168,7 @@ struct Analysis::State {
       next_edge = Time::max();
       return;
     }
-    settled.losses = {};
+    settled.losses.restart();
     settled.processes.clear();
     settled.loops.clear();
     settled.pools.clear();
@@ -231,6 +240,7 @@ Report Analysis::report() const {
   std::stable_sort(report.loops.begin(), report.loops.end(),
                    [&](const LoopReport& a, const LoopReport& b) { return order(a) < order(b); });
   state.findings.add_to(report);
+  report.notes = with_loss_notes(report.losses, report.notes);
   note_drops(report, state.notes_dropped, "notes");
   note_drops(report, state.parts_dropped, "loops, pools or processes");
   note_drops(report, jobs_dropped, "pool jobs' kinds or times");
@@ -245,7 +255,7 @@ void Analysis::listen_for_notes(std::function<void(const std::string&)> listener
 
 Status Analysis::status() const {
   const State& state = *state_;
-  Status status{state.now, state.settled.losses, state.settled.notes};
+  Status status{state.now, state.settled.losses, with_loss_notes(state.settled.losses, state.settled.notes)};
   for (const auto& [pid, process] : state.processes) process.add_to(status);
   std::erase_if(status.ongoing, [](const Finding& finding) { return !finding.ongoing; });
   return status;

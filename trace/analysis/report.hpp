@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "trace/analysis/finding_kinds.hpp"
+#include "trace/analysis/losses.hpp"
 #include "trace/analysis/profile/profile.hpp"
 #include "trace/analysis/window.hpp"
 #include "trace/event.hpp"
@@ -261,8 +262,8 @@ struct Report {
   std::string source;
   std::uint32_t sample_rate = 0;
   bool complete = false;  ///< the stream reached RecordingEnded
-  std::array<std::uint64_t, loss_names.size()> losses{};
-  std::vector<std::string> notes;
+  Losses losses;
+  std::vector<std::string> notes;  ///< those of the losses first
   std::vector<ProcessReport> processes;
   std::vector<LoopReport> loops;
   std::vector<PoolReport> pools;
@@ -271,5 +272,10 @@ struct Report {
   std::vector<Finding> ignored;        ///< those that the user has asked to set aside
   std::uint64_t ignored_dropped = 0;
 };
+
+/// Whether the absence of findings means that there was nothing to find.
+inline bool is_seen_throughout(const Report& report) {
+  return report.complete && !report.loops.empty() && !report.losses.may_hide();
+}
 
 }  // namespace loopscope::trace

@@ -31,7 +31,7 @@ struct PoolStatus {
 /// It holds only the processes and loops that have not ended.
 struct Status {
   Time now{};
-  std::array<std::uint64_t, loss_names.size()> losses{};
+  Losses losses;
   std::vector<std::string> notes;
   std::vector<ProcessReport> processes;  ///< with the detail that each has now
   std::vector<LoopStatus> loops;

@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <zstd.h>
 
 #include <cerrno>
@@ -28,7 +29,10 @@ std::uint32_t word_at(std::string_view bytes) {
 class RecordingFile {
  public:
   explicit RecordingFile(const std::filesystem::path& path)
-      : name_(path.string()), file_(std::fopen(path.c_str(), "rbe")) {
+      : name_(path == standard_input ? "stdin" : path.string()),
+        file_(path == standard_input ? stdin : std::fopen(path.c_str(), "rbe")) {
+    if (file_.get() == stdin && isatty(STDIN_FILENO) == 1)
+      throw UsageError("- stands for stdin, which is a terminal. Pipe a recording in, or give its path.");
     if (!file_) fail(errno);
     check_header();
   }
@@ -60,7 +64,9 @@ class RecordingFile {
 
  private:
   struct Close {
-    void operator()(std::FILE* file) const { std::fclose(file); }
+    void operator()(std::FILE* file) const {
+      if (file != stdin) std::fclose(file);
+    }
   };
 
   std::string_view read(std::size_t size) {

@@ -10,6 +10,9 @@ namespace loopscope::trace {
 /// Hears, after each chunk, what share of the file has been read. A pipe has no size, so its share stays 0.
 using Progress = std::function<void(double share)>;
 
+/// In place of a path.
+inline constexpr std::string_view standard_input = "-";
+
 /// Sends a recording's events to `sink`. One that is cut short or damaged gives the events of its whole
 /// chunks, then a Note that says so, and no RecordingEnded. Throws Error for anything that is no recording.
 /// Returns the time of the last event.

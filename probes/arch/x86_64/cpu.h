@@ -61,6 +61,9 @@ struct cpu_frame_record {
 /// The offset of `data` in struct epoll_event, which only this CPU packs.
 enum { CPU_EPOLL_EVENT_DATA = 4 };
 
+/// Offsets in the struct pthread of musl 1.2.2 and later.
+enum { CPU_MUSL_THREAD_PREVIOUS = 16, CPU_MUSL_THREAD_NEXT = 24, CPU_MUSL_THREAD_ID = 48 };
+
 /// How a USDT note spells a function's first three arguments.
 #define CPU_USDT_ARGUMENTS "8@%rdi 8@%rsi 8@%rdx"
 

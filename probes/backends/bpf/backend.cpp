@@ -46,13 +46,6 @@ class BpfBackend final : public Backend {
   std::uint64_t lost_records() const override { return shared_.kernel.lost_records(); }
   std::uint64_t lost_snapshots() const override { return shared_.kernel.lost_snapshots(); }
 
-  std::vector<std::string> take_notes() override {
-    if (!std::exchange(shared_.was_clock_refused, false)) return {};
-    return {
-        "Running threads have no stacks, because perf events are refused. Add CAP_SYS_ADMIN, or use "
-        "--backend ptrace."};
-  }
-
  private:
   Traits traits_{std::string(name), true};
   Channel::Shared shared_;
@@ -63,21 +56,26 @@ class BpfBackend final : public Backend {
 std::unique_ptr<Backend> open() {
   check_privilege();
   check_btf();
+  check_descriptors();
   return std::make_unique<BpfBackend>();
 }
 
 bool diagnose(std::vector<Diagnosis>& lines) {
-  bool can_load = add_check(lines, "kernel", check_kernel_version);
-  can_load &= add_check(lines, "BTF", check_btf);
+  add_check(lines, "kernel", kernel_release);
+  bool can_load = add_check(lines, "BTF", check_btf);
   can_load &= add_check(lines, "privilege", check_privilege);
+  can_load &= add_check(lines, "files", check_descriptors);
   std::optional<Kernel> kernel;
-  if (!can_load || !add_check(lines, "probes", [&] { return kernel.emplace().check_uprobes(); }))
+  if (!can_load || !add_check(lines, "eBPF", [&] {
+        kernel.emplace();
+        return "the programs load";
+      }))
     return false;
+  add_check(lines, "probes", [&] { return kernel ? kernel->try_probe() : ""; });
   add_check(lines, "stacks", [&] {
-    if (kernel && kernel->can_sample()) return "the CPU clock can be sampled";
-    throw Error(
-        "perf events are refused, so only a sleeping thread's stack can be read. Allow perf_event_open in "
-        "the seccomp profile, or run: sysctl kernel.perf_event_paranoid=2");
+    if (kernel && kernel->start_snapshots(::gettid(), std::chrono::hours(1)))
+      return "the CPU clock can be sampled";
+    throw Error(clock_failure(errno));
   });
   return true;
 }

@@ -1,6 +1,9 @@
 #include "probes/backends/bpf/channel.hpp"
 
+#include "probes/backends/bpf/requirements.hpp"
+#include "probes/process/losses.hpp"
 #include "probes/process/random_period.hpp"
+#include "trace/error.hpp"
 
 namespace loopscope::probes::bpf {
 
@@ -39,8 +42,10 @@ PollCounters Channel::count_polls(LoopReader& /*reader*/, const LoopReading& /*r
   return counters;
 }
 
-void Channel::track_ready_descriptors(bool is_on) {
+void Channel::track_ready_descriptors(bool is_on) try {
   tracepoints_for_ready_ = is_on ? kernel_.trace_polls() : nullptr;
+} catch (const Error& error) {
+  count_loss(trace::Loss::details, error.what());
 }
 
 std::optional<int> Channel::ready_descriptor() {
@@ -69,8 +74,8 @@ void Channel::sample(const std::optional<SamplingOrder>& order, Instant now) {
   clock_ = kernel_.start_snapshots(tid_, draw_period());
   if (clock_) {
     clock_attempts_ = Backoff(now);
-  } else if (!kernel_.can_sample()) {
-    shared_.was_clock_refused = true;
+  } else if (errno != ESRCH) {
+    count_loss(trace::Loss::stack_samples, clock_failure(errno));
   }
 }
 

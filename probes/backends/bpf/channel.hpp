@@ -11,7 +11,6 @@ class Channel final : public LoopChannel {
   struct Shared {
     Kernel kernel;
     std::map<pid_t, Channel*> channels;
-    bool was_clock_refused = false;
   };
 
   Channel(Shared& shared, pid_t tid);

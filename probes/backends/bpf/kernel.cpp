@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <loopscope.skel.h>
 #include <sys/stat.h>
@@ -9,26 +10,20 @@
 
 #include <atomic>
 
+#include "probes/backends/bpf/requirements.hpp"
+#include "probes/process/losses.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::probes::bpf {
 namespace {
 
-[[noreturn]] void fail(std::string_view action) {
-  const int error = errno;
-  const std::string_view fix =
-      error == EPERM
-          ? "A container's seccomp profile, a user namespace or kernel lockdown can forbid it even to root: "
-            "run "
-            "loopscope on the host, with sudo."
-          : "The probes need Linux 5.15 or later. Set LOOPSCOPE_DEBUG=1 to see the kernel's reasons.";
-  throw Error(fmt::format("cannot {}: {}. {}", action, std::generic_category().message(error), fix));
-}
+[[noreturn]] void fail(std::string_view action) { throw Error(bpf_failure(action, errno)); }
 
 std::uint32_t own_pid_namespace() {
   constexpr ino_t host_namespace = 0xeffffffc;
   struct stat status {};
-  ::stat("/proc/self/ns/pid", &status);
+  // A kernel without PID namespaces has no such file.
+  if (::stat("/proc/self/ns/pid", &status) != 0 && errno != ENOENT) fail("tell this PID namespace");
   return status.st_ino == host_namespace ? 0 : static_cast<std::uint32_t>(status.st_ino);
 }
 
@@ -109,10 +104,16 @@ std::uint64_t Kernel::lost_records() const { return std::atomic_ref(object_->bss
 
 std::uint64_t Kernel::lost_snapshots() const { return std::atomic_ref(object_->bss->lost_snapshots).load(); }
 
-std::string Kernel::check_uprobes() const {
-  if (batches_) return "they load, and attach in batches";
-  uprobe_event_type();
-  return "they load, and attach one by one";
+std::string Kernel::try_probe() const {
+  // The entry point is never reached again.
+  const Module self{ElfFile::open(Descriptor(::open("/proc/self/exe", O_RDONLY | O_CLOEXEC))), "loopscope"};
+  if (!self.elf) throw Error("loopscope cannot read its own program, to try a probe on it.");
+  try {
+    attach(::getpid(), std::array{Probe{&self, self.elf->entry_point()}});
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}. Until then, loops are sampled and not timed.", error.what()));
+  }
+  return batches_ ? "they attach, in batches" : "they attach, one by one";
 }
 
 Links Kernel::attach(pid_t pid, std::span<const Probe> probes) const {
@@ -136,12 +137,13 @@ Descriptor Kernel::start_snapshots(pid_t tid, trace::Duration period) const {
   return attach_to_cpu_clock(bpf_program__fd(object_->progs.on_clock), tid, period);
 }
 
-bool Kernel::can_sample() const { return bool(start_snapshots(::gettid(), std::chrono::hours(1))); }
-
 void Kernel::add_loop(pid_t tid, const loop_state& state) const {
   const auto known = state_of(tid);
   if (known && known->loop == state.loop && known->reports_polls == state.reports_polls) return;
-  bpf_map_update_elem(bpf_map__fd(object_->maps.loops), &tid, &state, known ? BPF_ANY : BPF_NOEXIST);
+  if (bpf_map_update_elem(bpf_map__fd(object_->maps.loops), &tid, &state, known ? BPF_ANY : BPF_NOEXIST) !=
+          0 &&
+      errno != EEXIST)
+    throw Error(failure_text("add a loop to the eBPF maps", errno));
 }
 
 std::optional<loop_state> Kernel::state_of(pid_t tid) const {
@@ -152,8 +154,11 @@ std::optional<loop_state> Kernel::state_of(pid_t tid) const {
 
 void Kernel::set_addresses(pid_t tid, const loop_addresses& addresses) const {
   const snapshot_drafts blank{};
-  bpf_map_update_elem(bpf_map__fd(object_->maps.drafts), &tid, &blank, BPF_NOEXIST);
-  bpf_map_update_elem(bpf_map__fd(object_->maps.addresses), &tid, &addresses, BPF_ANY);
+  const bool has_draft =
+      bpf_map_update_elem(bpf_map__fd(object_->maps.drafts), &tid, &blank, BPF_NOEXIST) == 0 ||
+      errno == EEXIST;
+  if (!has_draft || bpf_map_update_elem(bpf_map__fd(object_->maps.addresses), &tid, &addresses, BPF_ANY) != 0)
+    count_loss(trace::Loss::details, failure_text("tell the eBPF programs where a loop's stack is", errno));
 }
 
 void Kernel::remove_loop(pid_t tid) const {

@@ -18,17 +18,15 @@ class Kernel {
   /// Throws Error, with the fix. Without `allow_batches` it attaches as it must before Linux 6.10.
   explicit Kernel(bool allow_batches = true);
 
-  /// Says how probes are attached, or throws Error.
-  std::string check_uprobes() const;
+  /// Puts a probe on the tracer itself for a moment, and says how. Throws Error, with the fix.
+  std::string try_probe() const;
   Links attach(pid_t pid, std::span<const Probe> probes) const;
   /// The syscall tracepoints cost every process on the host, so they are on only while a token is held.
   std::shared_ptr<Links> trace_polls();
-  /// Snapshots arrive until the descriptor is closed.
+  /// Snapshots arrive until the descriptor is closed. Sets errno when it fails.
   Descriptor start_snapshots(pid_t tid, trace::Duration period) const;
-  /// False where perf events are refused.
-  bool can_sample() const;
 
-  /// Does nothing if a probe has found this loop first.
+  /// Does nothing if a probe has found this loop first. Throws Error.
   void add_loop(pid_t tid, const loop_state& state) const;
   std::optional<loop_state> state_of(pid_t tid) const;
   void set_addresses(pid_t tid, const loop_addresses& addresses) const;

@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <fmt/core.h>
+#include <linux/capability.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -11,6 +12,7 @@
 #include <fstream>
 #include <thread>
 
+#include "probes/process/live/access.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::probes::bpf {
@@ -46,9 +48,16 @@ std::uint64_t offset_of(const Probe& probe) {
   return probe.module->elf->file_offset_of(probe.address).value_or(0);
 }
 
-[[noreturn]] void refuse(const Module& module) {
-  throw Error(fmt::format("the kernel refused a probe on {} ({})", module.path,
-                          std::generic_category().message(errno)));
+[[noreturn]] void refuse(const Module& module, bool is_perf_event = false) {
+  const int error = errno;
+  // Since the fix for CVE-2025-38466, CAP_PERFMON is not enough for a uprobe that is a perf event.
+  const bool needs_admin =
+      is_perf_event && (error == EACCES || error == EPERM) && !has_capability(CAP_SYS_ADMIN);
+  throw Error(fmt::format(
+      "the kernel refused a probe on {} ({}){}", module.path, std::generic_category().message(error),
+      needs_admin       ? ": on this kernel, a uprobe needs CAP_SYS_ADMIN. Add that, or use sudo"
+      : error == EMFILE ? ". Raise loopscope's limit on open files (ulimit -Hn)"
+                        : ""));
 }
 
 }  // namespace
@@ -121,7 +130,7 @@ Links attach_one_by_one(int program, pid_t pid, std::span<const Probe> probes) {
     attributes.uprobe_path = std::bit_cast<std::uint64_t>(path.c_str());
     attributes.probe_offset = offset_of(probe);
     const Descriptor event = open_perf_event(attributes, pid);
-    if (!event) refuse(*probe.module);
+    if (!event) refuse(*probe.module, /*is_perf_event=*/true);
     bpf_link_create_opts options{.sz = sizeof options};
     options.perf_event.bpf_cookie = std::bit_cast<std::uint64_t>(probe.meaning);
     Descriptor link(bpf_link_create(program, event.get(), BPF_PERF_EVENT, &options));
@@ -135,7 +144,7 @@ Descriptor attach_to_cpu_clock(int program, pid_t tid, trace::Duration period) {
   perf_event_attr attributes{.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK};
   attributes.sample_period = period.count();
   Descriptor event = open_perf_event(attributes, tid);
-  if (::ioctl(event.get(), PERF_EVENT_IOC_SET_BPF, program) != 0) return {};
+  if (!event || ::ioctl(event.get(), PERF_EVENT_IOC_SET_BPF, program) != 0) return {};
   return event;
 }
 

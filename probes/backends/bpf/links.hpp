@@ -39,7 +39,7 @@ std::uint32_t uprobe_event_type();
 Links attach_as_batch(int program, pid_t pid, std::span<const Probe> probes);
 Links attach_one_by_one(int program, pid_t pid, std::span<const Probe> probes);
 
-/// Runs the program each time that the thread has had `period` of CPU. Empty if the thread is gone.
+/// Runs the program each time that the thread has had `period` of CPU. Sets errno when it fails.
 Descriptor attach_to_cpu_clock(int program, pid_t tid, trace::Duration period);
 /// The next run comes a whole `period` from now.
 void change_period(const Descriptor& clock, trace::Duration period);

@@ -1,16 +1,32 @@
 #include "probes/backends/bpf/requirements.hpp"
 
+#include <bpf/bpf.h>
 #include <fmt/core.h>
 #include <linux/capability.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <sstream>
+#include <array>
 
 #include "probes/process/live/access.hpp"
+#include "probes/process/losses.hpp"
+#include "trace/descriptor.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::probes::bpf {
+namespace {
+
+/// The verifier refuses a helper that it lacks with EINVAL, before it looks at the missing arguments.
+bool has_helper(bpf_func_id helper) {
+  const std::array<bpf_insn, 2> call{
+      {{.code = BPF_JMP | BPF_CALL, .imm = helper}, {.code = BPF_JMP | BPF_EXIT}}};
+  const Descriptor program(
+      bpf_prog_load(BPF_PROG_TYPE_KPROBE, nullptr, "GPL", call.data(), call.size(), nullptr));
+  return program || errno != EINVAL;
+}
+
+}  // namespace
 
 std::string check_privilege() {
   if (has_capability(CAP_SYS_ADMIN) || (has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
@@ -30,16 +46,52 @@ std::string check_btf() {
       btf));
 }
 
-std::string check_kernel_version() {
-  constexpr std::pair oldest{5, 15};
+std::string check_descriptors() {
+  // The programs and their maps take half of these, and the first process the rest.
+  constexpr rlim_t needed = 48;
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  if (limit.rlim_cur >= needed) return fmt::format("{} may be open", limit.rlim_cur);
+  throw Error(fmt::format("the probes need {} open files, and the limit is {}. Raise it (ulimit -Hn).",
+                          needed, limit.rlim_cur));
+}
+
+std::string kernel_release() {
   utsname system{};
   ::uname(&system);
-  std::pair<int, int> version;
-  char dot = 0;
-  std::istringstream(system.release) >> version.first >> dot >> version.second;
-  if (version >= oldest) return fmt::format("Linux {}", system.release);
-  throw Error(fmt::format("this is Linux {}, and the probes need {}.{} or later. Upgrade the kernel.",
-                          system.release, oldest.first, oldest.second));
+  return fmt::format("Linux {}", system.release);
+}
+
+std::string bpf_failure(std::string_view action, int error) {
+  const std::string text = failure_text(action, error);
+  if (error == EPERM) {
+    return text +
+           " A container's seccomp profile, a user namespace or kernel lockdown can forbid it even to root: "
+           "run "
+           "loopscope on the host, with sudo.";
+  }
+  if (error == EMFILE || error == ENFILE || error == ENOMEM) return text;
+  // These two came together, and lockdown takes away only the second.
+  if (has_helper(BPF_FUNC_probe_read_user) && !has_helper(BPF_FUNC_probe_read_kernel)) {
+    return text +
+           " The kernel is locked down (lockdown=confidentiality), so eBPF may not read a thread's "
+           "registers. Boot "
+           "with lockdown=integrity, or use --backend ptrace.";
+  }
+  if (!has_helper(BPF_FUNC_get_attach_cookie) || !has_helper(BPF_FUNC_task_pt_regs)) {
+    return text +
+           " This kernel's eBPF lacks bpf_get_attach_cookie or bpf_task_pt_regs, which came with Linux 5.15. "
+           "Upgrade the kernel, or use --backend ptrace.";
+  }
+  return text + " Set LOOPSCOPE_DEBUG=1 to see the kernel's reasons.";
+}
+
+std::string clock_failure(int error) {
+  const bool is_refused = error == EACCES || error == EPERM || error == ENOSYS;
+  return failure_text("sample a running thread's CPU clock", error) +
+         (is_refused
+              ? " Add CAP_SYS_ADMIN, allow perf_event_open in the seccomp profile, or use --backend ptrace."
+              : "");
 }
 
 }  // namespace loopscope::probes::bpf

@@ -7,7 +7,13 @@ namespace loopscope::probes::bpf {
 
 std::string check_privilege();
 std::string check_btf();
-/// Advice only: distributions carry features back to older versions, so the probes are tried regardless.
-std::string check_kernel_version();
+std::string check_descriptors();
+/// It decides nothing: distributions carry features back to older versions, so each is tried.
+std::string kernel_release();
+
+/// The cause and the fix, for a program that does not load or attach.
+std::string bpf_failure(std::string_view action, int error);
+/// The same for a CPU clock.
+std::string clock_failure(int error);
 
 }  // namespace loopscope::probes::bpf

@@ -2,7 +2,6 @@
 
 #include "probes/backends/ptrace/poll_estimator.hpp"
 #include "probes/backends/ptrace/sampler.hpp"
-#include "probes/process/live/access.hpp"
 
 namespace loopscope::probes::ptrace {
 namespace {
@@ -59,13 +58,6 @@ class PtraceBackend final : public Backend {
   }
   void read_snapshots(const SnapshotReader& reader) override { sampler_.read_snapshots(reader); }
   std::uint64_t lost_snapshots() const override { return sampler_.lost_snapshots(); }
-
-  std::vector<std::string> take_notes() override {
-    const auto thread = sampler_.take_refusal();
-    if (!thread) return {};
-    return {"A running thread could not be stopped for its stack, because " +
-            policy_against_stopping(*thread) + "."};
-  }
 
  private:
   Traits traits_{std::string(name), false, std::chrono::milliseconds(5)};

@@ -2,6 +2,8 @@
 
 #include <sched.h>
 
+#include "probes/process/losses.hpp"
+
 namespace loopscope::probes::ptrace {
 namespace {
 
@@ -36,7 +38,15 @@ PollCounters PollEstimator::update(trace::ThreadId thread, LoopReader& reader, c
   const trace::Duration runnable =
       times.running + times.waiting - std::exchange(runnable_, times.running + times.waiting);
   const auto sleep = sleep_of(thread);
-  const bool is_waiting = sleep && sleep->epoll_fd() == reading.epoll_fd;
+  bool is_waiting = sleep && sleep->epoll_fd() == reading.epoll_fd;
+  if (sleep && sleep->syscall == Sleep::unknown_syscall &&
+      reader.place().phase.value_or(trace::Phase::poll) == trace::Phase::poll) {
+    is_waiting = true;
+    count_loss(
+        trace::Loss::readings,
+        "the kernel shows no thread's syscall, and this loop keeps no counters, so its wait for events "
+        "looks like a blocking call in an I/O callback. Use libuv 1.45 or later.");
+  }
 
   // libuv sets its clock at each poll. A callback may set it too, so the count is better where there is one.
   std::uint64_t polls = std::exchange(last_ran_, reading.last_ran) != reading.last_ran ? 1 : 0;

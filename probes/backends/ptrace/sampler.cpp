@@ -8,7 +8,10 @@
 
 #include "probes/backends/ptrace/stop.hpp"
 #include "probes/backends/ptrace/thread_reader.hpp"
+#include "probes/process/background_thread.hpp"
+#include "probes/process/live/access.hpp"
 #include "probes/process/live/suspension.hpp"
+#include "probes/process/losses.hpp"
 #include "probes/process/random_period.hpp"
 
 namespace loopscope::probes::ptrace {
@@ -35,7 +38,6 @@ struct Sampler::Inbox {
   std::mutex mutex;
   std::vector<TakenSnapshot> snapshots;
   std::uint64_t lost = 0;
-  std::optional<trace::ThreadId> refusal;
 };
 
 struct Sampler::Task::Shared {
@@ -61,6 +63,7 @@ void sample(Sampler::Inbox& inbox, Sampler::Task::Shared& task, trace::ThreadId 
   ThreadReader reader(thread, task.stop_count);
   Instant last_wakeup = Clock::now();
   int refusals = 0;
+  std::string refusal;
   while (const auto order = task.next_order()) {
     const Instant now = Clock::now();
     const trace::Duration elapsed = now - std::exchange(last_wakeup, now);
@@ -76,24 +79,15 @@ void sample(Sampler::Inbox& inbox, Sampler::Task::Shared& task, trace::ThreadId 
     // Another loopscope may have the thread for a moment.
     constexpr int patience = 5;
     refusals = result == Stop::Result::refused ? refusals + 1 : 0;
-    if (refusals == patience) {
-      const std::scoped_lock lock(inbox.mutex);
-      inbox.refusal = thread;
-    }
+    if (refusals == patience)
+      refusal = "a running thread could not be stopped, because " + policy_against_stopping(thread) + ".";
+    if (refusals >= patience) count_loss(trace::Loss::stack_samples, refusal);
   }
 }
 
 }  // namespace
 
-Sampler::Task::Task(std::shared_ptr<Inbox> inbox, trace::ThreadId thread, const Order& order)
-    : shared_(std::make_shared<Shared>()) {
-  shared_->order = order;
-  defer_suspension();
-  // Nothing waits for it, since it may itself be waiting for a thread that the kernel holds.
-  std::thread([inbox = std::move(inbox), shared = shared_, thread] {
-    sample(*inbox, *shared, thread);
-  }).detach();
-}
+Sampler::Task::Task(const Order& order) : shared_(std::make_shared<Shared>()) { shared_->order = order; }
 
 Sampler::Task::~Task() {
   const std::scoped_lock lock(shared_->mutex);
@@ -111,6 +105,20 @@ std::uint64_t Sampler::Task::stop_count() const { return shared_->stop_count; }
 
 Sampler::Sampler() : inbox_(std::make_shared<Inbox>()) {}
 
+std::unique_ptr<Sampler::Task> Sampler::start(trace::ThreadId thread, const Order& order) {
+  auto task = std::make_unique<Task>(order);
+  defer_suspension();
+  std::thread sampler = start_background_thread(
+      [inbox = inbox_, shared = task->shared_, thread] { sample(*inbox, *shared, thread); });
+  if (!sampler.joinable()) {
+    count_loss(trace::Loss::stack_samples, failure_text("start a thread to take them", errno));
+    return nullptr;
+  }
+  // Nothing waits for it, since it may itself be waiting for a thread that the kernel holds.
+  sampler.detach();
+  return task;
+}
+
 int Sampler::snapshot_descriptor() const { return inbox_->wakeup.get(); }
 
 void Sampler::read_snapshots(const SnapshotReader& reader) {
@@ -125,11 +133,6 @@ void Sampler::read_snapshots(const SnapshotReader& reader) {
 std::uint64_t Sampler::lost_snapshots() const {
   const std::scoped_lock lock(inbox_->mutex);
   return inbox_->lost;
-}
-
-std::optional<trace::ThreadId> Sampler::take_refusal() {
-  const std::scoped_lock lock(inbox_->mutex);
-  return std::exchange(inbox_->refusal, std::nullopt);
 }
 
 }  // namespace loopscope::probes::ptrace

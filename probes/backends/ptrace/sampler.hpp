@@ -18,7 +18,7 @@ class Sampler {
   /// coming.
   class Task {
    public:
-    Task(std::shared_ptr<Inbox> inbox, trace::ThreadId thread, const Order& order);
+    explicit Task(const Order& order);
     ~Task();
     Task(const Task&) = delete;
     Task& operator=(const Task&) = delete;
@@ -29,19 +29,18 @@ class Sampler {
     struct Shared;
 
    private:
+    friend Sampler;
+
     std::shared_ptr<Shared> shared_;
   };
 
   Sampler();
-  std::unique_ptr<Task> start(trace::ThreadId thread, const Order& order) {
-    return std::make_unique<Task>(inbox_, thread, order);
-  }
+  /// Null, and a counted loss, if no thread can be had.
+  std::unique_ptr<Task> start(trace::ThreadId thread, const Order& order);
   /// Becomes readable when a snapshot has arrived.
   int snapshot_descriptor() const;
   void read_snapshots(const SnapshotReader& reader);
   std::uint64_t lost_snapshots() const;
-  /// A process whose thread could not be stopped, once for each time.
-  std::optional<trace::ThreadId> take_refusal();
 
  private:
   std::shared_ptr<Inbox> inbox_;

@@ -13,15 +13,15 @@ constexpr std::chrono::milliseconds recent_window(50);
 }  // namespace
 
 ShortIoGuard::Ticks ShortIoGuard::ticks() const {
-  constexpr int user_time_field = 14, system_time_field = 15;
-  return {Clock::now(), stat_field(thread_, user_time_field).value_or(0),
-          stat_field(thread_, system_time_field).value_or(0)};
+  const CpuTicks used = cpu_ticks_of(thread_).value_or(CpuTicks{});
+  return {Clock::now(), used.user, used.system};
 }
 
 bool ShortIoGuard::is_running() {
   const auto sleep = sleep_of(thread_);
   if (sleep && !cpu_is_epoll_wait(sleep->syscall) &&
-      trace::syscall_info(sleep->syscall).waits == trace::Waits::on_descriptor)
+      (sleep->syscall == Sleep::unknown_syscall ||
+       trace::syscall_info(sleep->syscall).waits == trace::Waits::on_descriptor))
     last_transfer_ = Clock::now();
   if (sleep) was_seen_asleep_ = true;
   return !sleep;

@@ -10,6 +10,7 @@
 #include <cerrno>
 
 #include "probes/arch/convention.hpp"
+#include "probes/process/live/ptrace_stop.hpp"
 #include "probes/process/live/suspension.hpp"
 
 namespace loopscope::probes::ptrace {
@@ -35,6 +36,16 @@ siginfo_t wait_for_change(pid_t tid) {
   return change;
 }
 
+/// The signal that the thread was about to get, or 0.
+int signal_at_stop(pid_t tid, const siginfo_t& change) {
+  constexpr int byte_shift = 8;
+  int reason = change.si_status;
+  if (int status = 0; change.si_code != CLD_TRAPPED && ::waitpid(tid, &status, __WALL) == tid)
+    reason = status >> byte_shift;
+  // A stop of ptrace's own has its event above the signal.
+  return reason >> byte_shift == 0 ? reason : 0;
+}
+
 std::optional<ThreadRegisters> read_registers(pid_t tid) {
   std::array<std::byte, sizeof(elf_gregset_t)> set{};
   iovec place{set.data(), set.size()};
@@ -51,11 +62,10 @@ Stop::Stop(pid_t tid) : no_suspension_(hold_off_suspension()), tid_(tid) {
   }
   ::ptrace(PTRACE_INTERRUPT, tid, 0, 0);
   const siginfo_t change = wait_for_change(tid);
-  const auto thread = change.si_code == CLD_TRAPPED ? read_registers(tid) : std::nullopt;
+  const auto thread = is_ptrace_stop(change) ? read_registers(tid) : std::nullopt;
   if (!thread) return;
   registers_ = thread->registers;
-  constexpr int event_shift = 8;
-  if (change.si_status >> event_shift == 0) own_signal_ = change.si_status;
+  own_signal_ = signal_at_stop(tid, change);
   undo_interruption(tid, registers_);
   result_ = Result::stopped;
 }

@@ -23,6 +23,19 @@ bool ProgressEstimator::is_paused_in_poll(Instant now) {
   return is_paused;
 }
 
+/// The counters say how long the loop was busy between two readings, but not in how many stretches.
+void ProgressEstimator::count_unseen(trace::Duration busy, Instant now) {
+  constexpr int usual_intervals = 4;
+  if (busy < usual_intervals * context_.session.interval()) return;
+  context_.session.events.add(
+      now, {},
+      trace::Lost{
+          trace::Loss::intervals, 1,
+          "loopscope was held up while it sampled a loop, and may have missed a stall. Give it a CPU of "
+          "its own, or use --detail phases, with sudo.",
+          busy});
+}
+
 void ProgressEstimator::report(const LoopReading& reading, bool has_parked, Instant now) {
   const Totals before = totals_;
   totals_ = measure(reading, now);
@@ -43,7 +56,10 @@ void ProgressEstimator::report(const LoopReading& reading, bool has_parked, Inst
   if (totals_.iterations >= before.iterations && before.iterations) {
     sampled.iterations = *totals_.iterations - *before.iterations;
   }
-  if (sampled.polled) context_.last_polled = now;
+  if (sampled.polled) {
+    context_.last_polled = now;
+    count_unseen(sampled.span - sampled.waiting, now);
+  }
   polls_ += totals_.polls - std::min(totals_.polls, before.polls);
   context_.has_moved = context_.has_moved || sampled.waiting != sampled.span || totals_.polls != before.polls;
   context_.emit(now, sampled);

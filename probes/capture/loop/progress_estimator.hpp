@@ -13,6 +13,8 @@ class ProgressEstimator {
   void restart(const LoopReading& reading, Instant now) { totals_ = measure(reading, now); }
   /// Sends a LoopSampled.
   void report(const LoopReading& reading, bool has_parked, Instant now);
+  /// No reading is to come for the span that ends now.
+  void stop(Instant now) { count_unseen(now - totals_.at, now); }
   /// The polls that it has counted since the last call.
   std::uint64_t take_polls() { return std::exchange(polls_, 0); }
 
@@ -26,6 +28,7 @@ class ProgressEstimator {
   };
   Totals measure(const LoopReading& reading, Instant now);
   bool is_paused_in_poll(Instant now);
+  void count_unseen(trace::Duration busy, Instant now);
 
   LoopContext& context_;
   Totals totals_;

@@ -40,6 +40,10 @@ void RecordDecoder::decode(const record& hit) {
     case RECORD_TIMER_FIRED:
       context_.emit(time, trace::TimerFired{untrusted_time(hit.value)});
       break;
+    case RECORD_TIMER_DUE:
+      context_.emit(time,
+                    trace::TimerFired{time - std::min(time, untrusted_instant(context_.process, hit.value))});
+      break;
     case RECORD_QUEUE_DEPTH:
       if (hit.code < QUEUE_COUNT) context_.report_depth(time, static_cast<trace::Queue>(hit.code), hit.value);
       break;

@@ -110,7 +110,7 @@ void StackSampler::sample_asleep(const Sleep& sleep, Instant now) {
   if (!asleep_ || !times || times->running != asleep_at_) {
     // If the thread has woken meanwhile, this has no frames. The time was sleep all the same.
     asleep_ = std::make_shared<Snapshot>(context_.reader().snapshot_asleep(sleep));
-    asleep_at_ = times ? std::optional(times->running) : std::nullopt;
+    asleep_at_ = times && times->is_exact ? std::optional(times->running) : std::nullopt;
     context_.report_depth(now, trace::Queue::next_tick, asleep_->tick_depth());
   }
   send(now, asleep_,

@@ -21,6 +21,8 @@ void StallMonitor::sample(const std::optional<Sleep>& sleep, Instant now, bool i
     // The kernel's expand_fdtable does this each time that the descriptors of a process with threads double.
     context_.emit(now, trace::Blocked{trace::syscall_info(sleep->syscall).name,
                                       std::string(trace::growing_descriptor_table)});
+  } else if (sleep->syscall == Sleep::unknown_syscall) {
+    context_.emit(now, trace::Blocked{std::string(trace::unknown_syscall_name)});
   } else if (sleep->syscall >= 0) {
     trace::Blocked blocked = describe_sleep(process_, *sleep);
     if (trace::syscall_info(sleep->syscall).waits == trace::Waits::on_child) blocked.object = newest_child();

@@ -37,6 +37,7 @@ void TracedLoop::locate() {
   const Instant now = session.host.now();
   const LoopReading reading = reader().read().value_or(LoopReading{});
   const LoopPlace place = reader().place();
+  watchdog_.restart();
   context_.channel->locate(context_.timing, address(), reading, place);
   if (!session.can_probe() && !reading.iterations) {
     if (const std::string note = context_.loop.runtime->uncounted_polls_note(); !note.empty())
@@ -56,6 +57,10 @@ void TracedLoop::locate() {
   announce(now, held_from_before ? std::max<trace::Duration>(now - *reading.last_ran - clock_error, {})
                                  : trace::Duration{});
   if (context_.timing == Timing::sampled) progress_.restart(reading, now);
+}
+
+void TracedLoop::stop_reading(Instant now) {
+  if (context_.timing == Timing::sampled) progress_.stop(now);
 }
 
 void TracedLoop::change_timing(Timing timing) {
@@ -88,6 +93,7 @@ bool TracedLoop::poll() {
     progress_.report(*reading, parks_.update(*reading), now);
   } else {
     parks_.update_timed(*reading, now);
+    watchdog_.update(reading->iterations);
   }
   if (reading->counters) context_.counters.last_ready_fd = reading->counters->last_ready_fd;
   triggers_.update(*reading, now);

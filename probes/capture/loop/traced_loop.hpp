@@ -1,6 +1,7 @@
 #pragma once
 
 #include "probes/capture/loop/park_monitor.hpp"
+#include "probes/capture/loop/probe_watchdog.hpp"
 #include "probes/capture/loop/progress_estimator.hpp"
 #include "probes/capture/loop/record_decoder.hpp"
 #include "probes/capture/loop/triggers.hpp"
@@ -24,7 +25,12 @@ class TracedLoop {
   void replace_reader(std::unique_ptr<LoopReader> reader) { context_.loop.reader = std::move(reader); }
   /// Takes the readings that are due. False once the loop is gone.
   bool poll();
-  void on_record(const record& hit) { decoder_.decode(hit); }
+  /// No reading is to come after `now`.
+  void stop_reading(Instant now);
+  void on_record(const record& hit) {
+    watchdog_.restart();
+    decoder_.decode(hit);
+  }
   void on_snapshot(TakenSnapshot taken) { triggers_.on_snapshot(std::move(taken)); }
 
   LoopReader& reader() const { return context_.reader(); }
@@ -32,6 +38,7 @@ class TracedLoop {
   Instant found_at() const { return context_.found_at; }
   bool is_held() const { return triggers_.is_held(); }
   bool take_disorder() { return decoder_.take_disorder(); }
+  bool are_probes_silent() const { return watchdog_.has_expired(); }
   std::uint64_t take_sampled_polls() { return progress_.take_polls(); }
 
  private:
@@ -42,6 +49,7 @@ class TracedLoop {
   Instant followed_since_;
   std::optional<loop_addresses> published_;
   RecordDecoder decoder_{context_};
+  ProbeWatchdog watchdog_;
   ParkMonitor parks_{context_};
   ProgressEstimator progress_{context_};
   Triggers triggers_{context_};

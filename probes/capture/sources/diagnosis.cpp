@@ -6,6 +6,7 @@
 #include "probes/capture/sources/survey.hpp"
 #include "probes/process/live/access.hpp"
 #include "probes/process/live/live_process.hpp"
+#include "probes/process/losses.hpp"
 #include "probes/runtimes/known.hpp"
 
 namespace loopscope::probes {
@@ -39,14 +40,17 @@ std::vector<Diagnosis> diagnose_process(pid_t pid) {
   std::unique_ptr<Runtime> runtime;
   std::vector<std::unique_ptr<LoopReader>> loops;
   const auto find_runtime = [&] {
-    if (!(runtime = recognise(process)))
+    runtime = recognise(process);
+    refuse_lost_readings(take_losses());
+    if (!runtime)
       throw Error(fmt::format("it has no {}. This lists those that do: loopscope ps", known_runtimes()));
     const trace::ProcessFound found = runtime->describe();
     return found.version.empty() ? found.runtime : found.runtime + " " + found.version;
   };
   const auto find_loops = [&] {
-    if ((loops = find_all_loops(*process, *runtime)).empty())
-      throw Error("none is running now. loopscope record -p waits for one to start.");
+    loops = find_all_loops(*process, *runtime);
+    refuse_lost_readings(take_losses());
+    if (loops.empty()) throw Error("none is running now. loopscope record -p waits for one to start.");
     return fmt::format("{} running", loops.size());
   };
   if (!add_check(lines, "process", [&] { return check_access(pid); }) ||

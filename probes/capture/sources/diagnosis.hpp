@@ -8,7 +8,7 @@
 namespace loopscope::probes {
 
 std::vector<Diagnosis> diagnose_host();
-/// It only reads: no probe is placed.
+/// It only reads: no probe is placed on the process.
 std::vector<Diagnosis> diagnose_process(pid_t pid);
 
 }  // namespace loopscope::probes

@@ -113,7 +113,7 @@ CoreBinaries::CoreBinaries(const CoreFile& core, const CoreSurroundings& surroun
   }
 
   for (Mapping mapping : core.mapped_files) {
-    if ((mapping.file_id = ids[mapping.path]) == 0) continue;
+    if ((mapping.file.inode = ids[mapping.path]) == 0) continue;
     // gcore leaves no trace of a mapping that it does not dump, and code is among those.
     const CoreFile::Segment* segment = core.segment_at(mapping.start);
     mapping.executable = segment == nullptr || segment->executable;
@@ -135,8 +135,8 @@ CoreBinaries::CoreBinaries(const CoreFile& core, const CoreSurroundings& surroun
 }
 
 Descriptor CoreBinaries::open(const Mapping& mapping) const {
-  if (mapping.file_id == 0 || mapping.file_id > files_.size()) return {};
-  return Descriptor(::fcntl(files_[mapping.file_id - 1].get(), F_DUPFD_CLOEXEC, 0));
+  if (mapping.file.inode == 0 || mapping.file.inode > files_.size()) return {};
+  return Descriptor(::fcntl(files_[mapping.file.inode - 1].get(), F_DUPFD_CLOEXEC, 0));
 }
 
 bool CoreBinaries::read(Address from, void* out, std::size_t size) const {
@@ -145,7 +145,7 @@ bool CoreBinaries::read(Address from, void* out, std::size_t size) const {
   const Mapping& mapping = *std::prev(after);
   if (from >= mapping.end || size > mapping.end - from) return false;
   const auto offset = static_cast<off_t>(mapping.file_offset + (from - mapping.start));
-  const ssize_t found = ::pread(files_[mapping.file_id - 1].get(), out, size, offset);
+  const ssize_t found = ::pread(files_[mapping.file.inode - 1].get(), out, size, offset);
   if (found <= 0) return false;
   // A file's last page is mapped whole.
   std::memset(static_cast<char*>(out) + found, 0, size - static_cast<std::size_t>(found));

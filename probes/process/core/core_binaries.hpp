@@ -28,7 +28,7 @@ class CoreBinaries {
 
  private:
   Descriptor root_;
-  std::vector<Descriptor> files_;  ///< by `file_id`, which counts from 1
+  std::vector<Descriptor> files_;  ///< by their made-up inode, which counts from 1
   std::vector<Mapping> mappings_;
   std::vector<std::string> notes_;
 };

@@ -32,7 +32,7 @@ class CoreFile {
   std::string command_line;  ///< its first 80 bytes
   int signal = 0;            ///< that ended the process; 0 if it was dumped alive
   std::map<pid_t, ThreadRegisters> threads;
-  std::vector<Mapping> mapped_files;  ///< by address, with no `file_id` or `executable`
+  std::vector<Mapping> mapped_files;  ///< by address, with no `file` or `executable`
 
  private:
   void read_note(std::uint32_t type, std::span<const std::byte> content);

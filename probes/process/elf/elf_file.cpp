@@ -11,6 +11,8 @@
 #include "probes/arch/address.hpp"
 #include "probes/arch/cpu.h"
 
+#include "probes/process/losses.hpp"
+
 namespace loopscope::probes {
 namespace {
 
@@ -55,7 +57,12 @@ std::shared_ptr<const ElfFile> ElfFile::open(Descriptor file) {
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
   struct stat status {};
-  if (::fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return nullptr;
+  const auto fail = [] {
+    count_loss(trace::Loss::readings, failure_text("map a program or a library", errno));
+    return nullptr;
+  };
+  if (file && ::fstat(file.get(), &status) != 0) return fail();
+  if (!S_ISREG(status.st_mode) || status.st_size == 0) return nullptr;
   std::erase_if(opened, [](const auto& entry) { return entry.second.expired(); });
   auto& known = opened[{status.st_dev, status.st_ino}];
   if (auto shared = known.lock()) return shared;
@@ -63,7 +70,7 @@ std::shared_ptr<const ElfFile> ElfFile::open(Descriptor file) {
   // Shared, because the kernel plants breakpoints in private mappings, where another tracer's would garble
   // the code that is read here.
   void* start = ::mmap(nullptr, status.st_size, PROT_READ, MAP_SHARED, file.get(), 0);
-  if (start == MAP_FAILED) return nullptr;
+  if (start == MAP_FAILED) return fail();
   auto result = std::make_shared<const ElfFile>(std::move(file),
                                                 std::span(static_cast<std::uint8_t*>(start), status.st_size));
   const Elf64_Ehdr* header = elf64_getehdr(result->elf_.get());
@@ -196,6 +203,8 @@ std::optional<std::uint64_t> ElfFile::load_bias(std::uint64_t mapped_at, std::ui
   }
   return std::nullopt;
 }
+
+LinkAddress ElfFile::entry_point() const { return elf64_getehdr(elf_.get())->e_entry; }
 
 std::string ElfFile::own_path() const { return "/proc/self/fd/" + std::to_string(file_.get()); }
 

@@ -75,6 +75,7 @@ class ElfFile {
   ElfHandle open_handle() const;
   /// Names this very file to the kernel, even if it was deleted or lies in another mount namespace.
   std::string own_path() const;
+  LinkAddress entry_point() const;
 
  private:
   struct Segment {

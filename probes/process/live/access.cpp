@@ -8,8 +8,10 @@
 #include <filesystem>
 #include <fstream>
 
+#include "probes/process/live/proc_files.hpp"
 #include "probes/process/live/process_memory.hpp"
 #include "probes/process/live/procfs.hpp"
+#include "probes/process/losses.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::probes {
@@ -25,7 +27,7 @@ std::optional<unsigned long> status_number(const std::string& status, std::strin
 /// The first of the kernel's rules that would refuse, and the ways round it.
 std::string refusing_policy(pid_t pid) {
   const bool is_capable = has_capability(CAP_SYS_PTRACE);
-  if (const auto user = status_number(read_proc_file(pid, "status"), "Uid"); user && user != ::geteuid()) {
+  if (const auto user = status_number(ProcFile({pid}, "status").read(), "Uid"); user && user != ::geteuid()) {
     if (!is_capable || !(has_capability(CAP_DAC_READ_SEARCH) || has_capability(CAP_DAC_OVERRIDE))) {
       return fmt::format(
           "it belongs to user {0}. Run the same command with sudo, or as that user (sudo -u '#{0}'), "
@@ -62,8 +64,7 @@ bool has_capability(int capability) {
 }
 
 std::string policy_against_stopping(trace::ThreadId thread) {
-  const auto tracer =
-      status_number(read_proc_file(thread.pid, fmt::format("task/{}/status", thread.tid)), "TracerPid");
+  const auto tracer = status_number(ProcFile(thread, "status").read(), "TracerPid");
   if (tracer > 0U) {
     const auto id = static_cast<pid_t>(*tracer);
     return fmt::format("{} is tracing it already. Detach that, or run loopscope with sudo, for eBPF",
@@ -87,9 +88,13 @@ std::string check_procfs() {
 
 std::string check_access(pid_t pid) {
   const Descriptor memory = open_memory_of(pid);
-  if (!memory && (errno == EACCES || errno == EPERM))
+  const int error = errno;
+  if (!memory && !has_ended({pid})) {
+    if (error != EACCES && error != EPERM)
+      throw Error(failure_text(fmt::format("read process {}", pid), error));
     throw Error(
         fmt::format("the memory of process {} may not be read, because {}.", pid, refusing_policy(pid)));
+  }
   char unused = 0;
   // The file is empty for a zombie and for a kernel thread.
   if (!memory || ::pread(memory.get(), &unused, 1, 0) == 0)

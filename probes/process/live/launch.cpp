@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "probes/arch/cpu.h"
+#include "probes/process/live/ptrace_stop.hpp"
 #include "trace/descriptor.hpp"
 #include "trace/error.hpp"
 
@@ -67,7 +68,7 @@ class ChildWait {
       if (::waitid(P_PID, child, &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0) return std::nullopt;
       if (change.si_pid != 0) {
         int status = 0;
-        if (change.si_code != CLD_TRAPPED || ::waitpid(child, &status, 0) != child) return std::nullopt;
+        if (!is_ptrace_stop(change) || ::waitpid(child, &status, 0) != child) return std::nullopt;
         return status;
       }
       if (std::chrono::steady_clock::now() >= deadline) ::ptrace(PTRACE_INTERRUPT, child, 0, 0);
@@ -84,9 +85,9 @@ class ChildWait {
 /// Whether the tracing of its start-up is done, at a stop for a syscall.
 bool can_let_go(pid_t child, const std::function<bool(pid_t)>& try_attach) {
   __ptrace_syscall_info call{};
-  if (::ptrace(PTRACE_GET_SYSCALL_INFO, child, sizeof call, &call) <= 0 ||
-      call.op != PTRACE_SYSCALL_INFO_ENTRY)
-    return false;
+  // A kernel that does not say which syscall it is would only be slowed.
+  if (::ptrace(PTRACE_GET_SYSCALL_INFO, child, sizeof call, &call) <= 0) return true;
+  if (call.op != PTRACE_SYSCALL_INFO_ENTRY) return false;
   const auto number = static_cast<long>(call.entry.nr);
   // A wrapper's loop will be in its child, which nobody looks for while its start-up is traced.
   if (cpu_is_process_setup(number, call.entry.args[0])) return true;
@@ -142,7 +143,7 @@ std::optional<int> exit_status_of(pid_t child) {
   // A stop for a stack may be under way, and is not for us to take.
   siginfo_t change{};
   ::waitid(P_PID, child, &change, WEXITED | WNOHANG | WNOWAIT);
-  if (change.si_pid == 0 || change.si_code == CLD_TRAPPED) return std::nullopt;
+  if (change.si_pid == 0 || is_ptrace_stop(change)) return std::nullopt;
   return (change.si_code == CLD_EXITED ? 0 : killed_by_signal) + change.si_status;
 }
 

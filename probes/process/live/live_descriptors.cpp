@@ -12,12 +12,10 @@
 #include <charconv>
 #include <cinttypes>
 #include <cstdio>
-#include <filesystem>
-#include <fstream>
 #include <sstream>
 #include <utility>
 
-#include "probes/process/live/procfs.hpp"
+#include "probes/process/live/proc_files.hpp"
 
 namespace loopscope::probes {
 namespace {
@@ -43,17 +41,18 @@ std::string socket_link(const std::string& inode) { return fmt::format("socket:[
 
 /// Calls `visit` for each row of a table in /proc/PID/net that has this many columns, until it returns false.
 template <typename Visit>
-void for_each_row(pid_t pid, std::string_view table, std::size_t columns, const Visit& visit) {
-  std::ifstream lines(fmt::format("/proc/{}/net/{}", pid, table));
-  std::string line;
-  for (std::getline(lines, line); std::getline(lines, line);) {
+void for_each_row(pid_t pid, std::string_view table, std::size_t columns, const Visit& visit,
+                  trace::Loss loss = trace::Loss::details) {
+  bool is_heading = true;
+  ProcFile({pid}, fmt::format("net/{}", table), loss).read_lines([&](const std::string& line) {
+    if (std::exchange(is_heading, false)) return true;
     std::istringstream fields(line);
     Row row(columns + 1);
     for (std::size_t column = 0; column < columns; ++column) fields >> row[column];
-    if (!fields) continue;
+    if (!fields) return true;
     std::getline(fields >> std::ws, row.back());
-    if (!visit(row)) return;
-  }
+    return visit(row);
+  });
 }
 
 std::uint32_t from_hex(std::string_view digits) {
@@ -140,25 +139,23 @@ std::set<std::uint64_t> listening_inodes(pid_t pid) {
   constexpr unsigned tcp_listening = 0x0a;
   constexpr unsigned unix_accepting = 0x10000;
   std::set<std::uint64_t> inodes;
-  std::string line;
   unsigned state = 0;
   std::uint64_t inode = 0;
-  for (const char* name : {"tcp", "tcp6"}) {
-    std::ifstream table(fmt::format("/proc/{}/net/{}", pid, name));
-    while (std::getline(table, line)) {
+  for (const char* name : {"net/tcp", "net/tcp6"}) {
+    ProcFile({pid}, name).read_lines([&](const std::string& line) {
       if (std::sscanf(line.c_str(), "%*s %*s %*s %x %*s %*s %*s %*s %*s %" SCNu64, &state, &inode) != 2)
-        continue;
+        return true;
+      if (state == tcp_listening) inodes.insert(inode);
       // Listeners come first, and the rest may be very long.
-      if (state != tcp_listening) break;
-      inodes.insert(inode);
-    }
+      return state == tcp_listening;
+    });
   }
-  std::ifstream table(fmt::format("/proc/{}/net/unix", pid));
-  while (std::getline(table, line)) {
+  ProcFile({pid}, "net/unix").read_lines([&](const std::string& line) {
     if (std::sscanf(line.c_str(), "%*s %*s %*s %x %*s %*s %" SCNu64, &state, &inode) == 2 &&
         state == unix_accepting)
       inodes.insert(inode);
-  }
+    return true;
+  });
   return inodes;
 }
 
@@ -175,8 +172,7 @@ std::optional<EpollEntry> parse_entry(const std::string& line) {
 }  // namespace
 
 std::string LiveDescriptors::link_of(int fd) {
-  std::error_code closed;
-  return std::filesystem::read_symlink(fmt::format("/proc/{}/fd/{}", pid_, fd), closed);
+  return ProcFile({pid_}, fmt::format("fd/{}", fd)).read_link();
 }
 
 std::function<std::string(int)> LiveDescriptors::describer() {
@@ -200,21 +196,14 @@ std::string LiveDescriptors::describe(int fd) {
   return entry->second;
 }
 
-std::vector<int> LiveDescriptors::list(std::size_t limit) {
-  std::vector<int> found;
-  std::error_code gone;
-  std::filesystem::directory_iterator each(fmt::format("/proc/{}/fd", pid_), gone);
-  for (; each != end(each) && found.size() < limit; each.increment(gone))
-    found.push_back(std::stoi(each->path().filename()));
-  return found;
-}
+std::vector<int> LiveDescriptors::list(std::size_t limit) { return ProcFile({pid_}, "fd").list(limit); }
 
 std::vector<EpollEntry> LiveDescriptors::epoll_entries(int fd) {
   std::vector<EpollEntry> entries;
-  std::ifstream list(fmt::format("/proc/{}/fdinfo/{}", pid_, fd));
-  for (std::string line; std::getline(list, line);) {
+  ProcFile({pid_}, fmt::format("fdinfo/{}", fd)).read_lines([&](const std::string& line) {
     if (const auto entry = parse_entry(line)) entries.push_back(*entry);
-  }
+    return true;
+  });
   std::ranges::sort(entries, {}, &EpollEntry::fd);
   return entries;
 }
@@ -235,12 +224,15 @@ bool LiveDescriptors::has_input(std::span<const int> fds) {
     sockets_with_input_.clear();
     for (const SocketTable& table : socket_tables) {
       if (!table.is_inet()) continue;
-      for_each_row(pid_, table.file, inet_inode_column + 1, [&](const Row& row) {
-        // For a listener, the second queue is that of its connections.
-        if (!row[queues_column].ends_with(":00000000"))
-          sockets_with_input_.insert(socket_link(row[inet_inode_column]));
-        return true;
-      });
+      for_each_row(
+          pid_, table.file, inet_inode_column + 1,
+          [&](const Row& row) {
+            // For a listener, the second queue is that of its connections.
+            if (!row[queues_column].ends_with(":00000000"))
+              sockets_with_input_.insert(socket_link(row[inet_inode_column]));
+            return true;
+          },
+          trace::Loss::readings);
     }
   }
   return std::ranges::any_of(fds, [&](int fd) { return sockets_with_input_.contains(link_of(fd)); });

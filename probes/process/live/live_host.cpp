@@ -7,6 +7,9 @@
 #include "probes/process/live/live_process.hpp"
 #include "probes/process/live/new_processes.hpp"
 #include "probes/process/live/suspension.hpp"
+#include "probes/process/live/time_namespace.hpp"
+#include "probes/process/losses.hpp"
+#include "trace/error.hpp"
 
 namespace loopscope::probes {
 namespace {
@@ -26,6 +29,7 @@ class LiveHost final : public Host {
   std::vector<Birth> all_processes() override { return without_self(NewProcesses().take()); }
   std::vector<Birth> new_processes() override { return without_self(new_processes_.take()); }
 
+  std::vector<trace::Lost> take_losses() override { return probes::take_losses(); }
   void allow_suspension() override { probes::allow_suspension(); }
   bool is_suspension_pending() const override { return suspensions_.is_pending(); }
   std::optional<Instant> take_suspension(trace::Duration at_least) override {
@@ -42,6 +46,9 @@ class LiveHost final : public Host {
 
 std::unique_ptr<Host> live_host() {
   check_procfs();
+  const auto offset = clock_offset_of(::getpid());
+  if (!offset) throw Error("cannot tell loopscope's own time namespace from /proc/self. Run it on the host.");
+  Clock::own_offset = *offset;
   return std::make_unique<LiveHost>();
 }
 

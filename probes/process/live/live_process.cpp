@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/kcmp.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -9,9 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <filesystem>
-
-#include "probes/process/live/cpu_quota.hpp"
+#include "probes/process/live/proc_files.hpp"
+#include "probes/process/live/time_namespace.hpp"
+#include "probes/process/losses.hpp"
 
 namespace loopscope::probes {
 namespace {
@@ -38,24 +39,47 @@ std::optional<int> reaped_status_of(const Descriptor& pidfd) {
   return info.status;
 }
 
+/// glibc keeps this list in each thread's descriptor, which lies just above its stack. musl registers none.
+Address robust_list_of(pid_t tid) {
+  Address head;
+  std::size_t size = 0;
+  ::syscall(SYS_get_robust_list, tid, &head.value, &size);
+  return head;
+}
+
 }  // namespace
 
 LiveProcess::LiveProcess(pid_t pid)
     : pid_(pid),
       handle_(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0))),
       memory_(pid),
-      descriptors_(pid, handle_) {}
+      descriptors_(pid, handle_),
+      quotas_(pid) {
+  if (!handle_) start_time_ = start_time_of({pid});
+}
 
 /// The first name needs a capability, and reaches any mapped file. The others reach most.
 Descriptor LiveProcess::open_mapped_file(const Mapping& mapping) const {
   const std::array names{
       fmt::format("/proc/{}/map_files/{:x}-{:x}", pid_, mapping.start.value, mapping.end.value),
       fmt::format("/proc/{}/root{}", pid_, mapping.path), fmt::format("/proc/{}/exe", pid_)};
+  int failure = 0;
   for (const std::string& name : names) {
+    // The device that /proc/PID/maps gives is not stat's on overlayfs or btrfs, so the path stands in for it.
+    if (&name == &names.back() && ProcFile({pid_}, "exe").read_link() != mapping.path) continue;
     struct stat status {};
-    if (::stat(name.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
-    if (&name != &names.front() && status.st_ino != mapping.file_id) continue;
-    if (Descriptor file(::open(name.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)); file) return file;
+    if (::stat(name.c_str(), &status) == 0) {
+      if (!S_ISREG(status.st_mode)) return {};
+      if (&name != &names.front() && status.st_ino != mapping.file.inode) continue;
+      if (Descriptor file(::open(name.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)); file) return file;
+    }
+    if (errno != ENOENT && errno != ESRCH && errno != EACCES && errno != EPERM) failure = errno;
+  }
+  if (failure != 0) {
+    count_loss(trace::Loss::readings, failure_text("open a program or a library", failure));
+  } else if (mapping.path.starts_with('/') && !mapping.path.starts_with("/memfd:") && !has_ended({pid_})) {
+    count_loss(trace::Loss::details,
+               "a library that a process has loaded is deleted or private. Use sudo to read it.");
   }
   return {};
 }
@@ -66,11 +90,18 @@ Descriptor LiveProcess::open_root() const {
 
 Address LiveProcess::stack_top(pid_t tid) const {
   if (tid == pid_) return main_stack_top(pid_);
-  // glibc keeps a thread's robust futex list in its descriptor, which lies just above its stack.
-  Address head;
-  std::size_t size = 0;
-  ::syscall(SYS_get_robust_list, tid, &head.value, &size);
-  return head;
+  Address top = robust_list_of(tid);
+  if (!top && !robust_list_of(pid_)) top = musl_threads_.descriptor_of(*this, tid);
+  if (top) return top;
+  // A new thread has no list yet, the kernel's own never do, and one that sleeps shows its stack pointer.
+  const trace::ThreadId thread{pid_, tid};
+  if (cpu_times_of(tid).value_or(CpuTimes{}).running > std::chrono::milliseconds(10) &&
+      !probes::sleep_of(thread).value_or(Sleep{}).stack_pointer && !name_of(tid).starts_with("iou-") &&
+      !has_ended(thread)) {
+    count_loss(trace::Loss::readings,
+               "a thread's stack cannot be found, so it is not known whether that thread runs a loop.");
+  }
+  return {};
 }
 
 std::optional<Sleep> LiveProcess::sleep_of(pid_t tid) {
@@ -83,20 +114,38 @@ Process::Access LiveProcess::open_image() {
   memory_.forget_layout();
   sleeps_.clear();
   image_ = {};
-  image_ = open_memory_of(pid_);
-  if (image_) return Access::granted;
-  return errno == EACCES || errno == EPERM ? Access::denied : Access::gone;
+  // Until its exec, a child of vfork runs in its parent's memory, where it would seem to have the parent's
+  // loops. Where kcmp is forbidden, any fork may be one.
+  may_borrow_image_ = false;
+  if (Stat(pid_).is_fork()) {
+    const long order = ::syscall(SYS_kcmp, pid_, parent_of(pid_).value_or(0), KCMP_VM, 0, 0);
+    if (order == 0) return Access::gone;
+    may_borrow_image_ = order < 0;
+  }
+  Descriptor image = open_memory_of(pid_);
+  const bool is_denied = !image && (errno == EACCES || errno == EPERM);
+  if (!image) return is_denied && !has_ended({pid_}) ? Access::denied : Access::gone;
+  const auto offset = clock_offset_of(pid_);
+  if (!offset) return Access::gone;
+  clock_offset_ = *offset;
+  image_ = std::move(image);
+  return Access::granted;
 }
 
 bool LiveProcess::is_image_gone() const {
+  if (!image_) return false;
+  if (may_borrow_image_ && !Stat(pid_).is_fork()) return true;
   // The file stays tied to the address space that it was opened on, and is empty once that is gone.
   char unused = 0;
-  return image_ && ::pread(image_.get(), &unused, 1, 0) == 0;
+  return ::pread(image_.get(), &unused, 1, 0) == 0;
 }
 
 bool LiveProcess::has_exited() const {
   pollfd request{.fd = handle_.get(), .events = POLLIN};
-  return !handle_ || ::poll(&request, 1, 0) > 0;
+  if (handle_) return ::poll(&request, 1, 0) > 0;
+  // There is no pidfd in gVisor or under some seccomp profiles. The main thread may end before the others.
+  const auto started = start_time_of({pid_});
+  return (started && start_time_ && started != start_time_) || (has_ended({pid_}) && threads().size() <= 1);
 }
 
 std::unique_ptr<Process> LiveProcess::parent() const {
@@ -112,8 +161,7 @@ ExitStatus LiveProcess::exit_status() const {
 }
 
 std::string LiveProcess::working_folder() const {
-  std::error_code gone;
-  return std::filesystem::read_symlink(fmt::format("/proc/{}/cwd", pid_), gone);
+  return ProcFile({pid_}, "cwd", trace::Loss::details).read_link();
 }
 
 std::vector<Child> LiveProcess::children() const { return describe_children(probes::children_of(pid_)); }
@@ -121,7 +169,5 @@ std::vector<Child> LiveProcess::children() const { return describe_children(prob
 std::vector<Child> LiveProcess::children_of(pid_t tid) const {
   return describe_children(probes::children_of(trace::ThreadId{pid_, tid}));
 }
-
-std::optional<CpuQuota> LiveProcess::cpu_quota() const { return cpu_quota_of(pid_); }
 
 }  // namespace loopscope::probes

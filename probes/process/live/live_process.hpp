@@ -1,6 +1,8 @@
 #pragma once
 
+#include "probes/process/live/cpu_quota.hpp"
 #include "probes/process/live/live_descriptors.hpp"
+#include "probes/process/live/musl_threads.hpp"
 #include "probes/process/live/process_memory.hpp"
 #include "probes/process/live/procfs.hpp"
 
@@ -28,6 +30,7 @@ class LiveProcess : public Process {
   Descriptors& descriptors() override { return descriptors_; }
 
   bool is_live() const override { return true; }
+  trace::Duration clock_offset() const override { return clock_offset_; }
   Access open_image() override;
   bool is_image_gone() const override;
   bool has_exited() const override;
@@ -48,15 +51,20 @@ class LiveProcess : public Process {
   std::optional<IoCounts> io_counts_of(pid_t tid) const override { return probes::io_counts_of({pid_, tid}); }
   std::optional<trace::Duration> cpu_time() const override { return cpu_time_of_process(pid_); }
   std::optional<IoCounts> io_counts() const override { return probes::io_counts_of(pid_); }
-  std::optional<CpuQuota> cpu_quota() const override;
+  std::optional<CpuQuota> cpu_quota() const override { return quotas_.read(); }
 
  private:
   pid_t pid_;
-  Descriptor handle_;  ///< a pidfd
-  Descriptor image_;   ///< its memory file
+  Descriptor handle_;                        ///< a pidfd
+  std::optional<std::uint64_t> start_time_;  ///< in place of that
+  Descriptor image_;                         ///< its memory file
+  bool may_borrow_image_ = false;
+  trace::Duration clock_offset_{};
   ProcessMemory memory_;
   LiveDescriptors descriptors_;
   std::map<pid_t, SleepReader> sleeps_;
+  mutable CpuQuotaReader quotas_;
+  mutable MuslThreads musl_threads_;
 };
 
 }  // namespace loopscope::probes

@@ -6,7 +6,9 @@
 #include <bit>
 #include <cerrno>
 
+#include "probes/process/live/proc_files.hpp"
 #include "probes/process/live/procfs.hpp"
+#include "probes/process/losses.hpp"
 
 namespace loopscope::probes {
 
@@ -38,7 +40,13 @@ bool ProcessMemory::read(Address from, void* out, std::size_t size) const {
   }
   const iovec here{out, size};
   const iovec there{std::bit_cast<void*>(from.value), size};
-  return ::process_vm_readv(pid_, &here, 1, &there, 1, 0) == static_cast<ssize_t>(size);
+  const ssize_t count = ::process_vm_readv(pid_, &here, 1, &there, 1, 0);
+  // A stale pointer leads to no memory, and a process that has ended has none.
+  if (const int error = errno; count < 0 && error != EFAULT && error != ESRCH) {
+    if (!has_ended({pid_})) count_loss(trace::Loss::readings, failure_text("read a process's memory", error));
+    errno = error;
+  }
+  return count == static_cast<ssize_t>(size);
 }
 
 void ProcessMemory::forget_layout() {

@@ -16,7 +16,7 @@ ProcessPattern::ProcessPattern(const std::string& pattern) : pattern_(pattern) {
 }
 
 std::vector<pid_t> ProcessPattern::search() {
-  const auto began = std::chrono::steady_clock::now();
+  const auto began = Clock::now();
   if (!searches_.is_due(began)) return {};
   const DutyCycle::Run search(searches_, began);
   // A process may change its command line at any time, so all are read each time.

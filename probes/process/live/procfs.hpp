@@ -1,4 +1,4 @@
-// What the kernel tells of a process. Everything here gives an empty answer once the process is gone.
+// What the kernel tells of a process. An answer is empty once the process is gone, or else counted as a loss.
 #pragma once
 
 #include <string_view>
@@ -7,15 +7,11 @@
 
 namespace loopscope::probes {
 
-std::string read_proc_file(pid_t pid, std::string_view name);
 /// Empty, with errno set, if the process may not be read.
 Descriptor open_memory_of(pid_t pid);
 std::vector<Mapping> mappings_of(pid_t pid);
 std::vector<pid_t> threads_of(pid_t pid);
 std::string command_line_of(pid_t pid);
-/// A number from /proc/PID/stat, by its place in proc(5), which counts from 1.
-std::optional<std::uint64_t> stat_field(pid_t pid, int field);
-std::optional<std::uint64_t> stat_field(trace::ThreadId thread, int field);
 /// Where the main thread's stack pointer started.
 Address main_stack_top(pid_t pid);
 /// By SIGSTOP or Ctrl-Z.
@@ -25,6 +21,8 @@ std::string paused_by(trace::ThreadId thread);
 bool waits_for_rcu(trace::ThreadId thread);
 /// As wait gives it, from when the process begins to exit until it is reaped.
 std::optional<int> wait_status_of(pid_t pid);
+/// In ticks since the boot. It tells a process from a later one with its id.
+std::optional<std::uint64_t> start_time_of(trace::ThreadId thread);
 std::optional<trace::Duration> age_of(trace::ThreadId thread);
 std::optional<uid_t> owner_of(pid_t pid);
 std::vector<pid_t> all_processes();
@@ -55,6 +53,11 @@ class SleepReader {
 /// How often it has given up its CPU, however briefly.
 std::optional<std::uint64_t> sleep_count_of(trace::ThreadId thread);
 std::optional<CpuTimes> cpu_times_of(trace::ThreadId thread);
+struct CpuTicks {
+  std::uint64_t user = 0;
+  std::uint64_t system = 0;
+};
+std::optional<CpuTicks> cpu_ticks_of(trace::ThreadId thread);
 /// The CPU that it runs on, or last ran on.
 std::optional<std::uint64_t> cpu_of(trace::ThreadId thread);
 /// Of all its threads together.

@@ -11,6 +11,8 @@
 
 #include "trace/descriptor.hpp"
 
+#include "probes/process/background_thread.hpp"
+
 namespace loopscope::probes {
 namespace {
 
@@ -29,13 +31,10 @@ void block(const sigset_t& signals) { ::pthread_sigmask(SIG_BLOCK, &signals, nul
 
 /// The main thread may be waiting for the reader of a pipe, which the same Ctrl-Z has suspended.
 void suspend_when_main_thread_does_not() {
-  sigset_t all;
-  sigfillset(&all);
-  block(all);
   const sigset_t signals = only(SIGTSTP);
   // It is never read, so that the signal stays pending.
   const Descriptor pending(::signalfd(-1, &signals, SFD_CLOEXEC));
-  for (pollfd request{.fd = pending.get(), .events = POLLIN};;) {
+  for (pollfd request{.fd = pending.get(), .events = POLLIN}; pending;) {
     ::poll(&request, 1, -1);
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
     // ncurses has a handler, which must not run beside the thread that draws.
@@ -67,8 +66,10 @@ std::shared_lock<std::shared_mutex> hold_off_suspension() { return std::shared_l
 
 void defer_suspension() {
   block(only(SIGTSTP));
-  static std::once_flag started;
-  std::call_once(started, [] { std::thread(suspend_when_main_thread_does_not).detach(); });
+  static bool has_thread = false;
+  if (has_thread) return;
+  std::thread thread = start_background_thread(suspend_when_main_thread_does_not);
+  if ((has_thread = thread.joinable())) thread.detach();
 }
 
 void allow_suspension() {

@@ -101,7 +101,8 @@ class HandleReader {
 std::optional<trace::Duration> time_until_deadline(const Process& process, Address handle) {
   const Memory& memory = process.memory();
   if (!process.is_live() || kind_of(memory, handle) != "timer") return std::nullopt;
-  return Instant(from_ms(memory.get<std::uint64_t>(handle + TIMER_DUE_MS))) - Clock::now();
+  return Instant(from_ms(memory.get<std::uint64_t>(handle + TIMER_DUE_MS))) - process.clock_offset() -
+         Clock::now();
 }
 
 std::optional<trace::Duration> time_until_due(const Process& process, Address handle) {
@@ -123,11 +124,12 @@ StreamDescriptors streams_among(const Library& library, std::span<const Address>
   return streams;
 }
 
-std::vector<trace::Keeper> keepers_among(const Library& library, std::span<const Address> handles) {
+std::vector<trace::Keeper> keepers_among(const Library& library, std::span<const Address> handles,
+                                         std::size_t limit) {
   HandleReader reader(library);
   std::vector<trace::Keeper> keepers;
   for (const Address handle : handles) {
-    if (reader.keeps_alive(handle)) keepers.push_back(reader.read(handle));
+    if (keepers.size() < limit && reader.keeps_alive(handle)) keepers.push_back(reader.read(handle));
   }
   return keepers;
 }

@@ -7,7 +7,8 @@
 namespace loopscope::probes::libuv {
 
 /// Of these handles, those that keep their loop alive.
-std::vector<trace::Keeper> keepers_among(const Library& library, std::span<const Address> handles);
+std::vector<trace::Keeper> keepers_among(const Library& library, std::span<const Address> handles,
+                                         std::size_t limit);
 
 /// Empty unless the handle is a timer that has been started, in a process that runs on.
 std::optional<trace::Duration> time_until_due(const Process& process, Address handle);

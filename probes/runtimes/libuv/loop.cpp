@@ -1,5 +1,6 @@
 #include "probes/runtimes/libuv/loop.hpp"
 
+#include "probes/process/cycle_detector.hpp"
 #include "probes/runtimes/libuv/keepers.hpp"
 #include "probes/runtimes/stacks/interpreter.hpp"
 
@@ -20,7 +21,7 @@ std::optional<LoopReading> Loop::read() {
   LoopReading reading{
       .epoll_fd = field<int>(LOOP_BACKEND_FD),
       .has_work = field<unsigned>(LOOP_ACTIVE_HANDLES) != 0 || field<unsigned>(LOOP_ACTIVE_REQUESTS) != 0,
-      .last_ran = Instant(untrusted_time(field<std::uint64_t>(LOOP_TIME_MS) * ns_per_ms))};
+      .last_ran = untrusted_instant(library_.process(), field<std::uint64_t>(LOOP_TIME_MS) * ns_per_ms)};
   const auto owner = field<Address>(LOOP_POOL_WAKEUP + HANDLE_LOOP);
   if (owner != loop_ || reading.epoll_fd < 0) return std::nullopt;
   if (library_.internals().version >= first_version_with_counters) read_metrics(reading);
@@ -33,12 +34,13 @@ void Loop::read_metrics(LoopReading& reading) const {
   const auto fields = library_.memory().get<Fields>(field<Address>(LOOP_INTERNAL_FIELDS));
   if (!fields) return;
   const auto word = [&](libuv_private_layout offset) { return (*fields)[offset / word_size]; };
-  const auto time = [&](libuv_private_layout offset) { return untrusted_time(word(offset)); };
   reading.iterations = word(FIELDS_ITERATIONS);
   if ((word(FIELDS_FLAGS) & FIELDS_FLAG_IDLE_TIME) == 0) return;
-  reading.counters = {
-      .polls = word(FIELDS_ITERATIONS), .ready = word(FIELDS_READY), .waited = time(FIELDS_WAITING_TOTAL)};
-  if (word(FIELDS_WAITING_SINCE) != 0) reading.counters->waiting_since = Instant(time(FIELDS_WAITING_SINCE));
+  reading.counters = {.polls = word(FIELDS_ITERATIONS),
+                      .ready = word(FIELDS_READY),
+                      .waited = untrusted_time(word(FIELDS_WAITING_TOTAL))};
+  if (word(FIELDS_WAITING_SINCE) != 0)
+    reading.counters->waiting_since = untrusted_instant(library_.process(), word(FIELDS_WAITING_SINCE));
 }
 
 LoopPlace Loop::place() {
@@ -160,7 +162,13 @@ std::string Loop::what_keeps_it_awake() {
 }
 
 std::optional<std::vector<trace::Keeper>> Loop::keepers() {
-  std::vector<trace::Keeper> keepers = keepers_among(library_, handles(max_list_length));
+  // Any number of handles that are not referenced may come before the one that is.
+  constexpr std::size_t max_handles = 4'000'000;
+  const std::vector<Address> all = handles(max_handles);
+  std::vector<trace::Keeper> keepers = keepers_among(library_, all, max_list_length);
+  const auto active = field<unsigned>(LOOP_ACTIVE_HANDLES);
+  if ((all.size() == max_handles || keepers.size() == max_list_length) && active > keepers.size())
+    keepers.push_back({"handle", "not read", active - keepers.size()});
   if (const auto requests = field<unsigned>(LOOP_ACTIVE_REQUESTS))
     keepers.push_back({"request", "pool jobs, writes or connects under way", requests});
   return keepers;
@@ -170,7 +178,8 @@ std::vector<Address> Loop::handles(std::size_t limit) const {
   std::vector<Address> result;
   const CachedMemory memory(library_.memory());
   const Address list = loop_ + LOOP_HANDLE_QUEUE;
-  for (Address node = memory.pointer(list); node != list && result.size() < limit;
+  CycleDetector<Address> cycles;
+  for (Address node = memory.pointer(list); node != list && result.size() < limit && !cycles.has_seen(node);
        node = memory.pointer(node)) {
     const Address handle = node - HANDLE_QUEUE_NODE;
     if (memory.pointer(handle + HANDLE_LOOP) != loop_) break;

@@ -47,10 +47,8 @@ static __always_inline bool report_timer_delay(const struct hit* hit, __u64 loop
   const __u64 node = target_word(THIS_PROCESS, loop + LOOP_EARLIEST_TIMER);
   if (node == 0) return false;
   const __u64 due_ns = target_word(THIS_PROCESS, node - TIMER_HEAP_NODE + TIMER_DUE_MS) * NS_PER_MS;
-  if (due_ns == 0 || due_ns > hit->time_ns ||
-      due_ns > target_word(THIS_PROCESS, loop + LOOP_TIME_MS) * NS_PER_MS)
-    return false;
-  send(hit, RECORD_TIMER_FIRED, 0, hit->time_ns - due_ns);
+  if (due_ns == 0 || due_ns > target_word(THIS_PROCESS, loop + LOOP_TIME_MS) * NS_PER_MS) return false;
+  send(hit, RECORD_TIMER_DUE, 0, due_ns);
   return true;
 }
 

@@ -56,9 +56,10 @@ class Loop final : public NativeLoop {
     PollCounters counters{
         status_.iterations, status_.ready, untrusted_time(status_.waited_ns), {}, status_.last_ready_fd};
     if (status_.waiting_since_ns != 0)
-      counters.waiting_since = Instant(untrusted_time(status_.waiting_since_ns));
+      counters.waiting_since = untrusted_instant(runtime().process(), status_.waiting_since_ns);
     return LoopReading{status_.epoll_fd, status_.referenced != 0,
-                       Instant(untrusted_time(status_.last_poll_ns)), status_.iterations, counters};
+                       untrusted_instant(runtime().process(), status_.last_poll_ns), status_.iterations,
+                       counters};
   }
 
   LoopPlace place() override { return {checked(status_.phase)}; }
@@ -163,7 +164,7 @@ std::optional<trace::PoolSampled> LoopcoreRuntime::read_pool(Instant now) {
   trace::PoolSampled pool{status->size, status->busy, status->queued, status->slow_io_queued,
                           status->slow_io_running};
   if (status->oldest_submitted_ns != 0) {
-    pool.oldest_wait = now - std::min(now, Instant(untrusted_time(status->oldest_submitted_ns)));
+    pool.oldest_wait = now - std::min(now, untrusted_instant(process(), status->oldest_submitted_ns));
   }
   if (pool == last_pool_) return std::nullopt;
   return last_pool_ = pool;

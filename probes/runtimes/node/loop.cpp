@@ -13,11 +13,10 @@
 namespace loopscope::probes::node {
 namespace {
 
-std::optional<SourceMap> load_or_note(NativeRuntime& runtime, const std::string& file,
-                                      const std::string& url) {
+std::optional<SourceMap> load_or_note(NativeRuntime& runtime, const std::string& file, MapComment comment) {
   try {
-    return load_source_map(runtime.process(), file, url);
-  } catch (const Error& error) {
+    return load_source_map(runtime.process(), file, std::move(comment));
+  } catch (const std::exception& error) {
     // Packages often name maps that they do not ship.
     if (file.find("/node_modules/") != std::string::npos) return std::nullopt;
     runtime.note_once(
@@ -28,8 +27,11 @@ std::optional<SourceMap> load_or_note(NativeRuntime& runtime, const std::string&
 }
 
 v8::MapLoader map_loader(NativeRuntime& runtime) {
-  return [&runtime](const std::string& file, const std::string& url) {
-    return std::async(load_or_note, std::ref(runtime), file, url).share();
+  return [&runtime](const std::string& file, MapComment comment) {
+    // Shared, because std::async takes its arguments a second time if it gets no thread.
+    const auto shared = std::make_shared<MapComment>(std::move(comment));
+    return std::async([&runtime, file, shared] { return load_or_note(runtime, file, std::move(*shared)); })
+        .share();
   };
 }
 
@@ -245,9 +247,10 @@ std::vector<trace::Keeper> Loop::timers() {
   std::uint64_t expected = 0;
   // The lists change, and the collector moves them, while they are read.
   for (int attempt = 0; attempt < 3; ++attempt) {
-    found =
-        read_timers(library().memory(), build_->layout, frames_ ? &frames_->functions() : nullptr,
-                    environment_->timer_callback, libuv::time_until_due(library().process(), timer_handle()));
+    expected = depths()[QUEUE_TIMERS].value_or(max_timers);
+    found = read_timers(library().memory(), build_->layout, frames_ ? &frames_->functions() : nullptr,
+                        environment_->timer_callback,
+                        libuv::time_until_due(library().process(), timer_handle()), expected);
     expected = depths()[QUEUE_TIMERS].value_or(0);
     if (found.size() + found.size() / 100 >= std::min<std::uint64_t>(expected, max_timers)) break;
   }

@@ -12,6 +12,7 @@ class NodeRuntime final : public libuv::LibuvRuntime {
   trace::ProcessFound describe() const override;
   bool is_safe_to_probe() const override;
   bool is_launcher() const override;
+  bool must_have_main_loop() const override { return true; }
   void read_layouts() override { build(); }
   std::vector<Probe> probes(trace::Detail detail) const override;
   std::unique_ptr<LoopReader> open_loop(pid_t tid, Address loop) override;

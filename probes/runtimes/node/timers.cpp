@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "probes/process/cycle_detector.hpp"
+
 namespace loopscope::probes::node {
 namespace {
 
@@ -38,17 +40,21 @@ class TimerWalk {
     return from_ms(heap_.number(get(heap_.element(queued_lists(), 1), "expiry")));
   }
 
-  /// Their `due_in` is on that clock too.
-  std::vector<trace::Keeper> timers() {
+  /// The first `wanted` of those that are referenced, among `max_steps` of all. Their `due_in` is on that
+  /// clock too.
+  std::vector<trace::Keeper> timers(std::size_t wanted, std::size_t max_steps) {
     std::vector<trace::Keeper> found;
     const Value lists = queued_lists();
     std::size_t steps = 0;
-    for (int index = 0; index < heap_.length_of(lists) && ++steps < 2 * max_timers; ++index) {
+    const auto goes_on = [&] { return found.size() < wanted && ++steps < max_steps; };
+    for (int index = 0; index < heap_.length_of(lists) && goes_on(); ++index) {
       const Value list = heap_.element(lists, index);
-      if (!heap_.find_property(list, "expiry")) continue;
+      if (!offset_of(list, "expiry", std::string_view("expiry"))) continue;
+      CycleDetector<Value> cycles;
       for (Value timer = get(list, "_idlePrev");
-           timer != list && timer.is_object() && ++steps < 2 * max_timers; timer = get(timer, "_idlePrev")) {
-        if (found.size() < max_timers && is_referenced(timer)) found.push_back(describe(timer));
+           timer != list && timer.is_object() && !cycles.has_seen(timer) && goes_on();
+           timer = get(timer, "_idlePrev")) {
+        if (is_referenced(timer)) found.push_back(describe(timer));
       }
     }
     return found;
@@ -77,10 +83,15 @@ class TimerWalk {
   }
 
   template <typename Key>
-  Value property(Value object, std::string_view label, Key key) {
+  std::optional<int> offset_of(Value object, std::string_view label, Key key) {
     const auto [place, is_new] = offsets_.try_emplace({heap_.field(object, 0), label});
     if (is_new) place->second = heap_.find_property(object, key);
-    return place->second ? heap_.field(object, *place->second) : Value{};
+    return place->second;
+  }
+  template <typename Key>
+  Value property(Value object, std::string_view label, Key key) {
+    const auto offset = offset_of(object, label, key);
+    return offset ? heap_.field(object, *offset) : Value{};
   }
   Value get(Value object, std::string_view name) { return property(object, name, name); }
   bool is_referenced(Value timer) { return heap_.is_true(property(timer, "kRefed", referenced_key_)); }
@@ -114,10 +125,12 @@ class TimerWalk {
 
 std::vector<trace::Keeper> read_timers(const Memory& memory, const v8::Layout& layout,
                                        v8::Functions* functions, Address callback,
-                                       std::optional<trace::Duration> next_due) {
+                                       std::optional<trace::Duration> next_due, std::size_t count) {
+  // Millions that are not referenced, such as a cache's, may come before the one that is.
+  constexpr std::size_t max_steps = 20'000'000;
   TimerWalk walk(memory, layout, functions, callback);
   const auto next_expiry = walk.next_expiry();
-  std::vector<trace::Keeper> timers = walk.timers();
+  std::vector<trace::Keeper> timers = walk.timers(std::min(count, max_timers), max_steps);
   std::ranges::stable_sort(timers, {}, &trace::Keeper::due_in);
   for (trace::Keeper& timer : timers) {
     // While timers run, nothing ties Node's clock to ours.
@@ -134,7 +147,8 @@ bool has_overdue_timer(const Memory& memory, const v8::Layout& layout, Address c
   TimerWalk walk(memory, layout, nullptr, callback);
   // While timers run, Node has no next expiry until one of them starts a timer, and the handle with it.
   const auto first_expiry = walk.next_expiry() ? walk.next_expiry() : walk.first_expiry();
-  return first_expiry && std::ranges::any_of(walk.timers(), [&](const trace::Keeper& timer) {
+  return first_expiry &&
+         std::ranges::any_of(walk.timers(max_timers, 2 * max_timers), [&](const trace::Keeper& timer) {
            return timer.due_in && *timer.due_in <= *first_expiry - first_due;
          });
 }

@@ -34,7 +34,8 @@ trace::Frame GeneratedFrame::original() const {
   if (const auto named = name ? source.find(*name) : std::nullopt; named && !named->name.empty())
     result.function = named->name.substr(0, max_name_length);
   // A bundle's map tells its dependencies from its own code, and a dependency's map leaves it one.
-  result.owner = std::max(frame.owner, owner_of_script(result.file));
+  result.owner = std::max(
+      frame.owner, place->is_third_party ? trace::Frame::Owner::dependency : owner_of_script(result.file));
   return result;
 }
 

@@ -8,47 +8,46 @@
 #include <string_view>
 #include <vector>
 
+#include "probes/runtimes/sourcemap/map_outline.hpp"
+#include "probes/runtimes/sourcemap/mappings.hpp"
+
 namespace loopscope::probes {
 
-/// A source map, as ECMA-426 defines it. Lines and columns count from 0.
+/// A source map, as ECMA-426 defines it.
 class SourceMap {
  public:
-  struct Place {
-    std::uint32_t line = 0;
-    std::uint32_t column = 0;
-    friend auto operator<=>(const Place&, const Place&) = default;
-  };
+  using Place = TextPlace;
   struct Original {
     std::string_view file;
     Place place;
     std::string_view name;  ///< of the identifier that starts exactly there, if the map has it
+    bool is_third_party = false;
   };
 
-  /// Relative sources start from `folder`. Throws Error, with the reason, for a map that is broken.
-  SourceMap(std::string_view json, const std::filesystem::path& folder);
+  /// Relative sources start from `folder`. A loader has put `wrapper` characters before the script. Throws
+  /// Error, with the reason, for a map that is broken.
+  SourceMap(std::string_view json, const std::filesystem::path& folder, std::uint32_t wrapper = 0);
 
   /// Empty for generated code that has no original.
   std::optional<Original> find(Place generated) const;
+  /// Of the generated code.
+  std::uint32_t last_line() const { return mappings_.last_line(); }
 
  private:
-  static constexpr std::uint32_t none = UINT32_MAX;
-  struct Segment {
-    Place generated;
-    Place original;
-    std::uint32_t source = none;
-    std::uint32_t name = none;
+  struct Source {
+    std::string path;
+    bool is_third_party = false;
   };
 
-  void add_map(const nlohmann::json& map, Place offset, const std::filesystem::path& folder);
-  void add_mappings(std::string_view mappings, Place offset, std::size_t first_source,
-                    std::size_t first_name);
+  void add_sources(const nlohmann::json& map, const std::filesystem::path& folder);
+  void add_map(const nlohmann::json& map, MapOutline& outline, Place offset,
+               const std::filesystem::path& folder);
 
-  std::vector<std::string> sources_;
+  std::uint32_t wrapper_;
+  std::vector<Source> sources_;
+  std::size_t room_for_paths_;
   std::vector<std::string> names_;
-  std::vector<Segment> segments_;  ///< by generated place
+  Mappings mappings_;
 };
-
-/// The value of a base64 digit, or -1.
-int base64_value(char digit);
 
 }  // namespace loopscope::probes

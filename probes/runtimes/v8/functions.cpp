@@ -82,7 +82,7 @@ std::shared_ptr<const Script> Functions::script_of(const Heap& heap, const Memor
   script->wrapper_parameters_end = text->wrapper_parameters_end;
   script->first_line +=
       std::clamp(heap.field(object, layout_.script_line_offset).integer(), -(1 << 24), 1 << 24);
-  if (!text->source_map_url.empty() && load_map_) script->map = load_map_(script->file, text->source_map_url);
+  if (text->map_comment && load_map_) script->map = load_map_(script->file, std::move(*text->map_comment));
   scripts_[id] = script;
   return script;
 }

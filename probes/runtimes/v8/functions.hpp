@@ -6,14 +6,14 @@
 #include <tuple>
 
 #include "probes/runtimes/sourcemap/generated_frame.hpp"
+#include "probes/runtimes/sourcemap/map_comment.hpp"
 #include "probes/runtimes/v8/code_layout.hpp"
 #include "probes/runtimes/v8/heap.hpp"
 #include "trace/event.hpp"
 
 namespace loopscope::probes::v8 {
 
-/// Given a script's file and the URL in its sourceMappingURL comment.
-using MapLoader = std::function<PendingMap(const std::string& file, const std::string& url)>;
+using MapLoader = std::function<PendingMap(const std::string& script, MapComment comment)>;
 
 struct Script {
   std::string file;

@@ -3,46 +3,115 @@
 #include <algorithm>
 #include <charconv>
 #include <codecvt>
+#include <cstring>
 #include <locale>
+#include <sstream>
 
 namespace loopscope::probes::v8 {
 namespace {
 
-constexpr std::size_t max_source_length = std::size_t{64} << 20;
-constexpr std::size_t max_lines = std::size_t{2} << 20;
+/// No string of V8's is longer.
+constexpr std::size_t max_source_length = std::size_t{1} << 29;
+constexpr std::size_t max_lines = std::size_t{16} << 20;
 constexpr std::size_t piece_length = std::size_t{1} << 18;
-constexpr std::u16string_view map_comment = u"//# sourceMappingURL=";
+constexpr std::string_view blanks = " \t\r\n\v\f";
 
-std::string to_utf8(const std::u16string& text) {
-  // Half of a surrogate pair has no UTF-8.
-  return std::wstring_convert<std::codecvt_utf8_utf16<char16_t>, char16_t>("\ufffd").to_bytes(text);
+std::string to_utf8(std::u16string text) {
+  const auto is_half = [&](std::size_t at, char16_t half) {
+    return at < text.size() && (text[at] & 0xfc00) == half;
+  };
+  constexpr char16_t first_half = 0xd800, second_half = 0xdc00;
+  // Half of a surrogate pair has no UTF-8, and would fail the whole conversion.
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (is_half(at, first_half) && is_half(at + 1, second_half)) {
+      ++at;
+    } else if (is_half(at, first_half) || is_half(at, second_half)) {
+      text[at] = u'\ufffd';
+    }
+  }
+  return std::wstring_convert<std::codecvt_utf8_utf16<char16_t>, char16_t>().to_bytes(text);
 }
 
 bool ends_line(char16_t letter) {
   return letter == u'\n' || letter == u'\r' || letter == u'\u2028' || letter == u'\u2029';
 }
 
-/// The comment counts only on one of the script's last lines, and alone or after the code.
-std::string source_map_url(const Heap& heap, Value source, const std::vector<std::uint32_t>& line_starts) {
-  constexpr std::size_t last_lines = 4;
-  std::size_t end = heap.string_length(source);
-  for (std::size_t line = line_starts.size(); line-- > 0 && line_starts.size() - line <= last_lines;
-       end = line_starts[line]) {
-    const std::size_t start = line_starts[line];
-    const bool is_comment = heap.substring(source, start, map_comment.size()) == map_comment;
-    const std::size_t from = is_comment ? start : std::max(start, end - std::min(end, page_size));
-    std::string text;
-    for (std::size_t at = from; at < end; at += piece_length) {
-      text += to_utf8(heap.substring(source, at, std::min(piece_length, end - at)).value_or(u""));
-    }
-    const std::size_t found = text.rfind(std::string(map_comment.begin(), map_comment.end()));
-    if (found == std::string::npos) continue;
-    text.erase(0, found + map_comment.size());
-    text.erase(text.find_last_not_of(" \t\r\n") + 1);
-    if (text.starts_with("data:") || text.find_first_of("\"'`") == std::string::npos) return text;
+/// Finds the comment as ECMA-426 has it: the last in the script, with no code after it.
+class MapCommentReader {
+ public:
+  MapCommentReader(const Heap& heap, Value source, const std::vector<std::uint32_t>& line_starts)
+      : heap_(heap), source_(source), length_(heap.string_length(source)), line_starts_(line_starts) {}
+
+  std::optional<MapComment> read() const {
+    const auto key = find_key();
+    if (!key) return std::nullopt;
+    const auto next_line = std::ranges::upper_bound(line_starts_, *key);
+    const std::size_t line_end = next_line == line_starts_.end() ? length_ : *next_line;
+    std::string before = text(std::max<std::size_t>(next_line[-1], *key - std::min(*key, page_size)), *key);
+    before.erase(before.find_last_not_of(blanks) + 1);
+    const bool is_block = before.ends_with("/*#") || before.ends_with("/*@");
+    if ((!is_block && !before.ends_with("//#") && !before.ends_with("//@")) || has_code_from(line_end))
+      return std::nullopt;
+    const std::size_t url = *key + map_comment_key.size();
+    // Base64 takes four characters for three bytes.
+    if (line_end - url > max_map_size / 3 * 4 + page_size) return MapComment{.is_too_long = true};
+    MapComment comment{text(url, line_end)};
+    if (is_block) comment.url.erase(std::min(comment.url.rfind("*/"), comment.url.size()));
+    comment.url.erase(comment.url.find_last_not_of(blanks) + 1);
+    const bool is_inline = comment.url.starts_with("data:");
+    const bool starts_line = before.size() - before.find_first_not_of(blanks) == std::strlen("//#");
+    // Otherwise it may be part of a string.
+    if (comment.url.empty() ||
+        (!(is_inline && starts_line) && std::ranges::any_of(comment.url, [](char letter) {
+          return letter == '"' || letter == '\'' || letter == '`';
+        })))
+      return std::nullopt;
+    if (!is_inline) std::erase_if(comment.code = text(0, *key), [](char byte) { return isascii(byte) == 0; });
+    return comment;
   }
-  return {};
-}
+
+ private:
+  std::u16string part(std::size_t from, std::size_t end) const {
+    return heap_.substring(source_, from, end - from).value_or(u"");
+  }
+
+  std::string text(std::size_t from, std::size_t end) const {
+    std::string bytes;
+    bytes.reserve(end - from);
+    for (; from < end; from += piece_length) bytes += to_utf8(part(from, std::min(from + piece_length, end)));
+    return bytes;
+  }
+
+  std::optional<std::size_t> find_key() const {
+    constexpr std::size_t last_lines = 32;
+    const std::u16string key(map_comment_key.begin(), map_comment_key.end());
+    const std::size_t first = line_starts_[line_starts_.size() - std::min(line_starts_.size(), last_lines)];
+    for (std::size_t end = length_, from = end; end > first; end = from) {
+      from = std::max(first, end - std::min(end, piece_length));
+      const std::size_t found = part(from, std::min(end + key.size(), length_)).rfind(key);
+      if (found != std::u16string::npos) return from + found;
+    }
+    return std::nullopt;
+  }
+
+  /// Other comments do not count, nor the end of a function in which a loader has wrapped the script.
+  bool has_code_from(std::size_t from) const {
+    if (length_ - from > page_size) return true;
+    std::istringstream lines(text(from, length_));
+    for (std::string line; std::getline(lines, line);) {
+      const std::size_t first = line.find_first_not_of(" \t\r});");
+      if (first != std::string::npos && line.compare(first, 2, "//") != 0 &&
+          line.compare(first, 2, "/*") != 0)
+        return true;
+    }
+    return false;
+  }
+
+  const Heap& heap_;
+  Value source_;
+  std::size_t length_;
+  const std::vector<std::uint32_t>& line_starts_;
+};
 
 int wrapper_parameters_end(std::u16string_view start) {
   const std::u16string_view head = start.substr(0, start.find_first_of(u")\n"));
@@ -94,7 +163,7 @@ std::optional<ScriptText> read_script_text(const Heap& heap, Value source) {
       previous = letter;
     }
   }
-  text.source_map_url = source_map_url(heap, source, text.line_starts);
+  text.map_comment = MapCommentReader(heap, source, text.line_starts).read();
   return text;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "probes/runtimes/sourcemap/map_comment.hpp"
 #include "probes/runtimes/v8/heap.hpp"
 
 namespace loopscope::probes::v8 {
@@ -18,7 +19,7 @@ std::string path_of_script(const std::string& name);
 
 struct ScriptText {
   std::vector<std::uint32_t> line_starts;  ///< empty when there is no source, or too much
-  std::string source_map_url;
+  std::optional<MapComment> map_comment;
   /// A loader with its own module system, such as a test runner's, may put the module in a function that
   /// takes its exports. This is where that function's parameters end, or 0.
   int wrapper_parameters_end = 0;

@@ -110,6 +110,7 @@ class Timeline::Builder {
   void on(const auto& /*nothing to draw*/) {}
 
   void on(const Lost& lost) {
+    if (lost.what == Loss::intervals || lost.what == Loss::details) return;
     sink_.on_loss(now_, lost);
     if (lost.what != Loss::events) return;
     for (auto& [pid, process] : processes_) {

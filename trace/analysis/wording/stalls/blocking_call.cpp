@@ -36,9 +36,9 @@ Wording word_blocking_call(const Finding& finding, const StallEvidence& /*eviden
         "Check that the host is not swapping (see vmstat 1), and that no mapped file lies on a slow disk."};
   }
   const Blocked& blocked = *finding.blocked;
-  return {fmt::format("A blocking {}{} {}.", blocked.syscall,
-                      blocked.object.empty() ? "" : ", waiting on " + blocked.object + ",",
-                      held_the_loop(finding)),
+  return {fmt::format(
+              "A blocking {}{} {}.", blocked.syscall == unknown_syscall_name ? "call" : blocked.syscall,
+              blocked.object.empty() ? "" : ", waiting on " + blocked.object + ",", held_the_loop(finding)),
           blocking_call_advice(finding, blocked, runtime)};
 }
 

@@ -1,0 +1,59 @@
+// What is read of a running process: its threads' stacks, its files, and its image.
+#include "probes/process/live/live_process.hpp"
+#include "probes/process/losses.hpp"
+#include "probes/process/modules.hpp"
+#include "probes/process/thread_stack.hpp"
+#include "tests/support/fixture.hpp"
+
+namespace loopscope::testing_support {
+namespace {
+
+using probes::LiveProcess;
+using Access = probes::Process::Access;
+
+using LiveProcesses = CommandLineTest;
+
+TEST_F(LiveProcesses, ARunningThreadsStackIsFoundOnMusl) {
+  Process target(in_folder({program("musl_busy_threads")}));
+  target.wait_for_out("ready");
+  LiveProcess process(target.pid());
+  ASSERT_EQ(process.threads().size(), 4U);
+  for (const pid_t tid : process.threads()) {
+    if (tid == target.pid()) continue;
+    const probes::Address mark{static_cast<std::uint64_t>(tid) << 32};
+    EXPECT_THAT(probes::read_stack_base(process, tid).words, ::testing::Contains(mark));
+  }
+  EXPECT_TRUE(probes::take_losses().empty());
+}
+
+TEST_F(LiveProcesses, AChildOfVforkIsNotHeldByItsParentsImage) {
+  Process target(in_folder({program("slow_spawn")}));
+  LiveProcess child(std::stoi(target.line_after("child ")));
+  const bool was_opened = child.open_image() == Access::granted;
+  target.send("!cat runs");
+  target.wait_for_out("cat runs");
+  // Only a kernel without kcmp gives it an image before its exec.
+  EXPECT_EQ(child.is_image_gone(), was_opened);
+  EXPECT_EQ(child.open_image(), Access::granted);
+  EXPECT_FALSE(child.is_image_gone());
+}
+
+using LoadedFiles = TracingTest;
+
+TEST_F(LoadedFiles, AreToldApartOnTwoDisksWithOneInodeNumber) {
+  const std::string setup =
+      "mkdir a b && mount -t tmpfs none a && mount -t tmpfs none b && cp /bin/cat a && cp " +
+      program("libimage_library.so") + " b/library.so && stat -c %i a/cat b/library.so";
+  Process target(with_private_mounts(setup, in_folder({"env", "LD_PRELOAD=b/library.so", "a/cat"})));
+  target.send("ready");
+  target.wait_for_out("2\n2\nready");
+  const LiveProcess process(target.pid());
+  const probes::Modules modules(process);
+  std::vector<std::string> names;
+  for (const probes::Module& module : modules.all())
+    names.push_back(std::filesystem::path(module.path).filename());
+  EXPECT_THAT(names, ::testing::IsSupersetOf({"cat", "library.so"}));
+}
+
+}  // namespace
+}  // namespace loopscope::testing_support
