@@ -80,24 +80,33 @@ void read_baseline(CheckSettings& settings, const std::filesystem::path& path, t
   settings.limits.allow_for(report);
 }
 
+/// The file keeps its old contents until there is an event to replace them with.
+struct SavedRun final : trace::EventSink {
+  explicit SavedRun(const std::filesystem::path& path) : file(path, OutputFile::Kind::recording) {
+    file.write_in_background();
+  }
+  void on_event(const trace::Event& event) override {
+    (writer ? *writer : writer.emplace(file)).on_event(event);
+  }
+
+  OutputFile file;
+  std::optional<trace::RecordingWriter> writer;
+};
+
 /// Returns the command's exit status, which is 0 for one that runs on after -d.
 int run_command(CheckSettings& settings, trace::Gate& gate) {
   Targets& targets = settings.targets;
   // Stacks are taken early enough for the strictest limit.
   targets.trace.shortest_stall = settings.limits.strictest();
   const StopSignals signals;
-  std::optional<OutputFile> file;
-  std::optional<trace::RecordingWriter> writer;
-  if (settings.output) {
-    file.emplace(*settings.output, OutputFile::Kind::recording).write_in_background();
-    writer.emplace(*file);
-  }
-  trace::Tee sinks(gate, writer ? &*writer : nullptr);
+  std::optional<SavedRun> saved;
+  if (settings.output) saved.emplace(*settings.output);
+  trace::Tee sinks(gate, saved ? &*saved : nullptr);
   probes::Tracer tracer = targets.make_tracer(sinks);
   targets.start(tracer);
   while (targets.should_go_on(tracer)) tracer.step();
   tracer.finish();
-  if (file) file->finish();
+  if (saved) saved->file.finish();
   const auto status = targets.exit_status();
   if (StopSignals::received()) throw Error("the check was interrupted, so it has no result.");
   return status.value_or(0);

@@ -49,8 +49,8 @@ TEST_F(Blindness, ALimitOnDescriptorsIsNamedUnlessTheStallIsFound) {
                 AllOf(HasSubstr("ulimit"), Not(HasSubstr("HEALTHY")), Not(HasSubstr("NO LOOP"))));
   }
   for (const char* limit : {"32", "8:1024"}) {
-    run(under({"prlimit", std::string("--nofile=") + limit}, record_briefly(*target)));
-    EXPECT_EQ(first_finding().at("kind"), "long_callback") << limit;
+    EXPECT_THAT(run(under({"prlimit", std::string("--nofile=") + limit}, record_briefly(*target))).err,
+                HasSubstr("stall at stalling.js"));
   }
 }
 

@@ -96,12 +96,10 @@ class CgroupNamespaces : public TracingTest {
 };
 
 TEST_F(CgroupNamespaces, ASidecarBlamesTheTargetsQuotaAndNotItsOwn) {
-  Process target(contained_in(service_, in_folder({node(), script("obedient.js")})));
-  target.wait_for_out("ready");
-  target.send("starve\n");
+  Process target(contained_in(service_, in_folder({node(), script("stuck.js"), "worker"})));
   target.wait_for_out("stuck");
   run(contained_in(sidecar_, record({"-d", "1s", "-p", std::to_string(target.pid())})));
-  const Json finding = exported_report().at("findings").at(0);
+  const Json finding = exported_report().at("findings").back();
   EXPECT_EQ(finding.at("kind"), "cpu_starved");
   EXPECT_EQ(finding.at("cpu_quota"), "20 ms of every 100 ms, in cgroup /../" + service_.filename().string());
 }

@@ -95,13 +95,7 @@ TEST_F(Unprivileged, CtrlZSuspendsTheTracerWhileNothingReadsItsOutput) {
   const auto tracer = attach(*target, {"--backend", "ptrace", "--json", "full"});
   tracer->wait_for_err("forever");
   tracer->signal(SIGINT);
-  std::string place;
-  eventually(
-      [&] {
-        std::ifstream("/proc/" + std::to_string(tracer->pid()) + "/wchan") >> place;
-        return place.ends_with("pipe_write");
-      },
-      [&] { return "a write to the pipe, and not " + place; });
+  tracer->wait_for_err("STUCK: ");
   tracer->signal(SIGTSTP);
   wait_for_state(tracer->pid(), 'T');
   wait_for_state(target->pid(), 'R');

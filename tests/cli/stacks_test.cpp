@@ -136,8 +136,13 @@ TEST_F(Stacks, FollowEveryFormOfTheCommentAndNoStringThatLooksLikeOne) {
 TEST_F(Stacks, FollowAHugeInlineMapOnTheLineOfTheCode) {
   folder_.write("map.json", R"({"sourcesContent":[")" + std::string(54 << 20, 'x') + "\"]," + map_.substr(1));
   const std::string base64 = run(in_folder({"base64", "-w0", "map.json"})).out;
-  EXPECT_EQ(culprit_with_comment("//# sourceMappingURL=data:application/json;base64," + base64).at("line"),
-            41);
+  folder_.write(
+      "app.js",
+      "setTimeout(function forever() {\nfor (;;); }, 30);//# sourceMappingURL=data:application/json;base64," +
+          base64);
+  Process tracer(record({"--", node(), "app.js"}));
+  tracer.wait_for_err("forever at my app.ts:41");
+  EXPECT_TRUE(tracer.running());
 }
 
 TEST_F(Stacks, UseNoMapThatADeployHasPutInPlaceOfTheirOwn) {

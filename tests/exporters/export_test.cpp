@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/output/progress_bar.hpp"
+#include "cli/output/terminal.hpp"
 #include "exporters/formats.hpp"
 #include "tests/exporters/profiled_run.hpp"
 #include "tests/exporters/random_events.hpp"
@@ -106,7 +107,7 @@ TEST_F(Export, EveryFormatLeavesOutWhatIsOutsideTheWindow) {
 TEST_F(Export, AWindowWithNothingInItIsBadUsage) {
   for (const auto& [window, words] : {std::pair{Arguments{"--from", "6s"}, "past the end"},
                                       {{"--from", "2s", "--to", "2s"}, "not after --from"},
-                                      {{"--to", "2"}, "no unit"}}) {
+                                      {{"--to", "soon"}, "not a duration"}}) {
     for (const Arguments& verb : {Arguments{"report"}, Arguments{"export", "-f", "chrome", "-o", "x.json"}}) {
       const Outcome outcome = loopscope(verb + Arguments{"run.loop"} + window);
       EXPECT_EQ(outcome.status, 2);
@@ -213,6 +214,7 @@ TEST(ProgressBar, ShowsOnATerminalOnlyAndWipesItself) {
     cli::ProgressBar bar("Exporting");
     for (pollfd drawn{screen, POLLIN}; poll(&drawn, 1, 10) == 0;) bar.show(0.5);
   }
+  cli::flush_status();
   dup2(file, STDERR_FILENO);
   off_terminal.show(0.5);
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");

@@ -46,21 +46,20 @@ struct RecordingWriter::State {
                                bytes.data(), bytes.size()));
     packed.replace(0, format::word_size, word(size));
     packed.resize(format::word_size + size);
-    // With the first chunk, so that an output keeps its old contents until there is something to replace
-    // them.
-    output.write(packed.insert(0, std::exchange(header, {})));
+    output.write(packed);
   }
 
   ByteSink& output;
   std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> zstd{ZSTD_createCCtx(), &ZSTD_freeCCtx};
-  std::string header = std::string(format::magic) + word(format::version);
   ChunkEncoder chunk;
   Time chunk_began{};
   Time latest{};
   std::string packed;
 };
 
-RecordingWriter::RecordingWriter(ByteSink& output) : state_(std::make_unique<State>(output)) {}
+RecordingWriter::RecordingWriter(ByteSink& output) : state_(std::make_unique<State>(output)) {
+  output.write(std::string(format::magic) + word(format::version));
+}
 
 RecordingWriter::~RecordingWriter() = default;
 

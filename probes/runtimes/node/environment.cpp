@@ -127,6 +127,14 @@ Build::Build(const Module& module, const Memory& memory)
   }
 }
 
+void find_counters(const Memory& memory, const v8::Layout& layout, Environment& environment) {
+  const Heap heap(memory, layout);
+  if (!environment.immediate_count)
+    environment.immediate_count = find_counter(heap, environment.timer_callback, "immediateInfo");
+  if (!environment.timer_count)
+    environment.timer_count = find_counter(heap, environment.timer_callback, "timeoutInfo");
+}
+
 std::optional<Environment> find_environment(const Memory& memory, const Build& build, Address handle) {
   const CachedMemory cached(memory);
   const v8::Layout& layout = build.layout;
@@ -145,8 +153,7 @@ std::optional<Environment> find_environment(const Memory& memory, const Build& b
   found.timer_callback = realm->timer_callback;
   if (!may_be_pointer(found.microtask_queue)) return std::nullopt;
   if (build.async_ids) found.async_ids = cached.pointer(realm->environment + *build.async_ids);
-  found.immediate_count = find_counter(heap, realm->timer_callback, "immediateInfo");
-  found.timer_count = find_counter(heap, realm->timer_callback, "timeoutInfo");
+  find_counters(cached, layout, found);
   found.microtask_count = found.microtask_queue + layout.microtasks.size;
   found.addresses = {.open_handle = handle.value, .ticks = *ticks};
   if (build.code_layout) found.addresses.functions = build.code_layout->route;

@@ -70,6 +70,8 @@ std::optional<LoopReading> Loop::read() {
   }
   if (reading && !environment_ && build_ != nullptr && searches_.is_due(Clock::now()))
     search_for_environment();
+  if (environment_ && (!environment_->timer_count || !environment_->immediate_count) && searches_.is_due(Clock::now()))
+    find_counters(CachedMemory(library().memory()), build_->layout, *environment_);
   // Once the loop has run out, the exit handlers stand between the process and its end.
   if (reading && environment_) reading->has_work = true;
   if (reading && environment_ && tid() != library().process().pid())
@@ -101,7 +103,7 @@ bool Loop::has_due_work() {
   const auto first_due = libuv::time_until_deadline(library().process(), timer_handle());
   return has_due_work_ =
              referenced_immediates > 0U || has_due_io() ||
-             (first_due && memory.get<std::uint32_t>(environment_->timer_count) > 0U &&
+             (first_due && memory.get<std::uint32_t>(environment_->timer_count) != 0U &&
               has_overdue_timer(memory, build_->layout, environment_->timer_callback, *first_due));
 }
 
