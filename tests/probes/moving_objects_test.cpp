@@ -68,5 +68,21 @@ TEST(MovingObjects, AScriptWhoseSourceWasOnTheMoveGetsItsLinesLater) { expect_li
 
 TEST(MovingObjects, AScriptWhoseSourceWasUnreadableGetsItsLinesLater) { expect_lines_after(Stage::released); }
 
+TEST(MovingObjects, ACounterWhoseNameWasOnTheMoveIsFoundLater) {
+  testing_support::SleepingNode node;
+  auto owned = std::make_unique<MovingString>(node.pid(), "timeoutInfo");
+  MovingString& memory = *owned;
+  const auto runtime = node.recognise(std::move(owned));
+  memory.stage = Stage::released;
+  const auto loop = runtime->find_loop(node.pid());
+  ASSERT_TRUE(loop && loop->read());
+  ASSERT_GT(memory.times_shown, 0);
+  ASSERT_FALSE(loop->depths()[QUEUE_TIMERS]);
+
+  memory.stage = Stage::settled;
+  testing_support::eventually([&] { return loop->read() && loop->depths()[QUEUE_TIMERS]; },
+                              [] { return "the count of timers"; });
+}
+
 }  // namespace
 }  // namespace loopscope::probes
