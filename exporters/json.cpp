@@ -342,6 +342,7 @@ std::string json_inspection(const Inspection& inspection) {
       {"core", or_null(inspection.core, core_json)},
       {"losses", loss_counts(status.losses)},
       {"loss_causes", array_of(status.losses.causes(), loss_cause_json)},
+      {"seen_throughout", !status.losses.may_hide()},
       {"notes", status.notes},
       {"processes", array_of(status.processes, process_json)},
       {"loops",

@@ -12,6 +12,7 @@
 #include "cli/output/terminal.hpp"
 #include "exporters/text/words.hpp"
 #include "probes/process/background_thread.hpp"
+#include "probes/process/live/suspension.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::cli {
@@ -90,7 +91,11 @@ Screen::Screen()
 void Screen::send(const std::function<void()>& write) {
   const auto task = std::make_shared<std::packaged_task<void()>>(write);
   sending_ = task->get_future();
-  std::thread thread = probes::start_background_thread([task] { (*task)(); });
+  std::thread thread = probes::start_background_thread([task] {
+    // ncurses handles Ctrl-Z, and must not do that on the main thread while this one draws.
+    const auto drawing = probes::hold_off_suspension();
+    (*task)();
+  });
   if (thread.joinable()) {
     thread.detach();
   } else {

@@ -8,6 +8,7 @@
 #include "exporters/json.hpp"
 #include "exporters/text/live.hpp"
 #include "probes/capture/sources/core_inspection.hpp"
+#include "probes/process/losses.hpp"
 #include "trace/error.hpp"
 #include "trace/tee.hpp"
 
@@ -56,6 +57,7 @@ trace::Inspection inspect_live(Targets& targets) {
     }
   });
   if (!inspection.status.loops.empty()) return inspection;
+  probes::refuse_lost_readings(inspection.status.losses.causes());
   throw Error(
       tracer.has_targets()
           ? "no event loop is running there now. To wait for one to start, use: loopscope record -p PID"

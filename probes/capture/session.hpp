@@ -59,11 +59,12 @@ struct Session {
     events.add(host.now(), {}, trace::Lost{trace::Loss::readings, 1, std::move(cause)});
   }
 
+  trace::Duration shortest_stall() const { return std::min(options.stall_threshold, options.shortest_stall); }
+
   /// How often each loop is read: ten times within the shortest stall, as far as that is cheap.
   trace::Duration interval() const {
     using namespace std::chrono_literals;
-    return std::clamp<trace::Duration>(std::min(options.stall_threshold, options.shortest_stall) / 10, 1ms,
-                                       10ms);
+    return std::clamp<trace::Duration>(shortest_stall() / 10, 1ms, 10ms);
   }
 
   /// The mean time between two of the profile's samples. Empty when there is no profile.

@@ -22,16 +22,24 @@ void Target::leave_out_epoll_loop() {
       "An epoll loop of no known runtime can be traced only with eBPF. Use sudo to include those.");
 }
 
+void Target::count_if_unreadable(Process::Access access) {
+  if (access == Process::Access::granted || access == Process::Access::gone) return unreadable_since_.reset();
+  const Instant now = session_.host.now();
+  unreadable_since_ = unreadable_since_.value_or(now);
+  // A shorter time holds no stall, and any process may lack its main thread for a moment as it exits.
+  if (now - *unreadable_since_ < session_.shortest_stall()) return;
+  session_.lose_reading(
+      access == Process::Access::denied
+          ? "a process is left out, because its memory may not be read. Use sudo to include it."
+          : "a process is left out, because its main thread has ended, which hides the others.");
+}
+
 bool Target::try_to_trace(Instant followed_since) {
   if (is_launcher_ || (traced_ && !traced_->runtime().is_provisional())) return true;
   if (!traced_) {
     // Opened anew each time: after a vfork it is the parent's, which outlives the child's exec.
     const Process::Access access = process_->open_image();
-    // A program that has lived for less than a stall has had none.
-    if (access == Process::Access::denied &&
-        attempts_.age(session_.host.now()) >= session_.options.stall_threshold)
-      session_.lose_reading(
-          "a process is left out, because its memory may not be read. Use sudo to include it.");
+    count_if_unreadable(access);
     if (!(has_image_ = access == Process::Access::granted)) return false;
   }
   runtime_ = session_.sources.recognise(process_);

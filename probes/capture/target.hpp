@@ -29,11 +29,13 @@ class Target {
 
  private:
   void leave_out_epoll_loop();
+  void count_if_unreadable(Process::Access access);
 
   Session& session_;
   std::shared_ptr<Process> process_;
   bool has_image_ = false;
   Backoff attempts_;
+  std::optional<Instant> unreadable_since_;
   bool is_launcher_ = false;
   std::unique_ptr<Runtime> runtime_;  ///< not traced yet, or never; it keeps the files parsed
   std::unique_ptr<TracedProcess> traced_;

@@ -155,9 +155,12 @@ void Tracer::step() {
   session_.backend.wait(next_wait(session_.host.now()), snapshot_reader());
   const Instant now = catch_up();
   add_descendants(session_.host.new_processes(), [&](pid_t parent) { return targets_.contains(parent); });
+  const bool had_targets = has_targets();
   std::erase_if(targets_, [](const auto& entry) {
     return entry.second.traced() == nullptr && entry.second.has_exited();
   });
+  // Tracing is likely to end here. Yama hides orphans from a former ancestor, and that must be no loss.
+  if (had_targets && !has_targets()) return;
 
   const bool must_relocate = std::exchange(must_relocate_, false);
   for (auto& [pid, target] : targets_) {

@@ -106,7 +106,8 @@ class Descriptors {
 /// the memory and the files; the rest is for one thread.
 class Process {
  public:
-  enum class Access : std::uint8_t { granted, denied, gone };
+  /// A leaderless process runs on after its main thread has ended, and procfs then shows none of its memory.
+  enum class Access : std::uint8_t { granted, denied, gone, leaderless };
 
   virtual ~Process() = default;
   virtual pid_t pid() const = 0;

@@ -76,6 +76,9 @@ TEST_F(Blindness, ALossIsInEveryOutputWithItsCause) {
   EXPECT_THAT(run(loopscope({"report", "run.loop", "--from", "0.4"})).out, HasSubstr("NO FINDINGS"));
   EXPECT_THAT(without_listing(loopscope({"inspect", "-p", pid})).out,
               AllOf(Not(HasSubstr("NOT STUCK")), names_cause));
+  EXPECT_EQ(
+      Json::parse(without_listing(loopscope({"inspect", "--json", "-p", pid})).out).at("seen_throughout"),
+      false);
   EXPECT_THAT(without_listing(loopscope({"watch", "-d", "0.3", "-p", pid})).err, names_cause);
   EXPECT_THAT(without_listing(loopscope({"top", "-d", "0.4", "-i", "0.1", "-p", pid})).out, names_cause);
   EXPECT_THAT(without_listing(loopscope({"ps"})),
@@ -104,6 +107,17 @@ TEST_F(Blindness, ADescendantThatMayNotBeReadIsNotHealthy) {
                                          "./sleep 0.5 | \"$0\"", share(program("asleep_in_timer"))}));
   EXPECT_EQ(outcome.status, cannot_trace_or_read);
   EXPECT_THAT(unwrapped(outcome.err), HasSubstr("its memory may not be read"));
+}
+
+TEST_F(Blindness, ALoopIsFollowedAfterTheMainThreadHasEnded) {
+  Process target(in_folder({program("leaderless")}));
+  target.wait_for_out("ready");
+  const auto tracer = attach(target);
+  target.send("\n");
+  tracer->wait_for_err("blocking call");
+  target.send("\n");
+  tracer->wait_for_exit();
+  EXPECT_EQ(first_finding().at("blocked").at("syscall"), "read");
 }
 
 TEST_F(Blindness, ABlockingCallIsFoundWithoutTheSyscallAndSchedstatFiles) {

@@ -38,6 +38,13 @@ TEST_F(LiveProcesses, AChildOfVforkIsNotHeldByItsParentsImage) {
   EXPECT_FALSE(child.is_image_gone());
 }
 
+TEST_F(LiveProcesses, OneThatRunsOnWithoutItsMainThreadIsNotGone) {
+  Process target(in_folder({program("leaderless")}));
+  target.send("\n");
+  wait_for_state(target.pid(), 'Z');
+  EXPECT_EQ(LiveProcess(target.pid()).open_image(), Access::leaderless);
+}
+
 using LoadedFiles = TracingTest;
 
 TEST_F(LoadedFiles, AreToldApartOnTwoDisksWithOneInodeNumber) {

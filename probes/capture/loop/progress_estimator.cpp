@@ -58,7 +58,10 @@ void ProgressEstimator::report(const LoopReading& reading, bool has_parked, Inst
   }
   if (sampled.polled) {
     context_.last_polled = now;
-    count_unseen(sampled.span - sampled.waiting, now);
+    // Where the wait is estimated from the scheduler's times, a blocking call looks the same.
+    const bool may_have_blocked =
+        !reading.counters && !context_.session.can_probe() && totals_.polls != before.polls;
+    count_unseen(may_have_blocked ? sampled.span : sampled.span - sampled.waiting, now);
   }
   polls_ += totals_.polls - std::min(totals_.polls, before.polls);
   context_.has_moved = context_.has_moved || sampled.waiting != sampled.span || totals_.polls != before.polls;

@@ -64,8 +64,9 @@ void TracedLoop::stop_reading(Instant now) {
 }
 
 void TracedLoop::change_timing(Timing timing) {
-  context_.timing = timing;
   context_.found_at = context_.session.host.now();
+  stop_reading(context_.found_at);
+  context_.timing = timing;
   context_.counters = {};
   context_.channel.reset();
   context_.channel = context_.session.backend.open_channel(context_.thread);

@@ -111,13 +111,15 @@ std::optional<Sleep> LiveProcess::sleep_of(pid_t tid) {
 }
 
 Process::Access LiveProcess::open_image() {
-  memory_.forget_layout();
+  memory_.set_image({});
   sleeps_.clear();
-  image_ = {};
+  const Stat stat(pid_);
+  const auto runs = [&](pid_t tid) { return !has_ended({pid_, tid}); };
+  if (stat.is_exiting()) return std::ranges::any_of(threads(), runs) ? Access::leaderless : Access::gone;
   // Until its exec, a child of vfork runs in its parent's memory, where it would seem to have the parent's
   // loops. Where kcmp is forbidden, any fork may be one.
   may_borrow_image_ = false;
-  if (Stat(pid_).is_fork()) {
+  if (stat.is_fork()) {
     const long order = ::syscall(SYS_kcmp, pid_, parent_of(pid_).value_or(0), KCMP_VM, 0, 0);
     if (order == 0) return Access::gone;
     may_borrow_image_ = order < 0;
@@ -128,16 +130,12 @@ Process::Access LiveProcess::open_image() {
   const auto offset = clock_offset_of(pid_);
   if (!offset) return Access::gone;
   clock_offset_ = *offset;
-  image_ = std::move(image);
+  memory_.set_image(std::move(image));
   return Access::granted;
 }
 
 bool LiveProcess::is_image_gone() const {
-  if (!image_) return false;
-  if (may_borrow_image_ && !Stat(pid_).is_fork()) return true;
-  // The file stays tied to the address space that it was opened on, and is empty once that is gone.
-  char unused = 0;
-  return ::pread(image_.get(), &unused, 1, 0) == 0;
+  return memory_.has_image() && ((may_borrow_image_ && !Stat(pid_).is_fork()) || memory_.is_image_gone());
 }
 
 bool LiveProcess::has_exited() const {

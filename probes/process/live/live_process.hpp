@@ -57,7 +57,6 @@ class LiveProcess : public Process {
   pid_t pid_;
   Descriptor handle_;                        ///< a pidfd
   std::optional<std::uint64_t> start_time_;  ///< in place of that
-  Descriptor image_;                         ///< its memory file
   bool may_borrow_image_ = false;
   trace::Duration clock_offset_{};
   ProcessMemory memory_;

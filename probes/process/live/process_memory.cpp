@@ -41,6 +41,12 @@ bool ProcessMemory::read(Address from, void* out, std::size_t size) const {
   const iovec here{out, size};
   const iovec there{std::bit_cast<void*>(from.value), size};
   const ssize_t count = ::process_vm_readv(pid_, &here, 1, &there, 1, 0);
+  if (count < 0 && errno == ESRCH) {
+    // The id is that of the main thread, which may end before the others.
+    const std::scoped_lock lock(mutex_);
+    if (image_)
+      return ::pread(image_.get(), out, size, static_cast<off_t>(from.value)) == static_cast<ssize_t>(size);
+  }
   // A stale pointer leads to no memory, and a process that has ended has none.
   if (const int error = errno; count < 0 && error != EFAULT && error != ESRCH) {
     if (!has_ended({pid_})) count_loss(trace::Loss::readings, failure_text("read a process's memory", error));
@@ -49,8 +55,15 @@ bool ProcessMemory::read(Address from, void* out, std::size_t size) const {
   return count == static_cast<ssize_t>(size);
 }
 
-void ProcessMemory::forget_layout() {
+bool ProcessMemory::is_image_gone() const {
+  // The file stays tied to the address space that it was opened on, and is empty once that is gone.
+  char unused = 0;
+  return ::pread(image_.get(), &unused, 1, 0) == 0;
+}
+
+void ProcessMemory::set_image(Descriptor memory_file) {
   const std::scoped_lock lock(mutex_);
+  image_ = std::move(memory_file);
   stack_floor_.reset();
   next_stack_check_ = {};
 }

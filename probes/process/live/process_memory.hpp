@@ -6,6 +6,7 @@
 
 #include "probes/process/memory.hpp"
 #include "probes/process/time_source.hpp"
+#include "trace/descriptor.hpp"
 
 namespace loopscope::probes {
 
@@ -15,14 +16,18 @@ class ProcessMemory final : public Memory {
   explicit ProcessMemory(pid_t pid) : pid_(pid) {}
   /// Sets errno when it fails.
   bool read(Address from, void* out, std::size_t size) const override;
-  /// Call it after an exec, which makes a new stack.
-  void forget_layout();
+  /// Call it after each exec, with /proc/PID/mem if that could be opened.
+  void set_image(Descriptor memory_file);
+  bool has_image() const { return static_cast<bool>(image_); }
+  /// Whether that address space has gone, by an exit or an exec.
+  bool is_image_gone() const;
 
  private:
   bool is_below_stack(Address address) const;
 
   pid_t pid_;
-  mutable std::mutex mutex_;                    ///< for what follows
+  mutable std::mutex mutex_;  ///< for what follows
+  Descriptor image_;
   mutable std::optional<Address> stack_floor_;  ///< the main stack is known to reach this far down
   mutable Instant next_stack_check_;
 };

@@ -49,7 +49,8 @@ struct Environment {
 /// `handle` is any libuv handle that lies inside the node::Environment. Each step is checked against the
 /// live process, so this is empty until Node has finished setting up.
 std::optional<Environment> find_environment(const Memory& memory, const Build& build, Address handle);
-/// Fills in the counts of timers and immediates, which find_environment misses while the collector moves them.
+/// Fills in the counts of timers and immediates, which find_environment misses while the collector moves
+/// them.
 void find_counters(const Memory& memory, const v8::Layout& layout, Environment& environment);
 
 }  // namespace loopscope::probes::node

@@ -70,7 +70,8 @@ std::optional<LoopReading> Loop::read() {
   }
   if (reading && !environment_ && build_ != nullptr && searches_.is_due(Clock::now()))
     search_for_environment();
-  if (environment_ && (!environment_->timer_count || !environment_->immediate_count) && searches_.is_due(Clock::now()))
+  if (environment_ && (!environment_->timer_count || !environment_->immediate_count) &&
+      searches_.is_due(Clock::now()))
     find_counters(CachedMemory(library().memory()), build_->layout, *environment_);
   // Once the loop has run out, the exit handlers stand between the process and its end.
   if (reading && environment_) reading->has_work = true;
