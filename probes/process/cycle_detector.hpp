@@ -8,17 +8,17 @@ namespace loopscope::probes {
 
 /// Ends the walk of a linked list that is damaged, or changes meanwhile, within a few rounds of its cycle.
 /// This is Brent's method.
-template <typename Node>
+template <typename Link>
 class CycleDetector {
  public:
-  bool has_seen(Node node) {
-    if (node == marked_) return true;
-    if (std::has_single_bit(++steps_)) marked_ = node;
+  bool has_seen(Link link) {
+    if (link == marked_) return true;
+    if (std::has_single_bit(++steps_)) marked_ = link;
     return false;
   }
 
  private:
-  std::optional<Node> marked_;
+  std::optional<Link> marked_;
   std::uint64_t steps_ = 0;
 };
 

@@ -13,6 +13,7 @@ enum class Stage : std::uint8_t {
   settled,
   forwarded,  ///< an address stands in place of its map
   released,   ///< the page with its characters is gone
+  reused,     ///< that page holds something else
 };
 
 /// Shows the string that starts with `text` as the collector leaves it.
@@ -31,6 +32,7 @@ class MovingString final : public Memory {
       ++times_shown;
       std::memcpy(out, &from.value, word_size);
     }
+    if (stage == Stage::reused) blank_text({static_cast<char*>(out), size});
     return true;
   }
 
@@ -38,6 +40,10 @@ class MovingString final : public Memory {
   mutable int times_shown = 0;
 
  private:
+  void blank_text(std::span<char> bytes) const {
+    const std::string_view text(bytes.data(), bytes.size());
+    for (std::size_t at = 0; (at = text.find(text_, at)) != text.npos; ++times_shown) bytes[at] = '\0';
+  }
   bool starts_text(Address address) const { return real_.text(address, text_.size()) == text_; }
 
   ProcessMemory real_;
@@ -73,7 +79,7 @@ TEST(MovingObjects, ACounterWhoseNameWasOnTheMoveIsFoundLater) {
   auto owned = std::make_unique<MovingString>(node.pid(), "timeoutInfo");
   MovingString& memory = *owned;
   const auto runtime = node.recognise(std::move(owned));
-  memory.stage = Stage::released;
+  memory.stage = Stage::reused;
   const auto loop = runtime->find_loop(node.pid());
   ASSERT_TRUE(loop && loop->read());
   ASSERT_GT(memory.times_shown, 0);

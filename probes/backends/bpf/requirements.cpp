@@ -63,7 +63,7 @@ std::string kernel_release() {
 }
 
 std::string bpf_failure(std::string_view action, int error) {
-  const std::string text = failure_text(action, error);
+  std::string text = failure_text(action, error);
   if (error == EPERM) {
     return text +
            " A container's seccomp profile, a user namespace or kernel lockdown can forbid it even to root: "
