@@ -186,7 +186,7 @@ void write_deaths(Page& page, const Report& report) {
 
 void write_all_clear(Page& page, const Report& report, bool started_slowly) {
   const std::string length = duration_text(report.duration);
-  if (report.loops.empty() && !report.losses.may_hide()) {
+  if (report.loops.empty() && report.complete && !report.losses.may_hide()) {
     std::vector<std::string_view> runtimes;
     for (const Vocabulary* each : vocabularies()) {
       if (!each->display_name.empty()) runtimes.push_back(each->display_name);

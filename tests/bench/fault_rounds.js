@@ -1,6 +1,6 @@
 // Usage: node fault_rounds.js LOOPSCOPE [ROUNDS [SEED]]
 // Records a process that keeps stalling, while strace fails one of loopscope's own syscalls, picked at random. Fails
-// if a run says HEALTHY, crashes, hangs, or leaves a recording that does not open.
+// if a run says HEALTHY or NO LOOP, crashes, hangs, or leaves a recording that does not open.
 const { spawn, spawnSync } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
@@ -15,6 +15,7 @@ const faults = [
 ];
 // Done, cannot trace, and the dynamic linker's refusal.
 const orderlyStatuses = [0, 3, 127];
+const falseVerdict = /HEALTHY|NO LOOP/;
 
 const [loopscope, rounds = 600, firstSeed = 1] = process.argv.slice(2);
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'loopscope-faults-'));
@@ -47,14 +48,14 @@ function countCalls(pid, backend) {
 
 function outcomeOf({ error, signal, status, stderr }) {
   if (error || signal || !orderlyStatuses.includes(status)) throw new Error(`it ended with ${error ?? signal ?? status}`);
-  if (stderr.includes('HEALTHY')) throw new Error('it said HEALTHY');
+  if (falseVerdict.test(stderr)) throw new Error('it gave a false verdict');
   if (!fs.existsSync(recording)) {
     if (status === 0) throw new Error('it succeeded without a recording');
     return 'refused';
   }
   const report = spawnSync(loopscope, ['report', recording], { encoding: 'utf8' });
   if (report.status !== 0) throw new Error(`its recording does not open: ${report.stderr}`);
-  if (report.stdout.includes('HEALTHY')) throw new Error('its recording says HEALTHY');
+  if (falseVerdict.test(report.stdout)) throw new Error(`its recording gives a false verdict: ${report.stdout}`);
   return /^[A-Z ]+/.exec(report.stdout)[0];
 }
 

@@ -81,6 +81,7 @@ TEST(TextReport, ListsTheLeadingFunctionsWhereTheTimeIsSpreadOut) {
 TEST(TextReport, CallsARunHealthyOnlyIfAllOfItWasSeen) {
   EXPECT_THAT(text_report(healthy_report()), StartsWith("HEALTHY: no stall"));
   EXPECT_THAT(text_report({.complete = true}), StartsWith("NO LOOP"));
+  EXPECT_THAT(text_report({.complete = false}), StartsWith("NO FINDINGS"));
 
   Report cut = healthy_report();
   cut.complete = false;
