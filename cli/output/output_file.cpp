@@ -81,7 +81,12 @@ int open_existing(const std::filesystem::path& path, int flags, mode_t mode) {
 
 OutputFile::OutputFile(std::filesystem::path path, Kind kind)
     : path_(std::move(path)), kind_(kind), descriptor_(open_path()) {
-  if (fstat(descriptor_.get(), &status_) != 0) fail(errno);
+  if (fstat(descriptor_.get(), &status_) != 0) {
+    const int error = errno;
+    const AsInvokingUser as_user;
+    if (created_ && !is_stdout()) unlink(path_.c_str());
+    fail(error);
+  }
   if (kind_ != Kind::document) return;
   if (path_.extension() == ".gz") gzip_.emplace();
   if (is_own_file()) begin_draft();

@@ -154,6 +154,14 @@ TEST_F(Blindness, AStallIsFoundWhenNoThreadCanBeStarted) {
   EXPECT_THAT(exported_report().at("notes").dump(), HasSubstr("limit on threads"));
 }
 
+TEST_F(Blindness, AnOutputThatCannotBeExaminedIsNotLeftEmpty) {
+  const auto target = start_stalling();
+  const std::string output = folder_.path() / "new.loop";
+  const Command command = loopscope({"record", "-p", std::to_string(target->pid()), "-o", output});
+  EXPECT_EQ(run(failing("%%stat", "EIO", command, {"-P", output})).status, 3);
+  EXPECT_FALSE(std::filesystem::exists(output));
+}
+
 TEST_F(Blindness, DoctorTriesTheProbesWhateverTheKernelCallsItself) {
   const Outcome old = run(under({"setarch", "--uname-2.6"}, loopscope({"doctor"})));
   EXPECT_EQ(old.status, 0) << old.out;

@@ -11,9 +11,10 @@ function retryUntil(passed, then) {
   else process.nextTick(retryUntil, passed, then);
 }
 
+// The sum stays a small integer, since garbage would let the collector's threads use up the quota.
 function crunch(passed) {
   let sum = 0;
-  while (!passed()) for (let step = 0; step < 1e4; step++) sum += step;
+  while (!passed()) for (let step = 0; step < 1e4; step++) sum = (sum + step) & 0xffff;
   return sum;
 }
 
