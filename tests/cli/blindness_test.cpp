@@ -162,6 +162,14 @@ TEST_F(Blindness, AnOutputThatCannotBeExaminedIsNotLeftEmpty) {
   EXPECT_FALSE(std::filesystem::exists(output));
 }
 
+TEST_F(Blindness, AFeatureTestThatFailsWhileTheProgramsLoadIsNoCrash) {
+  const auto target = start_stalling();
+  for (int call = 10; call < 20; ++call) {
+    const Command command = record({"-d", "10ms", "-p", std::to_string(target->pid())});
+    EXPECT_EQ(run(failing("bpf", "EPERM:when=" + std::to_string(call), command)).status, 0) << call;
+  }
+}
+
 TEST_F(Blindness, DoctorTriesTheProbesWhateverTheKernelCallsItself) {
   const Outcome old = run(under({"setarch", "--uname-2.6"}, loopscope({"doctor"})));
   EXPECT_EQ(old.status, 0) << old.out;

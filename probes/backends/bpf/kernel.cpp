@@ -38,6 +38,8 @@ loopscope_bpf* load(bool batches) {
                                           static_cast<bpf_attach_type>(batch_attach_type));
   }
   if (loopscope_bpf__load(object.get()) != 0) fail("load the eBPF programs");
+  // libbpf goes on without this if its test for mappable arrays has failed.
+  if (object->bss == nullptr) throw Error("cannot map the eBPF programs' counters. Use --backend ptrace.");
   return object.release();
 }
 
