@@ -1,11 +1,10 @@
 find_package(CLI11 REQUIRED)
-find_package(ZLIB REQUIRED)
 pkg_check_modules(ncurses REQUIRED IMPORTED_TARGET ncursesw)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(loopscope_cli STATIC ${sources})
-target_link_libraries(loopscope_cli PUBLIC loopscope_exporters loopscope_probes PRIVATE CLI11::CLI11 PkgConfig::ncurses ZLIB::ZLIB loopcore)
+target_link_libraries(loopscope_cli PUBLIC loopscope_exporters loopscope_probes PRIVATE CLI11::CLI11 PkgConfig::ncurses loopcore)
 # The demo's culprits are named by their place in the project, wherever it was built.
 # ccache can make the path relative to the build folder.
 target_compile_options(loopscope_cli PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/= -fmacro-prefix-map=../=)

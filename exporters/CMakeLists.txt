@@ -14,5 +14,9 @@ target_include_directories(loopscope_exporters SYSTEM PRIVATE ${protozero_header
 target_link_libraries(loopscope_exporters PUBLIC loopscope_trace PRIVATE nlohmann_json::nlohmann_json)
 
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-pull)
-target_link_libraries(loopscope_exporters PRIVATE PkgConfig::prometheus)
+find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
+find_library(CIVETWEB_CPP_LIBRARY civetweb-cpp REQUIRED)
+find_package(ZLIB REQUIRED)
+target_link_libraries(loopscope_exporters
+  PRIVATE PkgConfig::prometheus ${CIVETWEB_CPP_LIBRARY} ${CIVETWEB_LIBRARY} ZLIB::ZLIB)
 compile_folders_as_units(loopscope_exporters)

@@ -42,8 +42,8 @@ std::map<Frame, std::string> distinct_names(const std::vector<Frame>& frames) {
 
 class Writer {
  public:
-  Writer(const trace::Report& report, const SampleLog& log, trace::ByteSink& output)
-      : report_(report), log_(log), output_(output) {
+  Writer(const trace::Report& report, const SampleLog& log, const trace::Services& services, trace::ByteSink& output)
+      : report_(report), log_(log), services_(services), output_(output) {
     for (const trace::LoopReport& loop : report.loops) loop_names_[loop.thread] = loop.name;
     index_of("");
   }
@@ -175,10 +175,16 @@ class Writer {
       add_label("loop", Label::str, index_of(name));
     if (phase) add_label("phase", Label::str, index_of(name_of(*phase)));
     add_label("activity", Label::str, index_of(name_of(activity)));
+    const auto service = services_.find(thread.pid);
+    if (service == services_.end()) return;
+    for (const auto& [key, value] : service->second.labels()) {
+      if (!value.empty()) add_label(key, Label::str, index_of(label_text(value)));
+    }
   }
 
   const trace::Report& report_;
   const SampleLog& log_;
+  const trace::Services& services_;
   trace::ByteSink& output_;
   std::map<trace::ThreadId, std::string> loop_names_;
   std::map<std::string, std::int64_t> indices_;
@@ -189,7 +195,12 @@ class Writer {
 }  // namespace pprof
 
 void write_pprof(const trace::Report& report, const trace::SampleLog& log, trace::ByteSink& output) {
-  pprof::Writer(report, log, output).write();
+  write_labelled_pprof(report, log, {}, output);
+}
+
+void write_labelled_pprof(const trace::Report& report, const trace::SampleLog& log,
+                          const trace::Services& services, trace::ByteSink& output) {
+  pprof::Writer(report, log, services, output).write();
 }
 
 }  // namespace loopscope::exporters

@@ -7,7 +7,7 @@ build=$root/build
 build_packages=(
   g++ cmake ninja-build pkg-config clang bpftool systemtap-sdt-dev
   libbpf-dev libelf-dev libdw-dev zlib1g-dev libzstd-dev libzydis-dev libcli11-dev libfmt-dev nlohmann-json3-dev
-  libprotozero-dev libncurses-dev prometheus-cpp-dev
+  libprotozero-dev libncurses-dev prometheus-cpp-dev libcivetweb-dev
 )
 deb_packages=(dpkg-dev file)
 test_packages=(

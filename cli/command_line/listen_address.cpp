@@ -25,7 +25,7 @@ ListenAddress parse_listen_address(const std::string& text) {
   if (const auto read = std::from_chars(address.port.data(), end, port);
       read.ptr != end || read.ec != std::errc())
     throw UsageError(
-        fmt::format("'{}' has no port from 0 to 65535. Give one, as in 9464 or 0.0.0.0:9464.", text));
+        fmt::format("'{}' has no port from 0 to 65535. Give one, as in 19470 or 0.0.0.0:19470.", text));
   return address;
 }
 

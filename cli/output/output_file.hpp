@@ -10,7 +10,7 @@
 
 #include "cli/output/background_writer.hpp"
 #include "cli/output/draft.hpp"
-#include "cli/output/gzip.hpp"
+#include "exporters/gzip.hpp"
 #include "trace/byte_sink.hpp"
 #include "trace/descriptor.hpp"
 
@@ -73,7 +73,7 @@ class OutputFile final : public trace::ByteSink {
   struct stat status_ {};
   std::uint64_t size_ = 0;
   std::optional<Draft> draft_;
-  std::optional<Gzip> gzip_;
+  std::optional<exporters::Gzip> gzip_;
   std::optional<BackgroundWriter> background_;
 };
 

@@ -101,6 +101,7 @@ void Targets::start(probes::Tracer& tracer, const std::function<bool()>& prepare
     tracer.follow(*child_);
   }
   for (pid_t& pid : pids) {
+    if (StopSignals::received()) break;
     // People copy ids from tools that list threads.
     pid = probes::process_of(pid).value_or(pid);
     if (tracer.attach(pid)) continue;

@@ -12,9 +12,10 @@
 #include "cli/recordings/saved_recordings.hpp"
 #include "cli/tracing/targets.hpp"
 #include "exporters/json.hpp"
-#include "exporters/metrics.hpp"
+#include "exporters/server/server.hpp"
 #include "exporters/text/words.hpp"
-#include "probes/process/live/process_pattern.hpp"
+#include "probes/capture/sources/process_filters.hpp"
+#include "probes/capture/sources/services.hpp"
 #include "probes/process/live/suspension.hpp"
 #include "trace/error.hpp"
 
@@ -23,7 +24,8 @@ namespace {
 
 struct WatchSettings {
   Targets targets;
-  std::optional<probes::ProcessPattern> pattern;
+  std::unique_ptr<probes::ProcessFilter> pattern;
+  bool is_for_all = false;
   std::optional<ListenAddress> listen;
   SaveRules save;
   trace::IgnoreList ignored;
@@ -42,8 +44,9 @@ class Watch final : public trace::EventSink {
     const ListenAddress address = resolve_for_binding(*settings.listen);
     // The server's threads inherit this.
     probes::defer_suspension();
-    const int port = metrics_.emplace(address.host + ":" + address.port).port();
+    const int port = server_.emplace(address.host + ":" + address.port).port();
     print_status(fmt::format("Serving metrics at http://{}:{}/metrics\n", address.host, port));
+    print_status("Profiles are at /debug/pprof/profile on the same port.\n");
   }
 
   void on_event(const trace::Event& event) override {
@@ -57,15 +60,23 @@ class Watch final : public trace::EventSink {
       if (ignored_ > 0)
         print_status(fmt::format("Ignored {} in all.\n", exporters::counted(ignored_, "finding")));
     }
-    if (!metrics_ || event.time < next_update_) return;
-    next_update_ = event.time + std::chrono::seconds(1);
-    trace::Status status = analysis_.status();
-    std::erase_if(status.ongoing, [&](const trace::Finding& each) { return ignore_list_.covers(each); });
-    meter_.update(std::move(status));
-    metrics_->publish(meter_, lines_.dropped());
+    if (server_) serve(event);
   }
 
  private:
+  void serve(const trace::Event& event) {
+    if (std::holds_alternative<trace::ProcessFound>(event.payload)) directory_.add(event.thread.pid);
+    if (std::holds_alternative<trace::ProcessEnded>(event.payload)) directory_.remove(event.thread.pid);
+    server_->profiles().on_event(event, directory_.services());
+    if (event.time < next_update_) return;
+    next_update_ = event.time + std::chrono::seconds(1);
+    directory_.refresh();
+    trace::Status status = analysis_.status();
+    std::erase_if(status.ongoing, [&](const trace::Finding& each) { return ignore_list_.covers(each); });
+    meter_.update(std::move(status));
+    server_->metrics().publish(meter_, directory_.services(), lines_.dropped());
+  }
+
   static void tell_note(const std::string& text) { print_status(exporters::printable(text) + "\n"); }
 
   static void tell_of(const trace::Event& event) {
@@ -78,7 +89,7 @@ class Watch final : public trace::EventSink {
   }
 
   void count_ignored(const trace::Finding& finding) {
-    if (metrics_) metrics_->count_ignored(finding.kind);
+    if (server_) server_->metrics().count_ignored(finding.kind);
     // Ever more rarely, so that weeks of them do not fill a log.
     if (std::has_single_bit(++ignored_))
       print_status(fmt::format("Ignored {} so far.\n", exporters::counted(ignored_, "finding")));
@@ -99,9 +110,8 @@ class Watch final : public trace::EventSink {
   }
 
   void announce(trace::Analysis::Moment moment, const trace::Finding& finding) {
-    if (metrics_) metrics_->count(moment, finding);
-    // So that whoever reads the line finds it in the metrics.
-    if (metrics_) metrics_->publish(meter_, lines_.dropped());
+    // First, so that whoever reads the line finds it in the metrics.
+    if (server_) server_->metrics().count(moment, finding);
     lines_.add(exporters::json_finding_line(moment, finding, began_at_,
                                             saved_ ? saved_->on_finding(moment, finding) : ""));
   }
@@ -111,7 +121,8 @@ class Watch final : public trace::EventSink {
   std::uint64_t ignored_ = 0;
   LineQueue lines_;
   std::optional<SavedRecordings> saved_;
-  std::optional<exporters::MetricsServer> metrics_;
+  std::optional<exporters::Server> server_;
+  probes::ServiceDirectory directory_;
   trace::Analysis analysis_;
   trace::Meter meter_;
   trace::Duration began_at_{};
@@ -120,18 +131,28 @@ class Watch final : public trace::EventSink {
 
 int watch(WatchSettings& settings) {
   Targets& targets = settings.targets;
-  auto& pattern = settings.pattern;
-  if (targets.pids.empty() && !pattern)
+  const bool names_processes = !targets.pids.empty() || settings.pattern;
+  if (!names_processes && !settings.is_for_all) {
     throw UsageError(
-        "say what to watch, with -p PID or with --match PATTERN. This lists the processes: loopscope ps");
+        "say what to watch, with -p PID, --match PATTERN or --all. This lists the processes: loopscope ps");
+  }
+  if (names_processes && settings.is_for_all)
+    throw UsageError("--all watches every process that has a loop, so leave out either that, or -p and --match.");
+  targets.trace.is_whole_host = settings.is_for_all;
   const StopSignals signals;
   Watch outputs(settings);
   probes::Tracer tracer = targets.make_tracer(outputs);
   targets.start(tracer);
-  if (pattern) print_status("Watching for processes that match, until Ctrl-C.\n");
-  while (pattern ? !StopSignals::received() && !targets.is_time_up() : targets.should_go_on(tracer)) {
-    for (const pid_t pid : pattern ? pattern->search() : std::vector<pid_t>{}) {
-      if (!tracer.follows(pid)) tracer.adopt(pid);
+  std::optional<probes::ProcessSearch> search;
+  if (settings.is_for_all || settings.pattern) {
+    search.emplace(settings.is_for_all ? probes::filter_by_symbols() : std::move(settings.pattern));
+    print_status(fmt::format("Watching for processes that {}, until Ctrl-C.\n",
+                             settings.is_for_all ? "have a loop" : "match"));
+  }
+  const auto is_followed = [&](pid_t pid) { return tracer.follows(pid); };
+  while (search ? !StopSignals::received() && !targets.is_time_up() : targets.should_go_on(tracer)) {
+    for (const pid_t pid : search ? search->take(is_followed) : std::vector<pid_t>{}) {
+      if (!is_followed(pid)) tracer.adopt(pid);
     }
     tracer.step();
   }
@@ -147,8 +168,10 @@ Verb watch_verb() {
       settings->targets.pid_option(),
       {"--match", "PATTERN",
        "Trace every process whose command line matches this regular expression, now or later",
-       [=](const std::string& pattern) { settings->pattern.emplace(pattern); }},
-      {"--listen", "[ADDRESS:]PORT", "Serve Prometheus metrics; on loopback unless an address is given",
+       [=](const std::string& pattern) { settings->pattern = probes::filter_by_command_line(pattern); }},
+      {"--all", "", "Trace every process that has a loop of a known runtime, now or later",
+       [=](const std::string&) { settings->is_for_all = true; }},
+      {"--listen", "[ADDRESS:]PORT", "Serve metrics and profiles; on loopback unless an address is given",
        [=](const std::string& address) { settings->listen = parse_listen_address(address); }},
       {"--save", "FOLDER", "Save a recording around each finding",
        [=](const std::string& path) { settings->save.folder = path; }},
@@ -168,7 +191,8 @@ Verb watch_verb() {
       .options = std::move(options),
       .examples =
           "  sudo loopscope watch -p 4242 --save incidents\n"
-          "  sudo loopscope watch --match 'node .*server.js' --listen 9464",
+          "  sudo loopscope watch --match 'node .*server.js'\n"
+          "  sudo loopscope watch --all --listen 19470",
       .run = [=] { return watch(*settings); },
   };
 }

@@ -18,6 +18,8 @@ std::size_t columns_of(std::string_view text);
 
 /// printable(text), cut to `columns` with an ellipsis.
 std::string shortened(std::string_view text, std::size_t columns);
+/// For the label of a metric or of a profile's sample.
+inline std::string label_text(std::string_view text) { return shortened(text, 80); }
 
 /// printable(text) in lines of `columns` at most, broken between words where possible.
 std::vector<std::string> wrapped(std::string_view text, std::size_t columns);

@@ -8,7 +8,7 @@
 namespace loopscope::probes {
 
 /// Where a loop's phases and polls come from.
-enum class Timing : std::uint8_t { sampled, probes_and_tracepoints, probes };
+enum class Timing : std::uint8_t { sampled, probes, markers };
 
 struct SamplingOrder {
   enum class Purpose : std::uint8_t { profile, stall, spin };
@@ -48,6 +48,11 @@ class LoopChannel {
 
   /// Call it at each reading. Snapshots come while the thread is on a CPU, and none without an order.
   virtual void sample(const std::optional<SamplingOrder>& order, Instant now) = 0;
+  /// While the alarm is set, a RECORD_ALARM comes whenever the thread has run. False if it cannot be had.
+  virtual bool set_alarm() { return false; }
+  virtual void clear_alarm() {}
+  /// Whether it now makes other processes pay for its work.
+  virtual bool taxes_host() const { return false; }
   /// Odd while the backend has the thread stopped, and never the same again afterwards.
   virtual std::uint64_t stop_count() const { return 0; }
 };
@@ -56,6 +61,22 @@ class LoopChannel {
 class Attachment {
  public:
   virtual ~Attachment() = default;
+};
+
+/// What one process's probes take from it.
+struct ProbeCosts {
+  trace::Duration emulated_hit{};
+  trace::Duration stepped_hit{};  ///< on an instruction that the kernel does not emulate
+  /// A fork copies the page tables of a mapping that has ever held a probe, and skips those of other code.
+  trace::Duration fork{};
+};
+
+/// Counts the processes that one thread starts, however briefly they live.
+class ForkCounter {
+ public:
+  virtual ~ForkCounter() = default;
+  /// Since the last call.
+  virtual std::uint64_t take() { return 0; }
 };
 
 class Backend {
@@ -70,8 +91,10 @@ class Backend {
   virtual ~Backend() = default;
   virtual const Traits& traits() const = 0;
 
-  /// Throws Error, with the reason. `timing` says whether the probes report the polls themselves.
-  virtual std::unique_ptr<Attachment> attach(pid_t pid, std::span<const Probe> probes, Timing timing) = 0;
+  /// Throws Error, with the reason.
+  virtual std::unique_ptr<Attachment> attach(pid_t pid, std::span<const Probe> probes) = 0;
+  virtual ProbeCosts costs_of(std::span<const Probe> /*probes*/) { return {}; }
+  virtual std::unique_ptr<ForkCounter> count_forks(pid_t /*tid*/) { return std::make_unique<ForkCounter>(); }
   /// It must not outlive the backend, and a thread has one at a time.
   virtual std::unique_ptr<LoopChannel> open_channel(trace::ThreadId thread) = 0;
 

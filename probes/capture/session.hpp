@@ -25,6 +25,8 @@ struct TraceOptions {
   /// Stalls this short get their samples too, for a limit that is below the threshold.
   trace::Duration shortest_stall = trace::Duration::max();
   std::uint32_t sample_rate = 100;  ///< of the profile, for each second that a loop is busy; 0 for no profile
+  /// Something else finds every process with a known loop, so descendants and plain epoll loops are left out.
+  bool is_whole_host = false;
 };
 
 /// What everything that one Tracer follows has in common.
@@ -46,6 +48,8 @@ struct Session {
   EventQueue events;
   std::set<std::string> noted;
   StackNamer namer;
+  Instant records_read_until;        ///< a loop that rests has waited up to here
+  std::size_t probed_processes = 0;
 
   bool can_probe() const { return backend.traits().can_probe; }
 

@@ -2,8 +2,10 @@
 
 namespace loopscope::probes {
 
-Target::Target(Session& session, pid_t pid)
-    : session_(session), process_(session.host.open(pid)), attempts_(session.host.now()) {}
+using namespace std::chrono_literals;
+
+Target::Target(Session& session, pid_t pid, Instant followed_since)
+    : session_(session), process_(session.host.open(pid)), followed_since_(followed_since), attempts_(session.host.now()) {}
 
 void Target::end_image(Instant now) {
   if (traced_) traced_->end(now);
@@ -12,6 +14,8 @@ void Target::end_image(Instant now) {
   has_image_ = false;
   attempts_ = Backoff(now);
   is_launcher_ = false;
+  trial_.reset();
+  followed_since_ = Instant::max();
 }
 
 void Target::leave_out_epoll_loop() {
@@ -34,8 +38,8 @@ void Target::count_if_unreadable(Process::Access access) {
           : "a process is left out, because its main thread has ended, which hides the others.");
 }
 
-bool Target::try_to_trace(Instant followed_since) {
-  if (is_launcher_ || (traced_ && !traced_->runtime().is_provisional())) return true;
+/// True if it is ready to be traced.
+bool Target::recognise() {
   if (!traced_) {
     // Opened anew each time: after a vfork it is the parent's, which outlives the child's exec.
     const Process::Access access = process_->open_image();
@@ -43,27 +47,65 @@ bool Target::try_to_trace(Instant followed_since) {
     if (!(has_image_ = access == Process::Access::granted)) return false;
   }
   runtime_ = session_.sources.recognise(process_);
+  if (runtime_ && runtime_->is_provisional() && session_.options.is_whole_host) runtime_.reset();
   if (!runtime_ || !runtime_->is_safe_to_probe() || (traced_ && runtime_->is_provisional())) return false;
-  const Instant now = session_.host.now();
   if (runtime_->is_provisional() && !session_.can_probe()) {
     // Many programs pass through this state as they start.
-    if (attempts_.age(now) > std::chrono::seconds(1)) leave_out_epoll_loop();
+    if (attempts_.age(session_.host.now()) > 1s) leave_out_epoll_loop();
     return false;
   }
-  if ((is_launcher_ = runtime_->is_launcher())) {
+  if ((is_launcher_ = runtime_->is_launcher()))
     session_.note_once("Package managers are not traced, but the programs that they start are.");
-    return true;
+  return !is_launcher_;
+}
+
+void Target::examine() {
+  if (!traced_ && !runtime_) recognise();
+}
+
+std::optional<double> Target::forks_per_second(Instant now) {
+  if (!trial_) {
+    const bool may_get_probes = session_.options.adapts && session_.options.detail != trace::Detail::sample &&
+                                !runtime_->is_provisional() &&
+                                session_.probed_processes < Governor::most_probed_while_idle;
+    if (is_launched || !may_get_probes || !process_->has_reaped_children()) return 0;
+    trial_ = {session_.backend.count_forks(process_->pid()), now};
   }
+  const std::chrono::duration<double> length = now - trial_->began;
+  if (length < 50ms) return std::nullopt;
+  const double rate = static_cast<double>(trial_->forks->take()) / length.count();
+  trial_.reset();
+  return rate;
+}
+
+bool Target::try_to_trace() {
+  if (is_launcher_ || (traced_ && !traced_->runtime().is_provisional())) return true;
+  if (!trial_ && !recognise()) {
+    if (!is_launched) followed_since_ = Instant::max();
+    return is_launcher_;
+  }
+  const Instant now = session_.host.now();
+  const auto forks = forks_per_second(now);
+  if (!forks) return false;
   if (traced_) traced_->end(now);
   traced_.reset();
   traced_ = std::make_unique<TracedProcess>(session_, *process_, std::move(runtime_),
-                                            std::min(followed_since, now));
+                                            std::min(std::exchange(followed_since_, Instant::max()), now), *forks);
   return !traced_->runtime().is_provisional();
 }
 
-void Target::poll(Instant now) {
-  if (traced_) traced_->poll();
-  if (attempts_.is_due(now)) try_to_trace(Instant::max());
+bool Target::try_if_due(Instant now) {
+  if (is_launcher_ || (traced_ && !traced_->runtime().is_provisional())) return false;
+  if (!trial_ && !attempts_.is_due(now)) return false;
+  try_to_trace();
+  return true;
+}
+
+bool Target::is_resting(Instant now) const {
+  if (trial_ || (traced_ && !traced_->is_resting())) return false;
+  // A process that is going to exec, or to load a runtime, mostly does so at once.
+  const bool is_settled = traced_ && !traced_->runtime().is_provisional();
+  return is_settled || (attempts_.has_run() && attempts_.age(now) > 1s);
 }
 
 }  // namespace loopscope::probes

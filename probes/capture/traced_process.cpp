@@ -7,7 +7,7 @@
 namespace loopscope::probes {
 
 TracedProcess::TracedProcess(Session& session, Process& process, std::unique_ptr<Runtime> runtime,
-                             Instant followed_since)
+                             Instant followed_since, double forks_per_second)
     : session_(session),
       process_(process),
       pid_(process.pid()),
@@ -19,17 +19,25 @@ TracedProcess::TracedProcess(Session& session, Process& process, std::unique_ptr
   emit(now, 0, runtime_->describe());
   // Now, while a launched command is still held.
   runtime_->read_layouts();
-  if (session_.options.detail != trace::Detail::sample) attach_probes();
-  if (session_.options.adapts && probes_) budget_.emplace();
+  if (session_.options.detail != trace::Detail::sample) {
+    if (session_.options.adapts) governor_.emplace(session_, pid_, *runtime_);
+    try_probes([&] {
+      if (!governor_ || governor_->starts_with_probes(forks_per_second)) attach_probes();
+    });
+  }
   emit(now, 0, trace::DetailChanged{probes_ ? session_.options.detail : trace::Detail::sample});
   poll();
+}
+
+TracedProcess::~TracedProcess() {
+  if (probes_) --session_.probed_processes;
 }
 
 void TracedProcess::end(Instant now) {
   // The time for which the tracer was held up must not look like a stall in the process's last callback.
   const Instant end = std::max(last_alive_, std::min<Instant>(now, last_alive_ + session_.interval()));
-  session_.events.cut_off(pid_, end);
   stop_reading(now);
+  session_.events.cut_off(pid_, end);
   const ExitStatus status = process_.exit_status();
   emit(end, 0, trace::ProcessEnded{status.code, status.signal != 0 ? signal_name(status.signal) : ""});
 }
@@ -47,27 +55,32 @@ void TracedProcess::attempt(pid_t tid, const std::function<void()>& action) {
   }
 }
 
-void TracedProcess::attach_probes() {
+void TracedProcess::try_probes(const std::function<void()>& action) {
   try {
-    const std::vector<Probe> probes = runtime_->probes(session_.options.detail);
-    if (probes.empty()) return;
-    const Timing timing = runtime_->probes_report_polls() ? Timing::probes : Timing::probes_and_tracepoints;
-    probes_ = session_.backend.attach(pid_, probes, timing);
-    timing_ = timing;
+    action();
   } catch (const Error& error) {
     fall_back_to_sampling(error.what());
   }
 }
 
+void TracedProcess::attach_probes() {
+  const std::vector<Probe> probes = runtime_->probes(session_.options.detail);
+  if (probes.empty()) return governor_.reset();
+  probes_ = session_.backend.attach(pid_, probes);
+  ++session_.probed_processes;
+  timing_ = runtime_->has_markers() ? Timing::markers : Timing::probes;
+}
+
 void TracedProcess::detach_probes() {
   if (!probes_) return;
   probes_.reset();
+  --session_.probed_processes;
   timing_ = Timing::sampled;
   announce_timing();
 }
 
 void TracedProcess::fall_back_to_sampling(std::string_view reason) {
-  budget_.reset();
+  governor_.reset();
   detach_probes();
   emit(session_.host.now(), 0,
        trace::Note{fmt::format("Process {} is sampled and not timed, because {}.", pid_, reason)});
@@ -80,23 +93,17 @@ void TracedProcess::announce_timing() {
 }
 
 void TracedProcess::adapt_detail(Instant now) {
-  std::uint64_t polls = 0;
-  bool is_any_held = false;
+  if (!governor_) return;
+  Governor::Reading reading{.is_probed = probes_ != nullptr};
   for (auto& [tid, loop] : loops_) {
-    polls += loop.take_sampled_polls();
-    is_any_held = is_any_held || loop.is_held();
+    reading.sampled_polls += loop.take_sampled_polls();
+    reading.is_held = reading.is_held || loop.is_held();
+    if (governor_->counts_forks()) governor_->charge_forks(tid, loop.take_forks());
   }
-  if (!budget_) return;
-  if (probes_) {
-    if (!budget_->is_exceeded(now)) return;
-    detach_probes();
-    session_.note_once(
-        "Probes would have cost over 5% at times, so those stretches were sampled. To time everything, use "
-        "--detail phases.");
-  } else if (budget_->can_afford(now, polls) && !is_any_held) {
-    attach_probes();
-    if (probes_) announce_timing();
-  }
+  if (governor_->wants_probes(reading, now) == reading.is_probed) return;
+  if (reading.is_probed) return detach_probes();
+  attach_probes();
+  if (probes_) announce_timing();
 }
 
 void TracedProcess::add_loop(pid_t tid, std::unique_ptr<LoopReader> reader,
@@ -115,38 +122,18 @@ bool TracedProcess::lacks_main_loop() const {
 }
 
 void TracedProcess::find_loops(Instant now) {
-  // A new loop's first markers may be unread as yet. They get one interval to announce it from its start.
-  const bool waits_for_markers = timing_ == Timing::probes && listings_.has_run();
-  const std::vector<pid_t> sighted = std::exchange(sighted_, {});
-  if (listings_.is_due(now)) {
-    const DutyCycle::Run listing(listings_, now, session_.host);
-    const std::vector<pid_t> threads = process_.threads();
-    // The kernel's listing can skip a thread while others exit.
-    const auto has_exited = [&](const auto& entry) {
-      return !std::ranges::binary_search(threads, entry.first) &&
-             session_.host.process_of(entry.first) != pid_;
-    };
-    std::erase_if(other_threads_, has_exited);
-    for (const auto& entry : loops_) {
-      if (has_exited(entry)) ending_.push_back(entry.first);
-    }
-    for (const pid_t tid : threads) {
-      if (!loops_.contains(tid)) other_threads_.try_emplace(tid, now);
-    }
-  }
-  std::erase_if(other_threads_, [&](const auto& entry) { return loops_.contains(entry.first); });
-  for (auto& [tid, searches] : other_threads_) {
-    const bool was_sighted = std::ranges::count(sighted, tid) != 0;
-    if (!was_sighted && !searches.is_due(now)) continue;
-    auto reader = runtime_->find_loop(tid);
-    if (reader && waits_for_markers && !was_sighted) {
-      sighted_.push_back(tid);
-    } else if (reader) {
-      add_loop(tid, std::move(reader), std::nullopt);
-    } else if (tid == pid_ && lacks_main_loop()) {
-      session_.lose_reading("a process's main loop cannot be found. See: loopscope doctor -p PID");
-    }
-  }
+  LoopSearch::Findings found = search_.run(loops_, timing_ == Timing::markers, is_resting_, now);
+  std::ranges::copy(found.exited, std::back_inserter(ending_));
+  for (auto& [tid, reader] : found.loops) add_loop(tid, std::move(reader), std::nullopt);
+  if (found.has_missed_main_loop && lacks_main_loop())
+    session_.lose_reading("a process's main loop cannot be found. See: loopscope doctor -p PID");
+}
+
+void TracedProcess::read_pool() {
+  auto pool = runtime_->read_pool(session_.host.now());
+  if (!pool) return;
+  has_pool_work_ = pool->busy > 0 || pool->queued > 0;
+  emit(session_.host.now(), 0, std::move(*pool));
 }
 
 void TracedProcess::poll() {
@@ -158,6 +145,11 @@ void TracedProcess::poll() {
     emit(now, tid, trace::LoopEnded{});
   }
   find_loops(now);
+  const auto do_loops_rest = [&] {
+    return std::ranges::all_of(loops_, [](const auto& entry) { return entry.second.is_resting(); });
+  };
+  // Only a thread that runs can give the pool a job, and that is nearly always a loop's.
+  const bool is_pool_still = is_resting_ && !loops_.empty() && do_loops_rest();
   for (auto& [tid, loop] : loops_) {
     if (!loop.poll()) ending_.push_back(tid);
     if (loop.take_disorder() && probes_)
@@ -168,9 +160,12 @@ void TracedProcess::poll() {
       fall_back_to_sampling("its probes do not fire");
     }
   }
-  adapt_detail(session_.host.now());
-  if (auto pool = runtime_->read_pool(session_.host.now())) emit(session_.host.now(), 0, std::move(*pool));
+  try_probes([&] { adapt_detail(session_.host.now()); });
+  if (!is_pool_still) read_pool();
   for (std::string& note : runtime_->take_notes()) emit(now, 0, trace::Note{std::move(note)});
+  const bool was_resting = std::exchange(
+      is_resting_, do_loops_rest() && !has_pool_work_ && ending_.empty() && !search_.is_urgent(now));
+  if (is_resting_ && !was_resting) process_.close_thread_files();
 }
 
 bool TracedProcess::on_pool_record(const record& hit) {
@@ -216,8 +211,8 @@ TracedLoop* TracedProcess::loop_for(const record& hit) {
 void TracedProcess::on_record(const record& hit) {
   seen_alive(time_of(hit));
   // Probes go on firing for a moment after they are let go.
-  if (!probes_) return;
-  if (budget_) budget_->charge(hit);
+  if (!probes_ && hit.kind != RECORD_ALARM) return;
+  if (probes_ && governor_) governor_->charge(hit);
   if (on_pool_record(hit)) return;
   TracedLoop* loop = loop_for(hit);
   if (loop == nullptr) return;
@@ -234,8 +229,7 @@ void TracedProcess::on_snapshot(TakenSnapshot taken) {
 void TracedProcess::on_records_lost() {
   for (auto& entry : loops_) attempt(entry.first, [&] { entry.second.locate(); });
   // The record that told of a new loop may be among the lost.
-  other_threads_.clear();
-  listings_.end_rest();
+  search_.restart();
 }
 
 }  // namespace loopscope::probes

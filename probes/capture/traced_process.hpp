@@ -2,22 +2,27 @@
 
 #include <map>
 
-#include "probes/capture/loop/traced_loop.hpp"
-#include "probes/capture/probe_budget.hpp"
-#include "probes/process/backoff.hpp"
-#include "probes/process/duty_cycle.hpp"
+#include "probes/capture/governor.hpp"
+#include "probes/capture/loop_search.hpp"
 
 namespace loopscope::probes {
 
 /// One program in one process, from when its runtime is recognised until it exits or execs.
 class TracedProcess {
  public:
-  TracedProcess(Session& session, Process& process, std::unique_ptr<Runtime> runtime, Instant followed_since);
+  TracedProcess(Session& session, Process& process, std::unique_ptr<Runtime> runtime, Instant followed_since,
+                double forks_per_second);
+  ~TracedProcess();
+  TracedProcess(const TracedProcess&) = delete;
+  TracedProcess& operator=(const TracedProcess&) = delete;
 
   Process& process() const { return process_; }
   Runtime& runtime() const { return *runtime_; }
   std::map<pid_t, TracedLoop>& loops() { return loops_; }
   void poll();
+  /// Whether the last poll found nothing that could change without a record, or a new thread.
+  bool is_resting() const { return is_resting_; }
+  void on_new_thread() { search_.on_new_thread(); }
   void on_record(const record& hit);
   void on_snapshot(TakenSnapshot taken);
   void on_records_lost();
@@ -35,6 +40,8 @@ class TracedProcess {
   }
   /// If the backend fails the thread's loop, that is counted as a loss, and the loop is sought anew.
   void attempt(pid_t tid, const std::function<void()>& action);
+  /// If the process proves not to take probes, it is sampled for good.
+  void try_probes(const std::function<void()>& action);
   void attach_probes();
   void detach_probes();
   void announce_timing();
@@ -42,6 +49,7 @@ class TracedProcess {
   void add_loop(pid_t tid, std::unique_ptr<LoopReader> reader, std::optional<Instant> found_by_probe);
   bool lacks_main_loop() const;
   void find_loops(Instant now);
+  void read_pool();
   TracedLoop* loop_for(const record& hit);
   bool on_pool_record(const record& hit);
 
@@ -55,12 +63,12 @@ class TracedProcess {
   std::shared_ptr<Runtime> runtime_;
   std::unique_ptr<Attachment> probes_;
   Timing timing_ = Timing::sampled;
-  std::optional<ProbeBudget> budget_;  ///< set while the detail adapts
+  std::optional<Governor> governor_;  ///< set while the detail adapts
+  LoopSearch search_{session_, process_, *runtime_};
   std::map<pid_t, TracedLoop> loops_;
-  std::vector<pid_t> ending_;   ///< loops that are gone, whose last records may be unread
-  std::vector<pid_t> sighted_;  ///< threads whose loops the last search saw, and left to the probes
-  std::map<pid_t, Backoff> other_threads_;
-  DutyCycle listings_{{.per_cost = 500, .most = std::chrono::milliseconds(250)}};
+  std::vector<pid_t> ending_;  ///< loops that are gone, whose last records may be unread
+  bool has_pool_work_ = false;
+  bool is_resting_ = false;
 };
 
 }  // namespace loopscope::probes

@@ -14,53 +14,57 @@ Tracer::Tracer(const TraceOptions& options, Sources sources, trace::EventSink& s
                                             session_.backend.traits().name, options.sample_rate});
 }
 
-Target& Tracer::add_target(pid_t pid) { return targets_.try_emplace(pid, session_, pid).first->second; }
+Target& Tracer::add_target(pid_t pid, Instant followed_since) {
+  awake_.insert(pid);
+  return targets_.try_emplace(pid, session_, pid, followed_since).first->second;
+}
 
-std::vector<pid_t> Tracer::add_descendants(std::vector<Birth> births,
-                                           const std::function<bool(pid_t)>& is_ancestor) {
-  std::vector<pid_t> added;
+std::vector<pid_t> Tracer::add_descendants(std::vector<Birth> births, const std::function<bool(pid_t)>& is_ancestor,
+                                           Instant followed_since) {
+  std::set<pid_t> added;
   const auto adopt = [&](const Birth& birth) {
-    if (!is_ancestor(birth.parent) && std::ranges::count(added, birth.parent) == 0) return false;
-    if (session_.host.process_of(birth.id) != birth.id) return true;
-    add_target(birth.id);
-    added.push_back(birth.id);
+    if (birth.process != birth.id) return true;
+    if (!is_ancestor(birth.parent) && !added.contains(birth.parent)) return false;
+    add_target(birth.id, followed_since);
+    added.insert(birth.id);
     return true;
   };
   // Ids wrap around, so a child's can come before its parent's.
   while (std::erase_if(births, adopt) > 0) continue;
-  return added;
+  return {added.begin(), added.end()};
 }
 
-bool Tracer::add_tree(pid_t pid, Instant followed_since) {
-  add_target(pid).is_root = true;
-  std::vector<pid_t> tree =
-      add_descendants(session_.host.all_processes(), [&](pid_t parent) { return parent == pid; });
+std::vector<pid_t> Tracer::add_tree(pid_t pid, Instant followed_since) {
+  add_target(pid, followed_since);
+  roots_.insert(pid);
+  if (session_.options.is_whole_host) return {pid};
+  if (family_.empty()) family_ = session_.host.all_processes();
+  std::vector<pid_t> tree = add_descendants(family_, [&](pid_t parent) { return parent == pid; }, followed_since);
   tree.insert(tree.begin(), pid);
-  bool has_runtime = false;
-  for (const pid_t each : tree) {
-    targets_.at(each).try_to_trace(followed_since);
-    has_runtime = has_runtime || targets_.at(each).has_runtime();
-  }
-  return has_runtime;
+  return tree;
 }
 
 void Tracer::adopt(pid_t pid) { add_tree(pid, Instant::max()); }
 
 bool Tracer::attach(pid_t pid) {
+  // Until the first step, nothing is read of those that are traced already.
+  constexpr auto longest_before_first_step = 30ms;
   session_.host.check_access(pid);
-  if (add_tree(pid, session_.events.origin())) return true;
+  for (const pid_t each : add_tree(pid, session_.events.origin())) {
+    Target& target = targets_.at(each);
+    if (session_.host.now() - session_.events.origin() < longest_before_first_step) target.try_to_trace();
+    target.examine();
+    if (target.has_runtime()) return true;
+  }
   refuse_lost_readings(session_.host.take_losses());
   return false;
 }
 
 bool Tracer::follow(pid_t pid) {
-  Target& target = add_target(pid);
-  target.is_root = true;
-  return target.try_to_trace(session_.events.origin());
-}
-
-bool Tracer::has_targets() const {
-  return std::ranges::any_of(targets_, [](const auto& entry) { return entry.second.is_root; });
+  Target& target = add_target(pid, session_.events.origin());
+  roots_.insert(pid);
+  target.is_launched = true;
+  return target.try_to_trace();
 }
 
 void Tracer::for_each_process(const std::function<void(TracedProcess&)>& visit) {
@@ -69,21 +73,24 @@ void Tracer::for_each_process(const std::function<void(TracedProcess&)>& visit) 
   }
 }
 
-TracedProcess* Tracer::process_of(const record& hit) {
-  const auto found = targets_.find(static_cast<pid_t>(hit.pid));
-  return found == targets_.end() ? nullptr : found->second.traced();
+TracedProcess* Tracer::wake(pid_t pid) {
+  const auto found = targets_.find(pid);
+  if (found == targets_.end()) return nullptr;
+  awake_.insert(pid);
+  return found->second.traced();
 }
 
 trace::Duration Tracer::next_wait(Instant now) const {
   // A young process sets up its queues, and starts to use them, within milliseconds.
-  const bool has_young = std::ranges::any_of(
-      targets_, [&](const auto& entry) { return entry.second.is_root && entry.second.is_young(now); });
-  return random_period(has_young ? std::min<trace::Duration>(session_.interval(), 2ms) : session_.interval());
+  const bool is_hurried = has_backlog_ || std::ranges::any_of(awake_, [&](pid_t pid) {
+                            return roots_.contains(pid) && targets_.at(pid).is_young(now);
+                          });
+  return random_period(is_hurried ? std::min<trace::Duration>(session_.interval(), 2ms) : session_.interval());
 }
 
 SnapshotReader Tracer::snapshot_reader() {
   return [this](TakenSnapshot taken) {
-    if (TracedProcess* process = process_of(taken.head)) process->on_snapshot(std::move(taken));
+    if (TracedProcess* process = wake(static_cast<pid_t>(taken.head.pid))) process->on_snapshot(std::move(taken));
   };
 }
 
@@ -119,7 +126,7 @@ void Tracer::read_records(Instant settled) {
   const RecordReader on_record = [&](const record& hit) {
     note_lost_records(hit.lost_before);
     last_record_ = std::max(last_record_, time_of(hit));
-    if (TracedProcess* process = process_of(hit)) process->on_record(hit);
+    if (TracedProcess* process = wake(static_cast<pid_t>(hit.pid))) process->on_record(hit);
   };
   constexpr std::size_t batch = 16384;
   const Instant began = session_.host.now();
@@ -136,7 +143,8 @@ Instant Tracer::catch_up() {
   const Instant now = session_.host.now();
   note_suspension();
   std::vector<pid_t> gone;
-  for (const auto& [pid, target] : targets_) {
+  for (const pid_t pid : awake_) {
+    const Target& target = targets_.at(pid);
     if (target.is_image_gone()) {
       gone.push_back(pid);
     } else if (target.traced() != nullptr) {
@@ -146,27 +154,71 @@ Instant Tracer::catch_up() {
   // Its end has to go before the later events of the others, and only its last record says when that was.
   read_records(gone.empty() ? now : session_.events.origin());
   session_.backend.read_snapshots(snapshot_reader());
+  session_.records_read_until = now;
   for (const pid_t pid : gone) targets_.at(pid).end_image(now);
   return now;
+}
+
+/// A process that rests can still be killed, and its loops' waiting has to be accounted for.
+void Tracer::wake_next_in_turn() {
+  constexpr std::size_t turns_per_step = 8;
+  auto next = targets_.upper_bound(last_in_turn_);
+  for (std::size_t turn = 0; turn < std::min(turns_per_step, targets_.size()); ++turn, ++next) {
+    if (next == targets_.end()) next = targets_.begin();
+    awake_.insert(last_in_turn_ = next->first);
+  }
+}
+
+void Tracer::follow_births() {
+  family_ = {};
+  std::vector<Birth> births = session_.host.new_processes();
+  for (const Birth& birth : births) {
+    if (TracedProcess* process = birth.id != birth.process ? wake(birth.process) : nullptr) process->on_new_thread();
+  }
+  if (!session_.options.is_whole_host)
+    add_descendants(std::move(births), [&](pid_t parent) { return targets_.contains(parent); }, Instant::max());
+}
+
+void Tracer::drop_exited() {
+  std::erase_if(awake_, [&](pid_t pid) {
+    const Target& target = targets_.at(pid);
+    if (target.traced() != nullptr || !target.has_exited()) return false;
+    targets_.erase(pid);
+    roots_.erase(pid);
+    return true;
+  });
+}
+
+void Tracer::trace_new_targets(Instant now) {
+  const Instant deadline = session_.host.now() + session_.interval();
+  has_backlog_ = false;
+  for (const pid_t pid : awake_) {
+    has_backlog_ = targets_.at(pid).try_if_due(now) && session_.host.now() > deadline;
+    if (has_backlog_) return;
+  }
 }
 
 void Tracer::step() {
   session_.host.allow_suspension();
   session_.backend.wait(next_wait(session_.host.now()), snapshot_reader());
+  wake_next_in_turn();
   const Instant now = catch_up();
-  add_descendants(session_.host.new_processes(), [&](pid_t parent) { return targets_.contains(parent); });
+  follow_births();
   const bool had_targets = has_targets();
-  std::erase_if(targets_, [](const auto& entry) {
-    return entry.second.traced() == nullptr && entry.second.has_exited();
-  });
+  drop_exited();
   // Tracing is likely to end here. Yama hides orphans from a former ancestor, and that must be no loss.
   if (had_targets && !has_targets()) return;
 
-  const bool must_relocate = std::exchange(must_relocate_, false);
-  for (auto& [pid, target] : targets_) {
-    if (must_relocate && target.traced() != nullptr) target.traced()->on_records_lost();
-    target.poll(now);
+  if (std::exchange(must_relocate_, false)) {
+    for (const auto& entry : targets_) {
+      if (TracedProcess* process = wake(entry.first)) process->on_records_lost();
+    }
   }
+  for (const pid_t pid : awake_) {
+    if (TracedProcess* process = targets_.at(pid).traced()) process->poll();
+  }
+  trace_new_targets(now);
+  std::erase_if(awake_, [&](pid_t pid) { return targets_.at(pid).is_resting(now); });
   if (now >= next_heartbeat_) {
     send_losses(now);
     session_.events.add(now, {}, trace::Heartbeat{});
@@ -192,6 +244,8 @@ void Tracer::finish() {
   const Instant end = flush();
   session_.events.add(end, {}, trace::RecordingEnded{});
   session_.events.release(end);
+  awake_.clear();
+  roots_.clear();
   targets_.clear();
 }
 

@@ -8,6 +8,7 @@ namespace loopscope::probes {
 struct Birth {
   pid_t id = 0;  ///< may be a thread's, whose parent is then that of its process
   pid_t parent = 0;
+  pid_t process = 0;  ///< the same as `id`, unless that is a thread's
 };
 
 /// The machine that the tracer runs on: its clock, its processes, and the tracer's own job control.

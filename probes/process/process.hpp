@@ -153,6 +153,9 @@ class Process {
   virtual std::vector<std::string> arguments() const { return {}; }
   virtual std::string working_folder() const { return {}; }
   virtual std::unique_ptr<Process> parent() const { return nullptr; }
+  virtual bool has_reaped_children() const { return false; }
+  /// Closes what it keeps open to read threads quickly.
+  virtual void close_thread_files() {}
   /// The oldest first. It is slow.
   virtual std::vector<Child> children() const { return {}; }
   /// Those that one thread has started, likewise.

@@ -4,6 +4,7 @@
 #include "probes/runtimes/epoll/runtime.hpp"
 #include "probes/runtimes/libuv/runtime.hpp"
 #include "probes/runtimes/loopcore/runtime.hpp"
+#include "probes/runtimes/node/entry_script.hpp"
 #include "probes/runtimes/node/runtime.hpp"
 
 namespace loopscope::probes {
@@ -32,6 +33,10 @@ std::unique_ptr<Runtime> recognise(std::shared_ptr<Process> process) {
   }
   return nullptr;
 }
+
+bool holds_loop(const ElfFile& file) { return libuv::is_in(file) || loopcore::is_in(file); }
+
+std::filesystem::path script_of(const Process& process) { return node::entry_script(process); }
 
 std::string known_runtimes() {
   std::string text;

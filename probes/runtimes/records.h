@@ -8,7 +8,7 @@
 enum record_kind {
   RECORD_LOOP_ADOPTED,  ///< value: the loop
   RECORD_PHASE,         ///< code: the phase
-  RECORD_POLLED,        ///< value: how many descriptors were ready
+  RECORD_POLLED,        ///< value: how many descriptors were ready; above bit 32, the first one plus 1
   RECORD_TIMER_FIRED,   ///< value: nanoseconds late
   RECORD_QUEUE_DEPTH,   ///< code: the queue; value: its depth
   RECORD_WATCHER,       ///< code: the watcher's kind; value: its descriptor
@@ -25,6 +25,7 @@ enum record_kind {
   RECORD_JOB_ORIGIN,      ///< a snapshot_record
   RECORD_SNAPSHOT,        ///< a snapshot_record
   RECORD_TIMER_DUE,       ///< in place of RECORD_TIMER_FIRED; value: its deadline, on the process's own clock
+  RECORD_ALARM,           ///< the thread of a loop that is left unread has run
 };
 
 struct record {
@@ -66,6 +67,7 @@ struct loop_state {
   /// The stack pointer in the function that runs the loop. A callback may run another loop, further down the
   /// stack.
   __u64 run_frame;
+  __u64 ready_events;  ///< where the poll that is under way puts them
   __u64 polls;
   __u64 ready;
   __u64 waiting_since_ns;
@@ -75,6 +77,5 @@ struct loop_state {
   __s32 epoll_fd;
   __s32 last_ready_fd;
   __u8 phase;
-  bool reports_polls;  ///< otherwise polls are only counted
   bool draining;
 };

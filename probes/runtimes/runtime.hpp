@@ -51,6 +51,7 @@ struct LoopReading {
   std::optional<PollCounters> counters;  ///< where the runtime keeps its own
   /// It is a worker that sleeps outside its poll, as one does that waits to be handed work.
   bool is_parked = false;
+  bool is_incomplete = false;  ///< the reader still seeks parts of the loop, and needs more readings
 };
 
 struct LoopPlace {
@@ -120,6 +121,8 @@ class Runtime {
   virtual bool is_launcher() const { return false; }
   /// Whether every such program runs a loop on its main thread.
   virtual bool must_have_main_loop() const { return false; }
+  /// Whether any other thread makes its loop as it starts, or never.
+  virtual bool loops_start_with_threads() const { return false; }
   /// Whether it is only the best guess so far, since the process may yet load a runtime that says more.
   virtual bool is_provisional() const { return false; }
   /// Does the slow reading that opening a loop needs. What a loop does before it is open is not recorded.
@@ -127,8 +130,8 @@ class Runtime {
 
   /// Throws Error, with the reason, when this build cannot be probed.
   virtual std::vector<Probe> probes(trace::Detail detail) const = 0;
-  /// Whether its probes report each poll, so that the syscall tracepoints need not.
-  virtual bool probes_report_polls() const { return false; }
+  /// Whether its probes are markers of its own, which announce each loop and every phase.
+  virtual bool has_markers() const { return false; }
   /// What the user loses when a loop counts no polls and no backend counts for it, with the way out.
   virtual std::string uncounted_polls_note() const { return {}; }
 

@@ -19,6 +19,12 @@ enum site_kind {
   SITE_JOB_FINISHED,
   SITE_JOB_CALLBACK_BEGAN,  ///< argument 1 is the item
   SITE_JOB_CALLBACK_ENDED,
+  SITE_TIMER_TAKEN,    ///< argument 1 is a timer that is due
+  SITE_HANDLES_TAKEN,  ///< argument 1 is the loop, whose phase `code` has handles to run
+  SITE_WAIT_BEGAN,     ///< the loop notes the time as it goes to sleep
+  SITE_WAIT_ENDED,
+  SITE_EPOLL_CALLED,  ///< epoll_wait's arguments
+  SITE_EPOLL_RETURNED,
 };
 
 enum site_flag {
@@ -26,6 +32,8 @@ enum site_flag {
   SITE_METERED_LOOPS_ONLY = 1,
   /// The list of closing handles has already moved from the loop to the register `holder`.
   SITE_HOLDS_CLOSING = 2,
+  /// Only a pending phase that has work comes by, whichever phase was the last to be seen.
+  SITE_HAS_PENDING_WORK = 4,
 };
 
 struct site {

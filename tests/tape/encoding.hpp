@@ -59,7 +59,7 @@ inline void to_json(nlohmann::json& out, Address address) { out = address.value;
 inline void from_json(const nlohmann::json& in, Address& address) { address.value = in; }
 
 TAPE_FIELDS(Backend::Traits, name, can_probe, least_period)
-TAPE_FIELDS(Birth, id, parent)
+TAPE_FIELDS(Birth, id, parent, process)
 TAPE_FIELDS(Child, pid, own_id, command_line)
 TAPE_FIELDS(CpuQuota, description, times_throttled)
 TAPE_FIELDS(ExitStatus, code, signal)
@@ -67,7 +67,8 @@ TAPE_FIELDS(IoCounts, bytes, writes)
 TAPE_FIELDS(LoopPlace, phase)
 TAPE_FIELDS(NextTimer, callback, delay)
 TAPE_FIELDS(PollCounters, polls, ready, waited, waiting_since, last_ready_fd)
-TAPE_FIELDS(LoopReading, epoll_fd, has_work, last_ran, iterations, counters, is_parked)
+TAPE_FIELDS(ProbeCosts, emulated_hit, stepped_hit, fork)
+TAPE_FIELDS(LoopReading, epoll_fd, has_work, last_ran, iterations, counters, is_parked, is_incomplete)
 TAPE_FIELDS(Sleep, syscall, arguments)
 TAPE_FIELDS(StackReading, activity, frames)
 TAPE_FIELDS(TraceOptions, detail, adapts, stall_threshold, sample_rate)

@@ -69,6 +69,15 @@ class TapedChannel final : public LoopChannel {
   std::optional<int> ready_descriptor() override {
     return tape_.ask(key("ready"), [&] { return real_->ready_descriptor(); });
   }
+  bool set_alarm() override {
+    return tape_.ask(key("alarm"), [&] { return real_->set_alarm(); });
+  }
+  void clear_alarm() override {
+    if (real_) real_->clear_alarm();
+  }
+  bool taxes_host() const override {
+    return tape_.ask(key("taxes host"), [&] { return real_->taxes_host(); });
+  }
   std::uint64_t stop_count() const override {
     return tape_.ask(key("stops"), [&] { return real_->stop_count(); });
   }
@@ -81,6 +90,27 @@ class TapedChannel final : public LoopChannel {
   std::unique_ptr<LoopChannel> real_;
 };
 
+class TapedForkCounter final : public ForkCounter {
+ public:
+  TapedForkCounter(Tape& tape, pid_t tid, std::unique_ptr<ForkCounter> real)
+      : tape_(tape), key_(fmt::format("forks {}", tid)), real_(std::move(real)) {}
+
+  std::uint64_t take() override {
+    return tape_
+        .take(key_,
+              [&] {
+                const std::uint64_t count = real_->take();
+                return count > 0 ? std::optional(count) : std::nullopt;
+              })
+        .value_or(0);
+  }
+
+ private:
+  Tape& tape_;
+  std::string key_;
+  std::unique_ptr<ForkCounter> real_;
+};
+
 class TapedBackend final : public Backend {
  public:
   TapedBackend(Tape& tape, std::unique_ptr<Backend> real)
@@ -88,11 +118,17 @@ class TapedBackend final : public Backend {
 
   const Traits& traits() const override { return traits_; }
 
-  std::unique_ptr<Attachment> attach(pid_t pid, std::span<const Probe> probes, Timing timing) override {
+  std::unique_ptr<Attachment> attach(pid_t pid, std::span<const Probe> probes) override {
     auto attached = std::make_unique<Attachment>();
     tape_.ask(fmt::format("{} attached", pid),
-              [&] { return (attached = real_->attach(pid, probes, timing)) != nullptr; });
+              [&] { return (attached = real_->attach(pid, probes)) != nullptr; });
     return attached;
+  }
+  ProbeCosts costs_of(std::span<const Probe> probes) override {
+    return tape_.ask("costs", [&] { return real_->costs_of(probes); });
+  }
+  std::unique_ptr<ForkCounter> count_forks(pid_t tid) override {
+    return std::make_unique<TapedForkCounter>(tape_, tid, real_ ? real_->count_forks(tid) : nullptr);
   }
   std::unique_ptr<LoopChannel> open_channel(trace::ThreadId thread) override {
     return std::make_unique<TapedChannel>(tape_, thread.tid, real_ ? real_->open_channel(thread) : nullptr);

@@ -45,6 +45,12 @@ class TapedProcess final : public Process, private Memory, private Descriptors {
   bool waits_for_rcu(pid_t tid) const override {
     return tape_.ask(key("rcu", tid), [&] { return real->waits_for_rcu(tid); });
   }
+  bool has_reaped_children() const override {
+    return tape_.ask(key("has reaped"), [&] { return real->has_reaped_children(); });
+  }
+  void close_thread_files() override {
+    if (real) real->close_thread_files();
+  }
   std::vector<Child> children_of(pid_t tid) const override {
     return tape_.ask(key("children", tid), [&] { return real->children_of(tid); });
   }

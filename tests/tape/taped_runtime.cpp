@@ -117,8 +117,11 @@ class TapedRuntime final : public Runtime {
   void read_layouts() override {
     if (real_) real_->read_layouts();
   }
-  bool probes_report_polls() const override {
-    return tape_.ask(key("reports polls"), [&] { return real_->probes_report_polls(); });
+  bool has_markers() const override {
+    return tape_.ask(key("markers"), [&] { return real_->has_markers(); });
+  }
+  bool loops_start_with_threads() const override {
+    return tape_.ask(key("loops start with threads"), [&] { return real_->loops_start_with_threads(); });
   }
   std::string uncounted_polls_note() const override {
     return tape_.ask(key("uncounted"), [&] { return real_->uncounted_polls_note(); });

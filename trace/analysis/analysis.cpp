@@ -17,7 +17,7 @@ constexpr Duration default_stall_threshold = 100ms;
 /// How often, in the recording's time, silent loops and pools are checked for new findings.
 constexpr Duration check_interval = 1ms;
 constexpr std::size_t max_notes = 100;
-constexpr std::size_t max_processes = 1024;
+constexpr std::size_t max_processes = 4096;
 /// Of loops, of processes and of pools that have ended, the first this many are reported.
 constexpr std::size_t max_ended = 1024;
 
@@ -92,6 +92,7 @@ struct Analysis::State {
   }
 
   void on(ThreadId thread, const ProcessEnded& event) {
+    unsettled.erase(thread.pid);
     auto process = processes.extract(thread.pid);
     if (!process) return;
     process.mapped().end(now, event);
@@ -141,9 +142,19 @@ struct Analysis::State {
     on({}, Lost{Loss::readings, 1, "there are more processes or loops than can be analysed. Trace fewer."});
   }
 
+  void advance() {
+    for (auto each = unsettled.begin(); each != unsettled.end();) {
+      each->second->advance(now);
+      each = each->second->is_settled() ? unsettled.erase(each) : std::next(each);
+    }
+  }
+
+  /// For an event of the process's.
   ProcessState* find_process(std::int32_t pid) {
     const auto known = processes.find(pid);
-    return known == processes.end() ? nullptr : &known->second;
+    if (known == processes.end()) return nullptr;
+    unsettled.try_emplace(pid, &known->second);
+    return &known->second;
   }
 
   ProcessState* add_process(std::int32_t pid) {
@@ -157,9 +168,8 @@ struct Analysis::State {
       if (note_listener) note_listener(text);
     };
     const bool keeps_profile = settled.sample_rate > 0 && findings.keeps_past;
-    return &processes
-                .try_emplace(pid, Context{settled.stall_threshold, findings, pid, now, keeps_profile, note})
-                .first->second;
+    processes.try_emplace(pid, Context{settled.stall_threshold, findings, pid, now, keeps_profile, note});
+    return find_process(pid);
   }
 
   void cross_edge() {
@@ -204,6 +214,7 @@ struct Analysis::State {
   FindingLog findings;
   std::function<void(const std::string&)> note_listener;
   std::map<std::int32_t, ProcessState> processes;
+  std::map<std::int32_t, ProcessState*> unsettled;  ///< of those; most of a host's are idle
   Time now{};
   Time next_check{};
   std::uint64_t notes_dropped = 0;
@@ -224,7 +235,7 @@ void Analysis::on_event(const Event& event) {
   std::visit([&](const auto& payload) { state.on(event.thread, payload); }, event.payload);
   if (state.now < state.next_check || state.settled.complete) return;
   state.next_check = state.now + check_interval;
-  for (auto& [pid, process] : state.processes) process.advance(state.now);
+  state.advance();
 }
 
 Report Analysis::report() const {

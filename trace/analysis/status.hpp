@@ -33,7 +33,7 @@ struct Status {
   Time now{};
   Losses losses;
   std::vector<std::string> notes;
-  std::vector<ProcessReport> processes;  ///< with the detail that each has now
+  std::vector<ProcessReport> processes;  ///< by id, with the detail that each has now
   std::vector<LoopStatus> loops;
   std::vector<PoolStatus> pools;
   std::vector<Finding> ongoing;

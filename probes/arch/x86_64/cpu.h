@@ -40,6 +40,7 @@ enum cpu_register {
   CPU_ARGUMENT_1 = CPU_RDI,
   CPU_ARGUMENT_2 = CPU_RSI,
   CPU_ARGUMENT_3 = CPU_RDX,
+  CPU_ARGUMENT_4 = CPU_RCX,
   CPU_SYSCALL_ARGUMENT_1 = CPU_RDI,
   CPU_SYSCALL_ARGUMENT_2 = CPU_RSI,
   CPU_SYSCALL_ARGUMENT_3 = CPU_RDX,
@@ -58,8 +59,8 @@ struct cpu_frame_record {
   __u64 return_address;
 };
 
-/// The offset of `data` in struct epoll_event, which only this CPU packs.
-enum { CPU_EPOLL_EVENT_DATA = 4 };
+/// Of struct epoll_event, which only this CPU packs.
+enum { CPU_EPOLL_EVENT_DATA = 4, CPU_EPOLL_EVENT_SIZE = 12 };
 
 /// Offsets in the struct pthread of musl 1.2.2 and later.
 enum { CPU_MUSL_THREAD_PREVIOUS = 16, CPU_MUSL_THREAD_NEXT = 24, CPU_MUSL_THREAD_ID = 48 };

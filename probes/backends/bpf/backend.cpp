@@ -1,6 +1,10 @@
 #include "probes/backends/bpf/backend.hpp"
 
+#include <fmt/core.h>
+
 #include "probes/backends/bpf/channel.hpp"
+#include "probes/backends/bpf/costs.hpp"
+#include "probes/backends/bpf/fork_counter.hpp"
 #include "probes/backends/bpf/requirements.hpp"
 
 namespace loopscope::probes::bpf {
@@ -8,19 +12,24 @@ namespace {
 
 struct AttachedProbes final : Attachment {
   Links probes;
-  std::shared_ptr<Links> poll_tracepoints;
 };
 
 class BpfBackend final : public Backend {
  public:
   const Traits& traits() const override { return traits_; }
 
-  std::unique_ptr<Attachment> attach(pid_t pid, std::span<const Probe> probes, Timing timing) override {
+  std::unique_ptr<Attachment> attach(pid_t pid, std::span<const Probe> probes) override {
     auto attached = std::make_unique<AttachedProbes>();
-    if (timing == Timing::probes_and_tracepoints) attached->poll_tracepoints = shared_.kernel.trace_polls();
     attached->probes = shared_.kernel.attach(pid, probes);
     return attached;
   }
+
+  ProbeCosts costs_of(std::span<const Probe> probes) override {
+    if (!hit_costs_) hit_costs_ = measure_hit_costs(shared_.kernel);
+    return {hit_costs_->emulated_hit, hit_costs_->stepped_hit, fork_cost(probes)};
+  }
+
+  std::unique_ptr<ForkCounter> count_forks(pid_t tid) override { return open_fork_counter(tid); }
 
   std::unique_ptr<LoopChannel> open_channel(trace::ThreadId thread) override {
     return std::make_unique<Channel>(shared_, thread.tid);
@@ -49,6 +58,7 @@ class BpfBackend final : public Backend {
  private:
   Traits traits_{std::string(name), true};
   Channel::Shared shared_;
+  std::optional<ProbeCosts> hit_costs_;
 };
 
 }  // namespace
@@ -71,7 +81,12 @@ bool diagnose(std::vector<Diagnosis>& lines) {
         return "the programs load";
       }))
     return false;
-  add_check(lines, "probes", [&] { return kernel ? kernel->try_probe() : ""; });
+  add_check(lines, "probes", [&] {
+    if (!kernel) return std::string();
+    const std::string how = kernel->try_probe();
+    const std::chrono::duration<double, std::micro> cost = measure_hit_costs(*kernel).emulated_hit;
+    return fmt::format("{}, and a hit takes {:.1f} µs", how, cost.count());
+  });
   add_check(lines, "stacks", [&] {
     if (kernel && kernel->start_snapshots(::gettid(), std::chrono::hours(1)))
       return "the CPU clock can be sampled";

@@ -17,12 +17,12 @@ Channel::~Channel() {
 }
 
 void Channel::locate(Timing timing, Address loop, const LoopReading& reading, const LoopPlace& place) {
-  if (timing == Timing::sampled && !reading.counters) tracepoints_for_counts_ = kernel_.trace_polls();
+  is_sampled_ = timing == Timing::sampled;
+  if (is_sampled_ && !reading.counters) tracepoints_for_counts_ = kernel_.trace_polls();
   kernel_.add_loop(tid_, {.loop = loop.value,
                           .run_frame = place.run_frame.value,
                           .epoll_fd = reading.epoll_fd,
-                          .phase = place.phase ? static_cast<__u8>(*place.phase) : __u8{PHASE_UNKNOWN},
-                          .reports_polls = timing == Timing::probes_and_tracepoints});
+                          .phase = place.phase ? static_cast<__u8>(*place.phase) : __u8{PHASE_UNKNOWN}});
 }
 
 PollCounters Channel::count_polls(LoopReader& /*reader*/, const LoopReading& /*reading*/, bool was_waiting,
@@ -51,6 +51,23 @@ void Channel::track_ready_descriptors(bool is_on) try {
 std::optional<int> Channel::ready_descriptor() {
   const auto state = kernel_.state_of(tid_);
   return state && state->ready > 0 ? std::optional(state->last_ready_fd) : std::nullopt;
+}
+
+bool Channel::set_alarm() {
+  constexpr std::chrono::milliseconds moment(2);
+  set_enabled(switch_alarm_, true);
+  set_enabled(clock_alarm_, true);
+  if (!switch_alarm_) switch_alarm_ = kernel_.alarm_on_switch(tid_);
+  if (!clock_alarm_ && is_sampled_) clock_alarm_ = kernel_.alarm_on_clock(tid_, moment);
+  if (switch_alarm_ && (clock_alarm_ || !is_sampled_)) return true;
+  switch_alarm_ = {};
+  clock_alarm_ = {};
+  return false;
+}
+
+void Channel::clear_alarm() {
+  set_enabled(switch_alarm_, false);
+  set_enabled(clock_alarm_, false);
 }
 
 trace::Duration Channel::draw_period() {

@@ -5,7 +5,7 @@
 
 namespace loopscope::probes::bpf {
 
-/// One loop's entries in the maps, and the CPU clock that takes its snapshots.
+/// One loop's entries in the maps, the CPU clock that takes its snapshots, and its alarm.
 class Channel final : public LoopChannel {
  public:
   struct Shared {
@@ -25,6 +25,9 @@ class Channel final : public LoopChannel {
   void track_ready_descriptors(bool is_on) override;
   std::optional<int> ready_descriptor() override;
   void sample(const std::optional<SamplingOrder>& order, Instant now) override;
+  bool set_alarm() override;
+  void clear_alarm() override;
+  bool taxes_host() const override { return tracepoints_for_counts_ || tracepoints_for_ready_; }
 
   /// Call it for each snapshot, with its clock's reading. Returns the time since the one before, or 0.
   trace::Duration on_clock(trace::Duration reading);
@@ -39,6 +42,10 @@ class Channel final : public LoopChannel {
   std::shared_ptr<Links> tracepoints_for_ready_;
   std::optional<Instant> last_count_;
   trace::Duration unseen_wait_{};
+
+  bool is_sampled_ = false;
+  Descriptor switch_alarm_;
+  Descriptor clock_alarm_;  ///< only while no probe would tell of a thread that stays on its CPU
 
   std::optional<SamplingOrder> order_;
   Descriptor clock_;

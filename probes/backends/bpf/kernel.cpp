@@ -59,6 +59,12 @@ TakenSnapshot copy_out(const snapshot_record& sent) {
 
 }  // namespace
 
+Module own_program() {
+  Module self{ElfFile::open(Descriptor(::open("/proc/self/exe", O_RDONLY | O_CLOEXEC))), "loopscope"};
+  if (!self.elf) throw Error("loopscope cannot read its own program, to try a probe on it.");
+  return self;
+}
+
 Kernel::Kernel(bool allow_batches)
     : batches_(allow_batches && kernel_has_batch_uprobes()),
       object_(load(batches_), loopscope_bpf__destroy),
@@ -107,10 +113,9 @@ std::uint64_t Kernel::lost_records() const { return std::atomic_ref(object_->bss
 std::uint64_t Kernel::lost_snapshots() const { return std::atomic_ref(object_->bss->lost_snapshots).load(); }
 
 std::string Kernel::try_probe() const {
-  // The entry point is never reached again.
-  const Module self{ElfFile::open(Descriptor(::open("/proc/self/exe", O_RDONLY | O_CLOEXEC))), "loopscope"};
-  if (!self.elf) throw Error("loopscope cannot read its own program, to try a probe on it.");
+  const Module self = own_program();
   try {
+    // The entry point is never reached again.
     attach(::getpid(), std::array{Probe{&self, self.elf->entry_point()}});
   } catch (const Error& error) {
     throw Error(fmt::format("{}. Until then, loops are sampled and not timed.", error.what()));
@@ -139,9 +144,17 @@ Descriptor Kernel::start_snapshots(pid_t tid, trace::Duration period) const {
   return attach_to_cpu_clock(bpf_program__fd(object_->progs.on_clock), tid, period);
 }
 
+Descriptor Kernel::alarm_on_switch(pid_t tid) const {
+  return attach_to_switches(bpf_program__fd(object_->progs.on_alarm), tid);
+}
+
+Descriptor Kernel::alarm_on_clock(pid_t tid, trace::Duration period) const {
+  return attach_to_cpu_clock(bpf_program__fd(object_->progs.on_alarm), tid, period);
+}
+
 void Kernel::add_loop(pid_t tid, const loop_state& state) const {
   const auto known = state_of(tid);
-  if (known && known->loop == state.loop && known->reports_polls == state.reports_polls) return;
+  if (known && known->loop == state.loop) return;
   if (bpf_map_update_elem(bpf_map__fd(object_->maps.loops), &tid, &state, known ? BPF_ANY : BPF_NOEXIST) !=
           0 &&
       errno != EEXIST)

@@ -12,6 +12,9 @@ struct ring_buffer;
 
 namespace loopscope::probes::bpf {
 
+/// The tracer's own file, to try probes on. Throws Error.
+Module own_program();
+
 /// The loaded eBPF programs, and their maps.
 class Kernel {
  public:
@@ -25,6 +28,11 @@ class Kernel {
   std::shared_ptr<Links> trace_polls();
   /// Snapshots arrive until the descriptor is closed. Sets errno when it fails.
   Descriptor start_snapshots(pid_t tid, trace::Duration period) const;
+
+  /// Both send a RECORD_ALARM until the descriptor is closed: whenever the thread leaves its CPU, and
+  /// whenever it has had `period` of it.
+  Descriptor alarm_on_switch(pid_t tid) const;
+  Descriptor alarm_on_clock(pid_t tid, trace::Duration period) const;
 
   /// Does nothing if a probe has found this loop first. Throws Error.
   void add_loop(pid_t tid, const loop_state& state) const;

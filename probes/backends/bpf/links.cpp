@@ -38,10 +38,12 @@ Descriptor create_link(BatchRequest request) {
   return Descriptor(static_cast<int>(::syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof request)));
 }
 
-Descriptor open_perf_event(perf_event_attr attributes, pid_t id) {
-  attributes.size = sizeof attributes;
-  return Descriptor(
-      static_cast<int>(::syscall(SYS_perf_event_open, &attributes, id, -1, -1, PERF_FLAG_FD_CLOEXEC)));
+Descriptor attach_to_software_event(int program, pid_t tid, perf_sw_ids kind, std::uint64_t period) {
+  perf_event_attr attributes{.type = PERF_TYPE_SOFTWARE, .config = kind};
+  attributes.sample_period = period;
+  Descriptor event = open_perf_event(attributes, tid);
+  if (!event || ::ioctl(event.get(), PERF_EVENT_IOC_SET_BPF, program) != 0) return {};
+  return event;
 }
 
 std::uint64_t offset_of(const Probe& probe) {
@@ -140,12 +142,22 @@ Links attach_one_by_one(int program, pid_t pid, std::span<const Probe> probes) {
   return links;
 }
 
+Descriptor open_perf_event(perf_event_attr attributes, pid_t tid) {
+  attributes.size = sizeof attributes;
+  return Descriptor(
+      static_cast<int>(::syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC)));
+}
+
+Descriptor attach_to_switches(int program, pid_t tid) {
+  return attach_to_software_event(program, tid, PERF_COUNT_SW_CONTEXT_SWITCHES, 1);
+}
+
 Descriptor attach_to_cpu_clock(int program, pid_t tid, trace::Duration period) {
-  perf_event_attr attributes{.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK};
-  attributes.sample_period = period.count();
-  Descriptor event = open_perf_event(attributes, tid);
-  if (!event || ::ioctl(event.get(), PERF_EVENT_IOC_SET_BPF, program) != 0) return {};
-  return event;
+  return attach_to_software_event(program, tid, PERF_COUNT_SW_TASK_CLOCK, period.count());
+}
+
+void set_enabled(const Descriptor& event, bool is_enabled) {
+  if (event) ::ioctl(event.get(), is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void change_period(const Descriptor& clock, trace::Duration period) {

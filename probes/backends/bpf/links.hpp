@@ -7,6 +7,8 @@
 #include "probes/runtimes/runtime.hpp"
 #include "trace/descriptor.hpp"
 
+struct perf_event_attr;
+
 namespace loopscope::probes::bpf {
 
 /// Detaches on other threads, since the kernel takes tens of milliseconds over each link.
@@ -39,9 +41,15 @@ std::uint32_t uprobe_event_type();
 Links attach_as_batch(int program, pid_t pid, std::span<const Probe> probes);
 Links attach_one_by_one(int program, pid_t pid, std::span<const Probe> probes);
 
+/// For one thread. Sets errno when it fails.
+Descriptor open_perf_event(perf_event_attr attributes, pid_t tid);
+/// Runs the program each time that the thread leaves its CPU. Sets errno when it fails.
+Descriptor attach_to_switches(int program, pid_t tid);
 /// Runs the program each time that the thread has had `period` of CPU. Sets errno when it fails.
 Descriptor attach_to_cpu_clock(int program, pid_t tid, trace::Duration period);
 /// The next run comes a whole `period` from now.
 void change_period(const Descriptor& clock, trace::Duration period);
+/// For an event that one of those has attached to, or an empty descriptor.
+void set_enabled(const Descriptor& event, bool is_enabled);
 
 }  // namespace loopscope::probes::bpf

@@ -84,9 +84,7 @@ int on_syscall_enter(const struct syscall_context* context) {
   if (!cpu_is_waiting_poll(context->registers, context->value)) return 0;
   struct loop_state* state = polling_loop(context->registers);
   if (!state) return 0;
-  const struct hit hit = this_hit();
-  state->waiting_since_ns = hit.time_ns;
-  if (state->reports_polls) send(&hit, RECORD_PHASE, PHASE_POLL_WAIT, 0);
+  state->waiting_since_ns = bpf_ktime_get_ns();
   return 0;
 }
 
@@ -95,17 +93,24 @@ int on_syscall_exit(const struct syscall_context* context) {
   if (!cpu_is_epoll_wait((long)context->registers->value[CPU_SYSCALL_NUMBER])) return 0;
   struct loop_state* state = polling_loop(context->registers);
   if (!state) return 0;
-  const struct hit hit = this_hit();
   const __u64 since = state->waiting_since_ns;
   state->waiting_since_ns = 0;
-  if (since != 0) state->waiting_total_ns += hit.time_ns - since;
+  if (since != 0) state->waiting_total_ns += bpf_ktime_get_ns() - since;
   ++state->polls;
   if (context->value > 0) {
     state->ready += context->value;
     state->last_ready_fd = (__s32)target_u32(
         THIS_PROCESS, context->registers->value[CPU_SYSCALL_ARGUMENT_2] + CPU_EPOLL_EVENT_DATA);
   }
-  if (state->reports_polls) send(&hit, RECORD_POLLED, 0, context->value > 0 ? context->value : 0);
+  return 0;
+}
+
+/// Runs when the thread of a resting loop leaves its CPU, or has had it for a moment.
+SEC("perf_event")
+int on_alarm(void* context) {
+  (void)context;
+  const struct hit hit = this_hit();
+  send(&hit, RECORD_ALARM, 0, 0);
   return 0;
 }
 

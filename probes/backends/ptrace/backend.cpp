@@ -44,8 +44,7 @@ class PtraceBackend final : public Backend {
  public:
   const Traits& traits() const override { return traits_; }
 
-  std::unique_ptr<Attachment> attach(pid_t /*pid*/, std::span<const Probe> /*probes*/,
-                                     Timing /*timing*/) override {
+  std::unique_ptr<Attachment> attach(pid_t /*pid*/, std::span<const Probe> /*probes*/) override {
     throw Error("ptrace places no probes");
   }
 

@@ -18,6 +18,7 @@ struct LoopContext {
   bool is_parked = false;  ///< so it is waiting, whatever its phase
   Instant last_polled;
   bool has_moved = true;  ///< since its queues were last read
+  bool has_alarm = false;
   PollCounters counters;
   QueueDepths depths;
 

@@ -14,15 +14,6 @@ ProgressEstimator::Totals ProgressEstimator::measure(const LoopReading& reading,
   return {now, counters.polls, counters.waited + this_wait, reading.iterations};
 }
 
-/// A loop's counters take that for waiting.
-bool ProgressEstimator::is_paused_in_poll(Instant now) {
-  constexpr std::chrono::milliseconds between_checks(100);
-  if (context_.phase != Phase::poll_wait || now < next_pause_check_) return false;
-  const bool is_paused = !context_.paused_by().empty();
-  if (!is_paused) next_pause_check_ = now + between_checks;
-  return is_paused;
-}
-
 /// The counters say how long the loop was busy between two readings, but not in how many stretches.
 void ProgressEstimator::count_unseen(trace::Duration busy, Instant now) {
   constexpr int usual_intervals = 4;
@@ -36,17 +27,32 @@ void ProgressEstimator::count_unseen(trace::Duration busy, Instant now) {
           busy});
 }
 
+void ProgressEstimator::report_rest(Instant until) {
+  const trace::Duration span = until - totals_.at;
+  if (span <= trace::Duration::zero()) return;
+  totals_.at = context_.last_polled = until;
+  totals_.waited += span;
+  context_.emit(until, trace::LoopSampled{.span = span,
+                                          .waiting = span,
+                                          .polled = true,
+                                          .iterations = totals_.iterations ? std::optional(0U) : std::nullopt,
+                                          .phase = Phase::poll_wait});
+}
+
 void ProgressEstimator::report(const LoopReading& reading, bool has_parked, Instant now) {
   const Totals before = totals_;
   totals_ = measure(reading, now);
-  if (totals_.polls == before.polls && is_paused_in_poll(now)) {
+  if (totals_.polls == before.polls && pauses_.is_paused_in_poll(now)) {
     context_.phase = Phase::poll;
     return context_.emit(now, trace::LoopSampled{.span = now - before.at, .phase = Phase::poll});
   }
   trace::LoopSampled sampled{.span = now - before.at, .phase = context_.phase};
   // The counters are read while they change. What is too little or too much now evens out next time.
   sampled.waiting = std::clamp(totals_.waited - before.waited, {}, sampled.span);
-  totals_.waited = std::max(before.waited + sampled.waiting, totals_.waited - context_.session.interval());
+  // More than that is an error of theirs: libuv forgets a wait that a signal interrupts.
+  const trace::Duration slack = context_.session.interval();
+  const trace::Duration counted = before.waited + sampled.waiting;
+  if (counted <= totals_.waited + slack) totals_.waited = std::max(counted, totals_.waited - slack);
   if (context_.is_parked) {
     sampled.waiting = sampled.span;
     sampled.phase = Phase::poll_wait;

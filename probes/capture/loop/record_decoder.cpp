@@ -10,19 +10,27 @@ void RecordDecoder::enter(Phase phase, Instant time) {
   if (phase == Phase::poll) context_.last_polled = time;
 }
 
-void RecordDecoder::begin_phase(Phase phase, Instant time) {
-  if (are_phases_inferred_ && order_.is_refuted_by(phase, time - context_.found_at)) is_out_of_order_ = true;
-  // Phases that are inlined pass no probe when they have nothing to do. A loop with markers of its own skips
-  // them.
-  if (context_.timing != Timing::probes) {
-    if (context_.phase == Phase::check && phase != Phase::close)
-      context_.emit(time, trace::PhaseBegan{Phase::close});
-    if (context_.phase == Phase::timers && phase == Phase::idle)
-      context_.emit(time, trace::PhaseBegan{Phase::pending});
-  }
-  enter(phase, time);
+void RecordDecoder::announce(Phase phase, Instant time) {
   context_.emit(time, trace::PhaseBegan{phase});
   if (phase == Phase::idle) context_.emit(time, trace::IterationBegan{});
+}
+
+/// A phase that has nothing to do may pass no probe.
+void RecordDecoder::announce_empty_phases(Phase next, Instant time) {
+  constexpr std::array between_polls{Phase::check,   Phase::close, Phase::timers,
+                                     Phase::pending, Phase::idle,  Phase::prepare};
+  const auto* last = std::ranges::find(between_polls, context_.phase);
+  const auto* end = std::ranges::find(between_polls, next == Phase::outside ? Phase::timers : next);
+  if (last == between_polls.end() || end == between_polls.end()) return;
+  for (const auto* each = last + 1; each < end; ++each) announce(*each, time);
+}
+
+void RecordDecoder::begin_phase(Phase phase, Instant time) {
+  if (are_phases_inferred_ && order_.is_refuted_by(phase, time - context_.found_at)) is_out_of_order_ = true;
+  if (context_.timing == Timing::probes) announce_empty_phases(phase, time);
+  // A signal interrupts the wait, which then begins again.
+  if (phase != Phase::poll_wait || context_.phase != phase) announce(phase, time);
+  enter(phase, time);
 }
 
 void RecordDecoder::decode(const record& hit) {
@@ -34,7 +42,8 @@ void RecordDecoder::decode(const record& hit) {
     case RECORD_POLLED:
       enter(Phase::poll, time);
       ++context_.counters.polls;
-      context_.counters.ready += hit.value;
+      context_.counters.ready += static_cast<std::uint32_t>(hit.value);
+      if (const std::uint64_t first = hit.value >> 32U) context_.counters.last_ready_fd = first - 1;
       context_.emit(time, trace::Polled{static_cast<std::uint32_t>(hit.value)});
       break;
     case RECORD_TIMER_FIRED:

@@ -17,6 +17,8 @@ class RecordDecoder {
 
  private:
   void enter(trace::Phase phase, Instant time);
+  void announce(trace::Phase phase, Instant time);
+  void announce_empty_phases(trace::Phase next, Instant time);
   void begin_phase(trace::Phase phase, Instant time);
 
   LoopContext& context_;

@@ -14,6 +14,7 @@ class StackSampler {
 
   /// Call it at each reading. With a purpose, snapshots then come while the thread is on a CPU.
   void update(std::optional<Purpose> purpose, bool is_idle, Instant now);
+  void skip_rest() { last_sleep_check_.reset(); }
   /// Whether this reading should check for a sleep outside the poll, which those snapshots cannot see.
   bool wants_sleep() const { return sleep_weight_ > trace::Duration::zero(); }
   /// Where the thread sleeps, unless that is only because it has been stopped for a stack.

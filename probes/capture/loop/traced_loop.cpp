@@ -33,6 +33,7 @@ void TracedLoop::announce(Instant time, trace::Duration held_for) {
 
 void TracedLoop::locate() {
   // Whatever the loop does from here on is in its records, which then correct what is read below.
+  end_rest();
   Session& session = context_.session;
   const Instant now = session.host.now();
   const LoopReading reading = reader().read().value_or(LoopReading{});
@@ -59,7 +60,36 @@ void TracedLoop::locate() {
   if (context_.timing == Timing::sampled) progress_.restart(reading, now);
 }
 
+void TracedLoop::report_rest(Instant until) {
+  if (is_resting() && context_.timing == Timing::sampled) progress_.report_rest(until);
+}
+
+void TracedLoop::end_rest() {
+  if (!is_resting()) return;
+  report_rest(context_.session.records_read_until);
+  triggers_.skip_rest();
+  rest_.stir();
+}
+
+void TracedLoop::on_record(const record& hit) {
+  end_rest();
+  if (hit.kind == RECORD_ALARM) return rest_.on_alarm();
+  watchdog_.restart();
+  decoder_.decode(hit);
+}
+
+void TracedLoop::on_snapshot(TakenSnapshot taken) {
+  end_rest();
+  triggers_.on_snapshot(std::move(taken));
+}
+
+std::uint64_t TracedLoop::take_forks() {
+  if (!forks_) forks_ = context_.session.backend.count_forks(context_.thread.tid);
+  return forks_->take();
+}
+
 void TracedLoop::stop_reading(Instant now) {
+  report_rest(now);
   if (context_.timing == Timing::sampled) progress_.stop(now);
 }
 
@@ -71,6 +101,7 @@ void TracedLoop::change_timing(Timing timing) {
   context_.channel.reset();
   context_.channel = context_.session.backend.open_channel(context_.thread);
   published_.reset();
+  rest_.restart();
   locate();
   triggers_.restart_count();
 }
@@ -84,6 +115,10 @@ void TracedLoop::publish_addresses() {
 }
 
 bool TracedLoop::poll() {
+  if (is_resting()) {
+    report_rest(context_.session.records_read_until);
+    return true;
+  }
   const auto reading = reader().read();
   if (!reading) return false;
   const Instant now = context_.session.host.now();
@@ -94,10 +129,24 @@ bool TracedLoop::poll() {
     progress_.report(*reading, parks_.update(*reading), now);
   } else {
     parks_.update_timed(*reading, now);
+    pauses_.update_timed(*reading, now);
     watchdog_.update(reading->iterations);
+    // The probes pass by a poll that does not sleep.
+    if (context_.timing == Timing::probes && reading->counters) {
+      context_.counters.polls = reading->counters->polls;
+      context_.counters.ready = reading->counters->ready;
+    }
   }
-  if (reading->counters) context_.counters.last_ready_fd = reading->counters->last_ready_fd;
+  if (reading->counters && reading->counters->last_ready_fd)
+    context_.counters.last_ready_fd = reading->counters->last_ready_fd;
+  const bool has_moved = context_.has_moved;
   triggers_.update(*reading, now);
+  rest_.update(context_.phase == Phase::poll_wait && !reading->is_incomplete, has_moved, now);
+  if (context_.channel->taxes_host()) {
+    context_.session.note_once(
+        "A loop's polls can be seen only through the kernel's syscall tracepoints. While that lasts, every "
+        "syscall on this host takes about 0.25 µs longer.");
+  }
   return true;
 }
 

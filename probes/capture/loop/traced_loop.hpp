@@ -4,6 +4,7 @@
 #include "probes/capture/loop/probe_watchdog.hpp"
 #include "probes/capture/loop/progress_estimator.hpp"
 #include "probes/capture/loop/record_decoder.hpp"
+#include "probes/capture/loop/rest_monitor.hpp"
 #include "probes/capture/loop/triggers.hpp"
 
 namespace loopscope::probes {
@@ -27,23 +28,27 @@ class TracedLoop {
   bool poll();
   /// No reading is to come after `now`.
   void stop_reading(Instant now);
-  void on_record(const record& hit) {
-    watchdog_.restart();
-    decoder_.decode(hit);
-  }
-  void on_snapshot(TakenSnapshot taken) { triggers_.on_snapshot(std::move(taken)); }
+  /// Accounts for the time until then, if it rests.
+  void report_rest(Instant until);
+  void on_record(const record& hit);
+  void on_snapshot(TakenSnapshot taken);
 
   LoopReader& reader() const { return context_.reader(); }
   Address address() const { return reader().address(); }
   Instant found_at() const { return context_.found_at; }
   bool is_held() const { return triggers_.is_held(); }
+  /// Whether it needs no reading until its next record.
+  bool is_resting() const { return rest_.is_resting(); }
   bool take_disorder() { return decoder_.take_disorder(); }
   bool are_probes_silent() const { return watchdog_.has_expired(); }
   std::uint64_t take_sampled_polls() { return progress_.take_polls(); }
+  /// The processes that its thread has started since the last call. The first call starts the count.
+  std::uint64_t take_forks();
 
  private:
   void announce(Instant time, trace::Duration held_for);
   void publish_addresses();
+  void end_rest();
 
   LoopContext context_;
   Instant followed_since_;
@@ -51,7 +56,10 @@ class TracedLoop {
   RecordDecoder decoder_{context_};
   ProbeWatchdog watchdog_;
   ParkMonitor parks_{context_};
-  ProgressEstimator progress_{context_};
+  PauseMonitor pauses_{context_};
+  ProgressEstimator progress_{context_, pauses_};
+  RestMonitor rest_{context_};
+  std::unique_ptr<ForkCounter> forks_;
   Triggers triggers_{context_};
 };
 

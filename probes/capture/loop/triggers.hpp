@@ -17,6 +17,8 @@ class Triggers {
   void on_snapshot(TakenSnapshot taken);
   /// The loop's counters come from another source from now on.
   void restart_count() { spins_.restart_count(); }
+  /// The time since the last reading was spent waiting.
+  void skip_rest() { stacks_.skip_rest(); }
   /// Whether the last reading found that it had not polled for a while.
   bool is_held() const { return is_held_; }
 

@@ -109,6 +109,15 @@ DebugInfo::DebugInfo(const ElfFile& file)
     : elf_(file.open_handle()), unwind_tables_(dwarf_getcfi_elf(elf_.get()), dwarf_cfi_end) {}
 
 std::optional<UnwindRule> DebugInfo::unwind_rule(LinkAddress address) const {
+  constexpr std::size_t max_remembered = 16384;
+  const std::scoped_lock lock(mutex_);
+  if (rules_.size() == max_remembered) rules_.clear();
+  const auto [known, is_new] = rules_.try_emplace(address);
+  if (is_new) known->second = read_unwind_rule(address);
+  return known->second;
+}
+
+std::optional<UnwindRule> DebugInfo::read_unwind_rule(LinkAddress address) const {
   Dwarf_Frame* frame = nullptr;
   if (dwarf_cfi_addrframe(unwind_tables_.get(), address, &frame) != 0) return std::nullopt;
   const Malloced<Dwarf_Frame> owner(frame, std::free);
@@ -132,7 +141,8 @@ std::optional<UnwindRule> DebugInfo::unwind_rule(LinkAddress address) const {
   return rule;
 }
 
-std::vector<SourcePlace> DebugInfo::source_places(LinkAddress address) {
+std::vector<SourcePlace> DebugInfo::source_places(LinkAddress address) const {
+  const std::scoped_lock lock(mutex_);
   if (!dwarf_) dwarf_.emplace(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr), dwarf_end);
   auto unit = *dwarf_ ? unit_at(dwarf_->get(), address) : std::nullopt;
   std::vector<Dwarf_Die> functions;

@@ -2,8 +2,10 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "probes/arch/convention.hpp"
@@ -23,6 +25,7 @@ struct SourcePlace {
 };
 
 /// A file's DWARF: its unwind tables, which every file has, and its source positions, which few do.
+/// Any thread may use it.
 class DebugInfo {
  public:
   /// `file` must outlive it.
@@ -30,13 +33,17 @@ class DebugInfo {
 
   std::optional<UnwindRule> unwind_rule(LinkAddress address) const;
   /// The function there, after those inlined into it. Empty without debug information.
-  std::vector<SourcePlace> source_places(LinkAddress address);
+  std::vector<SourcePlace> source_places(LinkAddress address) const;
 
  private:
+  std::optional<UnwindRule> read_unwind_rule(LinkAddress address) const;
+
+  mutable std::mutex mutex_;  ///< for what follows
   ElfHandle elf_;
   std::unique_ptr<Dwarf_CFI_s, int (*)(Dwarf_CFI_s*)> unwind_tables_;
-  std::optional<std::unique_ptr<Dwarf, int (*)(Dwarf*)>> dwarf_;  ///< opened when first needed
-  std::map<std::uint64_t, std::string> function_names_;
+  mutable std::unordered_map<LinkAddress, std::optional<UnwindRule>> rules_;
+  mutable std::optional<std::unique_ptr<Dwarf, int (*)(Dwarf*)>> dwarf_;  ///< opened when first needed
+  mutable std::map<std::uint64_t, std::string> function_names_;
 };
 
 }  // namespace loopscope::probes

@@ -180,6 +180,12 @@ std::span<const std::uint8_t> ElfFile::bytes(LinkAddress address, std::size_t si
   return {};
 }
 
+std::uint64_t ElfFile::code_size() const {
+  std::uint64_t size = 0;
+  for (const Segment& segment : segments_) size += segment.executable ? segment.size : 0;
+  return size;
+}
+
 std::optional<std::uint64_t> ElfFile::file_offset_of(LinkAddress address) const {
   const auto stored = bytes(address, 1);
   if (stored.empty()) return std::nullopt;

@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <typeindex>
 #include <vector>
 
 #include "probes/arch/code.hpp"
@@ -67,6 +68,17 @@ class ElfFile {
     return value;
   }
 
+  /// What T's constructor learns from this file alone. It is learnt once, for all processes that run it.
+  template <typename T>
+  const T& derived() const {
+    const std::scoped_lock lock(mutex_);
+    std::shared_ptr<const void>& known = derived_[typeid(T)];
+    if (!known) known = std::make_shared<const T>(*this);
+    return *static_cast<const T*>(known.get());
+  }
+
+  /// The size of its executable segments.
+  std::uint64_t code_size() const;
   std::optional<std::uint64_t> file_offset_of(LinkAddress address) const;
   std::optional<LinkAddress> address_of(std::uint64_t file_offset) const;
   /// How far the loader moved the file, given a mapping of its code.
@@ -95,6 +107,7 @@ class ElfFile {
   mutable std::optional<std::map<LinkAddress, std::string_view>> symbols_by_slot_;
   mutable std::optional<std::vector<Symbol>> symbols_;  ///< by address
   mutable std::map<std::string, std::optional<Symbol>, std::less<>> looked_up_;
+  mutable std::map<std::type_index, std::shared_ptr<const void>> derived_;
 };
 
 std::string demangle(std::string_view name);

@@ -16,6 +16,14 @@ std::string_view import_behind(const ElfFile& elf, LinkAddress address) {
 
 }  // namespace
 
+std::string_view callee_name(const ElfFile& elf, const Instruction& call) {
+  if (call.kind == Kind::indirect_call && !call.calls_back())
+    return elf.symbol_loaded_into(static_cast<LinkAddress>(call.memory->offset));
+  if (call.kind != Kind::call) return {};
+  const auto symbol = elf.symbol_containing(call.immediate.value_or(0));
+  return symbol ? symbol->name : import_behind(elf, call.immediate.value_or(0));
+}
+
 bool Outlines::is_function(LinkAddress address) const {
   const auto function = elf_.function_containing(address);
   return function && function->address == address;

@@ -8,6 +8,9 @@
 
 namespace loopscope::probes {
 
+/// The function that the instruction calls, in this file or another. Empty if it has no name, or is no call.
+std::string_view callee_name(const ElfFile& elf, const Instruction& call);
+
 struct Outline {
   /// A variable's address, and the size of the access.
   using Variable = std::pair<LinkAddress, std::size_t>;

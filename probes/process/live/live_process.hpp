@@ -41,6 +41,8 @@ class LiveProcess : public Process {
   std::vector<std::string> arguments() const override { return arguments_of(pid_); }
   std::string working_folder() const override;
   std::unique_ptr<Process> parent() const override;
+  bool has_reaped_children() const override { return probes::has_reaped_children(pid_); }
+  void close_thread_files() override { sleeps_.clear(); }
   std::vector<Child> children() const override;
   std::vector<Child> children_of(pid_t tid) const override;
   std::optional<trace::Duration> age_of(pid_t tid) const override { return probes::age_of({pid_, tid}); }

@@ -29,9 +29,9 @@ NewProcesses::NewProcesses() : load_average_(::open("/proc/loadavg", O_RDONLY | 
 std::vector<Birth> NewProcesses::take() {
   std::vector<Birth> births;
   const auto add = [&](pid_t id) {
-    const auto parent = parent_of(id);
-    if (parent) births.push_back({id, *parent});
-    return parent.has_value();
+    const auto birth = birth_of(id);
+    if (birth) births.push_back(*birth);
+    return birth.has_value();
   };
   for (const pid_t id : std::exchange(unseen_, {})) add(id);
   const pid_t before = std::exchange(newest_, newest_id(load_average_));

@@ -168,15 +168,42 @@ std::vector<std::string> arguments_of(pid_t pid) {
   return arguments;
 }
 
-std::string command_line_of(pid_t pid) {
-  constexpr std::size_t max_length = 1024;
-  std::string text = ProcFile({pid}, "cmdline").read().substr(0, max_length);
+std::string whole_command_line_of(pid_t pid) {
+  std::string text = ProcFile({pid}, "cmdline").read();
   text.erase(text.find_last_not_of('\0') + 1);
   std::ranges::replace(text, '\0', ' ');
   return text;
 }
 
+std::string command_line_of(pid_t pid) {
+  constexpr std::size_t max_length = 1024;
+  return whole_command_line_of(pid).substr(0, max_length);
+}
+
+std::optional<FileId> program_of(pid_t pid) {
+  struct stat status {};
+  if (::stat(fmt::format("/proc/{}/exe", pid).c_str(), &status) != 0) return std::nullopt;
+  return FileId{status.st_dev, status.st_ino};
+}
+
+std::optional<std::uint64_t> library_size_of(pid_t pid) {
+  return number_after("\nVmLib:", ProcFile({pid}, "status").read());
+}
+
 std::optional<pid_t> process_of(pid_t id) { return number_after("\nTgid:", ProcFile({id}, "status").read()); }
+
+std::optional<Birth> birth_of(pid_t id) {
+  const std::string status = ProcFile({id}, "status").read();
+  const auto parent = number_after("\nPPid:", status);
+  const auto process = number_after("\nTgid:", status);
+  if (!parent || !process) return std::nullopt;
+  return Birth{id, static_cast<pid_t>(*parent), static_cast<pid_t>(*process)};
+}
+
+bool has_reaped_children(pid_t pid) {
+  constexpr int faults_of_children_field = 11;
+  return Stat(pid).field(faults_of_children_field) > 0U;
+}
 
 std::optional<pid_t> own_id_of(trace::ThreadId thread) {
   const std::string status = ProcFile(thread, "status").read();

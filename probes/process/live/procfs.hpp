@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "probes/process/process.hpp"
+#include "probes/process/host.hpp"
 
 namespace loopscope::probes {
 
@@ -11,7 +11,13 @@ namespace loopscope::probes {
 Descriptor open_memory_of(pid_t pid);
 std::vector<Mapping> mappings_of(pid_t pid);
 std::vector<pid_t> threads_of(pid_t pid);
+std::string whole_command_line_of(pid_t pid);
+/// As much of that as a report shows.
 std::string command_line_of(pid_t pid);
+/// Empty, with errno set, for a kernel thread, a zombie, and a process that may not be read.
+std::optional<FileId> program_of(pid_t pid);
+/// Of the code that it has mapped beside its program, in KB.
+std::optional<std::uint64_t> library_size_of(pid_t pid);
 /// Where the main thread's stack pointer started.
 Address main_stack_top(pid_t pid);
 /// By SIGSTOP or Ctrl-Z.
@@ -34,6 +40,9 @@ std::vector<pid_t> children_of(trace::ThreadId thread);
 std::vector<std::string> arguments_of(pid_t pid);
 /// The process that a thread or process id belongs to.
 std::optional<pid_t> process_of(pid_t id);
+std::optional<Birth> birth_of(pid_t id);
+/// Whether it has ever waited for a child that had ended.
+bool has_reaped_children(pid_t pid);
 
 /// The thread's id as it knows it itself, in its own PID namespace.
 std::optional<pid_t> own_id_of(trace::ThreadId thread);

@@ -35,6 +35,8 @@ struct Internals {
   std::array<Item, watcher_kinds.size()> watchers;
   std::optional<LinkAddress> default_loop_pointer;
 
+  /// Of iterations and of ready descriptors, from 1.45.
+  bool has_counters() const { return version >= 0x012d00; }
   /// Of the phases that always have a function of their own, those that were found.
   std::vector<std::pair<trace::Phase, Symbol>> phase_functions() const;
 };

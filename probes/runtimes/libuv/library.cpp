@@ -6,26 +6,23 @@
 
 namespace loopscope::probes::libuv {
 
-Library::Library(NativeRuntime& runtime, Embedder& embedder, const Module& module)
-    : runtime_(runtime),
-      embedder_(embedder),
-      module_(module),
-      internals_(find_internals(*module.elf)),
-      run_(*module.elf, internals_) {
-  for (const auto& [phase, function] : internals_.phase_functions()) {
-    phase_frame_sizes_.at(static_cast<std::size_t>(phase)) = module.elf->code(function).frame_size();
-  }
+Binary::Binary(const ElfFile& elf) : internals(find_internals(elf)), run(elf, internals) {
+  for (const auto& [phase, function] : internals.phase_functions())
+    phase_frame_sizes.at(static_cast<std::size_t>(phase)) = elf.code(function).frame_size();
 }
+
+Library::Library(NativeRuntime& runtime, Embedder& embedder, const Module& module)
+    : runtime_(runtime), embedder_(embedder), module_(module), binary_(module.elf->derived<Binary>()) {}
 
 std::pair<Address, Address> Library::dispatch_frames(Address phase_slot, trace::Phase phase) const {
   // The poll keeps its place in registers, which libuv's own handlers save before they call back.
-  const std::uint64_t below = phase_frame_sizes_.at(static_cast<std::size_t>(phase)) +
+  const std::uint64_t below = binary_.phase_frame_sizes.at(static_cast<std::size_t>(phase)) +
                               (phase == trace::Phase::poll ? saved_registers_size() : 0);
-  return {phase_slot - below, phase_slot + run_.code().frame_size()};
+  return {phase_slot - below, phase_slot + run().code().frame_size()};
 }
 
 Address Library::default_loop() const {
-  const auto pointer = internals_.default_loop_pointer;
+  const auto pointer = internals().default_loop_pointer;
   return pointer ? memory().pointer(module_.locate(*pointer)) : Address{};
 }
 
@@ -37,10 +34,10 @@ bool Library::is_loop(Address candidate) const {
 }
 
 Address Library::find_phase_slot(const StackBase& stack) const {
-  const std::size_t frame_words = run_.code().frame_size() / word_size;
+  const std::size_t frame_words = run().code().frame_size() / word_size;
   for (std::size_t caller = stack.words.size(); caller-- > frame_words;) {
     const std::size_t slot = caller - frame_words;
-    if (!run_.returns_to(stack.words[slot].value - module_.bias)) continue;
+    if (!run().returns_to(stack.words[slot].value - module_.bias)) continue;
     // A dead frame is seldom whole.
     if (!modules().find(stack.words[caller])) continue;
     if (embedder_.runs_private_loop(modules().name_at(stack.words[caller]))) continue;
@@ -52,7 +49,7 @@ Address Library::find_phase_slot(const StackBase& stack) const {
 Address Library::find_running_loop(const StackBase& stack, Address phase_slot) const {
   constexpr std::size_t max_candidates = 512;
   // uv_run keeps the loop in a register, which some function that it has called will have saved.
-  const std::size_t frame_end = (phase_slot - stack.start + run_.code().frame_size()) / word_size;
+  const std::size_t frame_end = (phase_slot - stack.start + run().code().frame_size()) / word_size;
   std::set<Address> tried;
   for (std::size_t index = frame_end; index-- > 0 && tried.size() < max_candidates;) {
     const Address word = stack.words[index];

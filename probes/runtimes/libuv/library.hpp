@@ -18,6 +18,15 @@ class Embedder {
   virtual std::string kind_of_found_job(const Memory& memory, job_facts facts) = 0;
 };
 
+/// What one file of libuv tells by itself.
+struct Binary {
+  explicit Binary(const ElfFile& elf);
+
+  Internals internals;
+  RunFunction run;
+  std::array<std::uint64_t, trace::phase_names.size()> phase_frame_sizes{};
+};
+
 /// libuv as one process has loaded it.
 class Library {
  public:
@@ -29,8 +38,8 @@ class Library {
   const Memory& memory() const { return runtime_.memory(); }
   Modules& modules() const { return runtime_.modules(); }
   const Module& module() const { return module_; }
-  const Internals& internals() const { return internals_; }
-  const RunFunction& run() const { return run_; }
+  const Internals& internals() const { return binary_.internals; }
+  const RunFunction& run() const { return binary_.run; }
 
   /// Null for an item that was not found.
   Address locate(const Internals::Item& item) const {
@@ -51,9 +60,7 @@ class Library {
   NativeRuntime& runtime_;
   Embedder& embedder_;
   const Module& module_;
-  Internals internals_;
-  RunFunction run_;
-  std::array<std::uint64_t, trace::phase_names.size()> phase_frame_sizes_{};
+  const Binary& binary_;
 };
 
 }  // namespace loopscope::probes::libuv

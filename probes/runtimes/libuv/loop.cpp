@@ -7,7 +7,6 @@
 namespace loopscope::probes::libuv {
 namespace {
 
-constexpr unsigned first_version_with_counters = 0x012d00;
 constexpr std::uint64_t max_list_length = 100'000;
 constexpr std::uint64_t ns_per_ms = 1'000'000;
 
@@ -24,7 +23,7 @@ std::optional<LoopReading> Loop::read() {
       .last_ran = untrusted_instant(library_.process(), field<std::uint64_t>(LOOP_TIME_MS) * ns_per_ms)};
   const auto owner = field<Address>(LOOP_POOL_WAKEUP + HANDLE_LOOP);
   if (owner != loop_ || reading.epoll_fd < 0) return std::nullopt;
-  if (library_.internals().version >= first_version_with_counters) read_metrics(reading);
+  if (library_.internals().has_counters()) read_metrics(reading);
   has_run_ = has_run_ || reading.iterations.value_or(0) > 0;
   return reading;
 }

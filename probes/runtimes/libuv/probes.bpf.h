@@ -9,6 +9,8 @@ enum {
   LIST_STRIDE = 128,
   LIST_STRIDES = 128,
   NS_PER_MS = 1000000,
+  /// uv__io_poll has room for 1,024 events on its stack, and at most a quarter as much again.
+  POLL_FRAME_LIMIT = CPU_EPOLL_EVENT_SIZE * 1024 * 7 / 4,
 };
 
 struct list_walk {
@@ -95,8 +97,20 @@ static __always_inline struct loop_state* state_for(const struct hit* hit, __u64
   fresh.loop = loop;
   fresh.phase = PHASE_UNKNOWN;
   fresh.epoll_fd = (__s32)target_u32(THIS_PROCESS, loop + LOOP_BACKEND_FD);
-  fresh.reports_polls = true;
   return adopt_loop(hit, &fresh);
+}
+
+static __always_inline void begin_called_phase(const struct hit* hit, struct loop_state* state,
+                                               struct site site) {
+  begin_phase(hit, state, site.code);
+  const bool has_work =
+      site.code == PHASE_TIMERS ? report_timer_delay(hit, state->loop) : site.code == PHASE_CHECK;
+  if (has_work) report_counters(hit, state, site.flags & SITE_METERED_LOOPS_ONLY);
+  // These two lists are read only when they have work, and are empty again by the next poll.
+  if (site.code == PHASE_PREPARE) {
+    report_depth(hit, state, QUEUE_PENDING, 0);
+    report_depth(hit, state, QUEUE_CLOSING, 0);
+  }
 }
 
 static __always_inline void on_call(const struct hit* hit, const struct cpu_registers* registers,
@@ -107,16 +121,43 @@ static __always_inline void on_call(const struct hit* hit, const struct cpu_regi
   if (site.kind == SITE_RUN_ENTERED) {
     state->epoll_fd = (__s32)target_u32(THIS_PROCESS, state->loop + LOOP_BACKEND_FD);
     begin_pending(hit, state);
-    return;
+  } else {
+    begin_called_phase(hit, state, site);
   }
-  begin_phase(hit, state, site.code);
-  const bool has_work =
-      site.code == PHASE_TIMERS ? report_timer_delay(hit, state->loop) : site.code == PHASE_CHECK;
-  if (has_work) report_counters(hit, state, site.flags & SITE_METERED_LOOPS_ONLY);
-  // These two lists are read only when they have work, and are empty again by the next poll.
-  if (site.code == PHASE_PREPARE) {
-    report_depth(hit, state, QUEUE_PENDING, 0);
-    report_depth(hit, state, QUEUE_CLOSING, 0);
+}
+
+static __always_inline void on_work(const struct hit* hit, const struct cpu_registers* registers,
+                                    struct site site) {
+  struct loop_state* state = loop_state_of(hit);
+  if (!state || state->phase == site.code) return;
+  const __u64 first = registers->value[CPU_ARGUMENT_1];
+  const __u64 loop = site.kind == SITE_TIMER_TAKEN ? target_word(THIS_PROCESS, first + HANDLE_LOOP) : first;
+  if (loop == state->loop) begin_called_phase(hit, state, site);
+}
+
+/// A loop that a callback runs polls in another phase, or with a second poll's frame on the stack.
+static __always_inline bool is_own_poll(const struct loop_state* state, const struct cpu_registers* registers) {
+  if (state->phase != PHASE_POLL && state->phase != PHASE_POLL_WAIT && state->phase != PHASE_UNKNOWN)
+    return false;
+  return state->run_frame < registers->value[CPU_STACK_POINTER] + POLL_FRAME_LIMIT;
+}
+
+static __always_inline void on_poll(const struct hit* hit, const struct cpu_registers* registers,
+                                    struct site site) {
+  struct loop_state* state = loop_state_of(hit);
+  if (!state || !is_own_poll(state, registers)) return;
+  if (site.kind == SITE_EPOLL_CALLED) {
+    state->ready_events = registers->value[CPU_ARGUMENT_2];
+    if ((__s32)registers->value[CPU_ARGUMENT_4] != 0) begin_phase(hit, state, PHASE_POLL_WAIT);
+  } else if (site.kind == SITE_WAIT_BEGAN) {
+    begin_phase(hit, state, PHASE_POLL_WAIT);
+  } else {
+    const __s32 result = site.kind == SITE_EPOLL_RETURNED ? (__s32)registers->value[CPU_RESULT] : 0;
+    __u64 value = result > 0 ? result : 0;
+    if (result > 0 && state->ready_events != 0)
+      value |= (target_u32(THIS_PROCESS, state->ready_events + CPU_EPOLL_EVENT_DATA) + 1ULL) << 32;
+    state->phase = PHASE_POLL;
+    send(hit, RECORD_POLLED, 0, value);
   }
 }
 
@@ -139,7 +180,9 @@ static __always_inline void on_return(const struct hit* hit, const struct cpu_re
     return;
   }
   // The instruction after a call can be a jump target too, so it counts only while its phase is open.
-  if (state->phase != site.code && state->phase != PHASE_UNKNOWN) return;
+  const bool is_next = (site.flags & SITE_HAS_PENDING_WORK) ? state->phase != PHASE_PENDING
+                                                            : state->phase == site.code;
+  if (!is_next && state->phase != PHASE_UNKNOWN) return;
   if (site.code != PHASE_CHECK) {
     begin_pending(hit, state);
     return;
@@ -192,6 +235,16 @@ static __always_inline bool libuv_on_site(const struct hit* hit, const struct cp
     case SITE_RUN_RETURNING:
     case SITE_PHASE_RETURNED:
       on_return(hit, registers, site);
+      return true;
+    case SITE_TIMER_TAKEN:
+    case SITE_HANDLES_TAKEN:
+      on_work(hit, registers, site);
+      return true;
+    case SITE_WAIT_BEGAN:
+    case SITE_WAIT_ENDED:
+    case SITE_EPOLL_CALLED:
+    case SITE_EPOLL_RETURNED:
+      on_poll(hit, registers, site);
       return true;
     case SITE_WATCHER_CALLED:
     case SITE_HANDLE_CALLED:

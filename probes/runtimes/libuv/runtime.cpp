@@ -12,6 +12,8 @@
 namespace loopscope::probes::libuv {
 namespace {
 
+constexpr std::string_view telltale = "uv_run";
+
 /// In the order of uv_fs_type.
 constexpr std::array<std::string_view, 37> fs_operations{
     "custom",    "open",      "close",  "read",    "write",    "sendfile", "stat",    "lstat",
@@ -22,7 +24,9 @@ constexpr std::array<std::string_view, 37> fs_operations{
 
 }  // namespace
 
-const Module* find_library(const Modules& modules) { return modules.defining("uv_run"); }
+bool is_in(const ElfFile& file) { return file.symbol(telltale).has_value(); }
+
+const Module* find_library(const Modules& modules) { return modules.defining(telltale); }
 
 std::unique_ptr<Runtime> recognise(const Program& program) {
   const Module* module = find_library(*program.modules);
@@ -48,9 +52,17 @@ std::vector<Probe> LibuvRuntime::probes(trace::Detail detail) const {
                                 : ""));
   }
   std::vector<Probe> probes = phase_probes(module, library_.run());
-  std::ranges::copy(pool_probes(module, library_.internals()), std::back_inserter(probes));
+  const Internals& internals = library_.internals();
+  // Without the loop's own counters, only the poll's result tells how much was ready.
+  std::vector<Probe> waits =
+      meters_its_loops() && internals.has_counters() ? meter_probes(module, internals) : std::vector<Probe>{};
+  if (waits.empty()) waits = epoll_probes(module, internals);
+  if (waits.empty()) throw Error(fmt::format("libuv's call of epoll was not found in {}", module.path));
+  std::ranges::copy(waits, std::back_inserter(probes));
+  if (has_few_timers() && !internals.is_recovered) skip_empty_phases(module, internals, probes);
+  std::ranges::copy(pool_probes(module, internals), std::back_inserter(probes));
   if (detail == trace::Detail::callbacks) {
-    std::ranges::copy(callback_probes(module, library_.internals(), library_.run()),
+    std::ranges::copy(callback_probes(module, internals, library_.run()),
                       std::back_inserter(probes));
   }
   const auto fires = [&](const Probe& probe) {

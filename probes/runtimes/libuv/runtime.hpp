@@ -25,6 +25,10 @@ class LibuvRuntime : public NativeRuntime, public Embedder {
  protected:
   /// The oldest release of the program's runtime in which libuv counts its polls.
   virtual std::string_view first_to_count_polls() const { return "libuv 1.45"; }
+  /// Whether every loop that is traced measures its own idle time.
+  virtual bool meters_its_loops() const { return false; }
+  /// Whether so few of libuv's timers fire at once that a probe on each beats one on their phase.
+  virtual bool has_few_timers() const { return false; }
   const Library& library() const { return library_; }
   /// The loop that the thread runs, or null.
   virtual Address loop_of(pid_t tid) const;
@@ -36,6 +40,7 @@ class LibuvRuntime : public NativeRuntime, public Embedder {
   Pool pool_;
 };
 
+bool is_in(const ElfFile& file);
 /// Null when the program has none.
 const Module* find_library(const Modules& modules);
 std::unique_ptr<Runtime> recognise(const Program& program);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "probes/process/elf/outline.hpp"
+
 namespace loopscope::probes::libuv {
 namespace {
 
@@ -64,8 +66,44 @@ std::optional<Probe> inlined_phase_after(const Module& module, const RunFunction
     place_at_closing_work(code, call.next, probe);
   } else if (const auto work = pending_work_before(run, phase == Phase::poll ? Phase::check : Phase::idle)) {
     probe.address = *work;
+    probe.meaning.flags |= SITE_HAS_PENDING_WORK;
   }
   return probe;
+}
+
+/// Each timer that is due is stopped before it runs.
+std::vector<Probe> due_timer_probes(const Module& module, const Internals& internals) {
+  const auto stop = module.elf->symbol("uv_timer_stop");
+  std::vector<Probe> probes;
+  for (const Instruction& each : module.elf->code(internals.timers)) {
+    if (stop && each.calls(stop->address))
+      probes.push_back({&module, each.address, meaning(SITE_TIMER_TAKEN, PHASE_TIMERS)});
+  }
+  return probes;
+}
+
+/// The phase takes its list's last node only if there is one, and does so before any call.
+std::vector<Probe> idle_handle_probes(const Module& module, const Internals& internals) {
+  const Code code = module.elf->code(internals.idle);
+  bool has_taken_list = false;
+  for (const Instruction& each : code) {
+    if (has_taken_list && each.cheap_to_probe)
+      return {{&module, each.address, meaning(SITE_HANDLES_TAKEN, PHASE_IDLE)}};
+    if (each.is_call() || each.destination == CPU_ARGUMENT_1 || code.successors(each).empty()) break;
+    has_taken_list = has_taken_list || (each.kind == Kind::load && each.memory->base == CPU_ARGUMENT_1 &&
+                                        each.memory->offset == LOOP_IDLE_HANDLES + word_size);
+  }
+  return {};
+}
+
+/// Where a function of the idle-time meter reads the clock, which it does only around a real wait.
+std::optional<LinkAddress> clock_reading_in(const ElfFile& elf, std::string_view function) {
+  const auto clock = elf.symbol("uv_hrtime");
+  std::vector<LinkAddress> calls;
+  for (const Instruction& each : elf.code(elf.symbol(function))) {
+    if (clock && each.calls(clock->address)) calls.push_back(each.address);
+  }
+  return calls.size() == 1 ? std::optional(calls.front()) : std::nullopt;
 }
 
 std::vector<Instruction> indirect_calls(const Code& code) {
@@ -107,6 +145,52 @@ std::vector<Probe> phase_probes(const Module& module, const RunFunction& run) {
     if (phase != Phase::timers && phase != Phase::poll && phase != Phase::check) continue;
     const auto after = inlined_phase_after(module, run, each, *phase);
     if (after && std::ranges::count(probes, after->address, &Probe::address) == 0) probes.push_back(*after);
+  }
+  return probes;
+}
+
+void skip_empty_phases(const Module& module, const Internals& internals, std::vector<Probe>& probes) {
+  const auto replace = [&](phase_code phase, const std::vector<Probe>& replacements) {
+    if (replacements.empty()) return;
+    std::erase_if(probes, [&](const Probe& each) {
+      return each.meaning.kind == SITE_PHASE_CALLED && each.meaning.code == phase;
+    });
+    probes.insert(probes.end(), replacements.begin(), replacements.end());
+  };
+  const auto needs_timers_call = [](const Probe& each) {
+    return each.meaning.kind == SITE_PHASE_RETURNED && each.meaning.code == PHASE_TIMERS &&
+           (each.meaning.flags & SITE_HAS_PENDING_WORK) == 0;
+  };
+  if (std::ranges::none_of(probes, needs_timers_call)) replace(PHASE_TIMERS, due_timer_probes(module, internals));
+  replace(PHASE_IDLE, idle_handle_probes(module, internals));
+}
+
+std::vector<Probe> meter_probes(const Module& module, const Internals& internals) {
+  const ElfFile& elf = *module.elf;
+  const auto began = clock_reading_in(elf, "uv__metrics_set_provider_entry_time");
+  const auto ended = clock_reading_in(elf, "uv__metrics_update_idle_time");
+  // A copy of either that was inlined would pass no probe. It would bring the meter's lock with it.
+  const auto takes_lock = [&](const Internals::Item& function) {
+    return std::ranges::any_of(elf.code(function),
+                               [&](const Instruction& each) { return callee_name(elf, each) == "uv_mutex_lock"; });
+  };
+  const std::array callers{internals.run, internals.poll, elf.symbol("uv__io_poll_prepare")};
+  if (!began || !ended || std::ranges::any_of(callers, takes_lock)) return {};
+  return {{&module, *began, meaning(SITE_WAIT_BEGAN)}, {&module, *ended, meaning(SITE_WAIT_ENDED)}};
+}
+
+std::vector<Probe> epoll_probes(const Module& module, const Internals& internals) {
+  const Code code = module.elf->code(internals.poll);
+  std::vector<Probe> probes;
+  for (const Instruction& call : code) {
+    const std::string_view callee = callee_name(*module.elf, call);
+    if (callee != "epoll_wait" && callee != "epoll_pwait") continue;
+    const LinkAddress cheapest = code.cheapest_from(call.next);
+    const bool loses_result = std::ranges::any_of(code, [&](const Instruction& each) {
+      return call.next <= each.address && each.address < cheapest && each.destination == CPU_RESULT;
+    });
+    probes.push_back({&module, call.address, meaning(SITE_EPOLL_CALLED)});
+    probes.push_back({&module, loses_result ? call.next : cheapest, meaning(SITE_EPOLL_RETURNED)});
   }
   return probes;
 }

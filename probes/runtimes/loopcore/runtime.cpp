@@ -106,9 +106,11 @@ class Loop final : public NativeLoop {
 
 }  // namespace
 
+bool is_in(const ElfFile& file) { return file.section(abi::registry_section).has_value(); }
+
 std::unique_ptr<Runtime> recognise(const Program& program) {
   for (const Module& each : program.modules->all()) {
-    if (each.elf->section(abi::registry_section)) return std::make_unique<LoopcoreRuntime>(program, each);
+    if (is_in(*each.elf)) return std::make_unique<LoopcoreRuntime>(program, each);
   }
   return nullptr;
 }

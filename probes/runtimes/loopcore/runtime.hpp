@@ -4,6 +4,7 @@
 
 namespace loopscope::probes::loopcore {
 
+bool is_in(const ElfFile& file);
 std::unique_ptr<Runtime> recognise(const Program& program);
 
 /// A program built on loopcore, which publishes its state and marks its own probe sites.
@@ -12,7 +13,7 @@ class LoopcoreRuntime final : public NativeRuntime {
   LoopcoreRuntime(Program program, const Module& library);
 
   trace::ProcessFound describe() const override;
-  bool probes_report_polls() const override { return true; }
+  bool has_markers() const override { return true; }
   std::vector<Probe> probes(trace::Detail detail) const override;
   std::unique_ptr<LoopReader> find_loop(pid_t tid) override;
   std::unique_ptr<LoopReader> open_loop(pid_t tid, Address status) override;

@@ -22,7 +22,7 @@ void Collector::read(Process& process, const Build& build, Address isolate, trac
       sample.collector_cpu_time =
           sample.collector_cpu_time.value_or(trace::Duration::zero()) + times->running;
   }
-  if (const auto heap = build.heap_size.read(process.memory(), isolate)) {
+  if (const auto heap = build.binary.heap_size.read(process.memory(), isolate)) {
     sample.heap_bytes = heap->alive;
     sample.heap_limit = heap->limit;
   }

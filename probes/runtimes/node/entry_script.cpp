@@ -94,21 +94,20 @@ bool is_launcher(std::span<const std::string> arguments) {
   return is_package_manager(arguments[0]) || is_package_manager(script_among(arguments));
 }
 
+Path entry_script(const Process& process) try {
+  const Path script = script_among(process.arguments());
+  return script.empty() ? script : path_of(open_plain_file(process.open_root(), process.working_folder() / script));
+} catch (const Error&) {
+  return {};
+}
+
 void find_runner(const Process& process, trace::ProcessFound& found) {
-  const Descriptor root = process.open_root();
-  const Path folder = process.working_folder();
   const auto parent = process.parent();
-  try {
-    if (runs_tests(process) || (parent && runs_tests(*parent))) {
-      found.runner = "node:test";
-    } else {
-      const Path script = path_of(open_plain_file(root, folder / script_among(process.arguments())));
-      found.runner = trace::package_at(script.string());
-    }
-  } catch (const Error&) {
-    // There need be no script.
-  }
-  if (!found.runner.empty()) found.dependencies = needed_packages(root, folder, found.runner);
+  found.runner = runs_tests(process) || (parent && runs_tests(*parent))
+                     ? "node:test"
+                     : trace::package_at(entry_script(process).string());
+  if (!found.runner.empty())
+    found.dependencies = needed_packages(process.open_root(), process.working_folder(), found.runner);
 }
 
 }  // namespace loopscope::probes::node

@@ -104,11 +104,16 @@ Address find_counter(const Heap& heap, Address timers_handle, std::string_view n
 
 }  // namespace
 
+Binary::Binary(const ElfFile& elf) : layout(elf), heap_size(elf), async_ids(async_ids_offset(elf)) {
+  try {
+    code_layout.emplace(elf, layout);
+  } catch (const Error& error) {
+    code_layout_problem = error.what();
+  }
+}
+
 Build::Build(const Module& module, const Memory& memory)
-    : layout(*module.elf),
-      requests(RequestLayout::of(module, memory)),
-      heap_size(*module.elf),
-      async_ids(async_ids_offset(*module.elf)) {
+    : binary(module.elf->derived<Binary>()), requests(RequestLayout::of(module, memory)) {
   for (const char* name : {"_ZN4node12_GLOBAL__N_1L20PlatformWorkerThreadEPv",
                            "_ZN4node12_GLOBAL__N_120PlatformWorkerThreadEPv"}) {
     if (const auto symbol = module.elf->symbol(name)) {
@@ -120,11 +125,6 @@ Build::Build(const Module& module, const Memory& memory)
   const auto slot = memory.get<int>(module.locate("nodedbg_const_ContextEmbedderIndex__kEnvironment__int"));
   if (!slot || *slot <= 0) throw Error("this Node does not reveal where its Environment is");
   environment_slot = *slot;
-  try {
-    code_layout.emplace(*module.elf, layout);
-  } catch (const Error& error) {
-    code_layout_problem = error.what();
-  }
 }
 
 void find_counters(const Memory& memory, const v8::Layout& layout, Environment& environment) {
@@ -152,7 +152,7 @@ std::optional<Environment> find_environment(const Memory& memory, const Build& b
                     .microtask_queue = {heap.field(context, layout.context_microtask_queue).bits}};
   found.timer_callback = realm->timer_callback;
   if (!may_be_pointer(found.microtask_queue)) return std::nullopt;
-  if (build.async_ids) found.async_ids = cached.pointer(realm->environment + *build.async_ids);
+  if (build.binary.async_ids) found.async_ids = cached.pointer(realm->environment + *build.binary.async_ids);
   find_counters(cached, layout, found);
   found.microtask_count = found.microtask_queue + layout.microtasks.size;
   found.addresses = {.open_handle = handle.value, .ticks = *ticks};

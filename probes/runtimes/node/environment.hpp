@@ -11,20 +11,30 @@
 
 namespace loopscope::probes::node {
 
-/// One build of Node: V8's layout, and Node's own offsets.
-struct Build {
+/// What one file of Node tells by itself: V8's layout, and some of Node's own offsets.
+struct Binary {
   /// Throws Error, naming what is missing.
-  Build(const Module& module, const Memory& memory);
+  explicit Binary(const ElfFile& elf);
 
   v8::Layout layout;
   std::optional<v8::CodeLayout> code_layout;
   std::string code_layout_problem;  ///< why that is empty
-  std::optional<RequestLayout> requests;
   v8::HeapSizeReader heap_size;
+  std::optional<int> async_ids;  ///< in the Environment, the pointer to them
+};
+
+/// That, with what only a process that has started can tell.
+struct Build {
+  /// Throws Error, naming what is missing.
+  Build(const Module& module, const Memory& memory);
+
+  const Binary& binary;
+  const v8::Layout& layout = binary.layout;
+  const std::optional<v8::CodeLayout>& code_layout = binary.code_layout;
+  std::optional<RequestLayout> requests;
   Address platform_worker;  ///< the function that V8's background threads run
   std::uint64_t platform_worker_size = 0;
   int environment_slot;
-  std::optional<int> async_ids;  ///< in the Environment, the pointer to them
 };
 
 struct AsyncIds {

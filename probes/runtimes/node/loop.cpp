@@ -13,6 +13,9 @@
 namespace loopscope::probes::node {
 namespace {
 
+/// For Node to set up its Environment.
+constexpr std::chrono::seconds patience(2);
+
 std::optional<SourceMap> load_or_note(NativeRuntime& runtime, const std::string& file, MapComment comment) {
   try {
     return load_source_map(runtime.process(), file, std::move(comment));
@@ -73,6 +76,9 @@ std::optional<LoopReading> Loop::read() {
   if (environment_ && (!environment_->timer_count || !environment_->immediate_count) &&
       searches_.is_due(Clock::now()))
     find_counters(CachedMemory(library().memory()), build_->layout, *environment_);
+  const bool has_everything = environment_ && environment_->timer_count && environment_->immediate_count;
+  if (reading && !has_everything && build_ != nullptr)
+    reading->is_incomplete = searches_.age(Clock::now()) < 2 * patience;
   // Once the loop has run out, the exit handlers stand between the process and its end.
   if (reading && environment_) reading->has_work = true;
   if (reading && environment_ && tid() != library().process().pid())
@@ -135,7 +141,6 @@ void Loop::search_for_environment() {
     // A new isolate maps the builtins again. Until that is known, the interpreter looks like compiled code.
     if (environment_) return library().modules().expect_new_code();
   }
-  constexpr std::chrono::seconds patience(2);
   if (!library().process().is_live() || searches_.age(Clock::now()) > patience)
     note_unreadable(library().runtime(), "its objects are not laid out as its constants say");
 }

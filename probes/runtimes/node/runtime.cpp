@@ -123,7 +123,7 @@ const Build* NodeRuntime::build() {
     try {
       build_.emplace(node_, memory());
       if (!build_->code_layout)
-        note_once("Stacks have native frames only, because " + build_->code_layout_problem + ".");
+        note_once("Stacks have native frames only, because " + build_->binary.code_layout_problem + ".");
     } catch (const Error& error) {
       note_unreadable(*this, error.what());
     }

@@ -13,6 +13,7 @@ class NodeRuntime final : public libuv::LibuvRuntime {
   bool is_safe_to_probe() const override;
   bool is_launcher() const override;
   bool must_have_main_loop() const override { return true; }
+  bool loops_start_with_threads() const override { return true; }
   void read_layouts() override { build(); }
   std::vector<Probe> probes(trace::Detail detail) const override;
   std::unique_ptr<LoopReader> open_loop(pid_t tid, Address loop) override;
@@ -24,6 +25,8 @@ class NodeRuntime final : public libuv::LibuvRuntime {
 
  private:
   std::string_view first_to_count_polls() const override { return "Node 20"; }
+  bool meters_its_loops() const override { return true; }
+  bool has_few_timers() const override { return true; }
   Address loop_of(pid_t tid) const override;
   std::string work_kind(const job_facts& facts) override;
   std::vector<Probe> drain_probes() const;

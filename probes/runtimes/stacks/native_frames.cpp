@@ -26,6 +26,8 @@ std::string_view file_name_of(const Module& module) {
   return std::string_view(module.path).substr(module.path.rfind('/') + 1);
 }
 
+const DebugInfo& debug_info(const Module& module) { return module.elf->derived<DebugInfo>(); }
+
 /// "void ns::f<a::b>(int)" gives "ns::f".
 std::string plain_name(std::string_view symbol) {
   constexpr std::string_view unnamed = "(anonymous namespace)::";
@@ -52,10 +54,6 @@ NativeFrames::NativeFrames(Modules& modules, const NativeCode& code) : modules_(
     if (is_linked_by_runtime(file_name_of(module)))
       std::ranges::move(module.elf->needed_libraries(), std::back_inserter(runtime_libraries_));
   }
-}
-
-DebugInfo& NativeFrames::debug_info(const Module& module) {
-  return debug_info_.try_emplace(&module, *module.elf).first->second;
 }
 
 bool NativeFrames::is_linked_by_runtime(std::string_view file) const {

@@ -38,7 +38,6 @@ class NativeFrames final : public FrameReader {
   const trace::Stack& frames_at(Address address);
 
  private:
-  DebugInfo& debug_info(const Module& module);
   trace::Stack describe(const Modules::Place& place);
   trace::Frame::Owner owner_of(const Module& module, std::string_view function) const;
   bool is_linked_by_runtime(std::string_view file) const;
@@ -49,7 +48,6 @@ class NativeFrames final : public FrameReader {
   Modules& modules_;
   NativeCode code_;
   std::vector<std::string> runtime_libraries_;
-  std::map<const Module*, DebugInfo> debug_info_;
   std::map<Address, trace::Stack> frames_;
 };
 

@@ -32,6 +32,7 @@ class OverloadDetector {
 
   /// Whether a flood that is under way would join others, and so needs no announcement of its own.
   bool expects_floods() const { return run_ && (run_->is_announced || !run_->floods.empty()); }
+  bool is_busy() const { return run_.has_value(); }
   bool is_announced() const { return run_ && run_->is_announced; }
   /// Takes over a stall that has ended. Its id is 0 if it has not been announced.
   void end_stall(Finding stall, bool is_flood);

@@ -20,6 +20,7 @@ class SaturationDetector {
   void add(Time now, const PoolSampled& sample);
   void cut_off(Time now);
   std::optional<Finding> unfinished(Time now) const;
+  bool is_open() const { return episode_.has_value(); }
 
  private:
   struct Share {

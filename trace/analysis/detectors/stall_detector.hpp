@@ -30,6 +30,8 @@ class StallDetector {
   void add(const Throttled& throttled);
   /// Announces the stretch if it has become a stall, and again if the verdict on it has changed.
   void advance(Time now);
+  /// Whether time alone could make a stall.
+  bool is_held() const { return stretch_ && stretch_->basis != Basis::guessed; }
   /// Silence no longer means that the loop has not polled.
   void stop_timing(Time now);
   void lose_events();

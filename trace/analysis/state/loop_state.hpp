@@ -47,6 +47,8 @@ class LoopState {
   void on(Time now, const LoopWoken& event) { wakeups_.add(now, event); }
 
   void advance(Time now);
+  /// Whether advance has nothing to do until the next event.
+  bool is_settled() const { return !stalls_.is_held() && !spins_.since() && !overload_.is_busy(); }
   void change_detail(Time now);
   void lose_events();
   void restart_figures(Time now);

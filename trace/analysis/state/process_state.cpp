@@ -54,6 +54,11 @@ void ProcessState::advance(Time now) {
   if (has_pool_) advance_pool(now);
 }
 
+bool ProcessState::is_settled() const {
+  return pool_.is_idle() && !saturation_.is_open() &&
+         std::ranges::all_of(loops_, [](const auto& entry) { return entry.second.is_settled(); });
+}
+
 void ProcessState::lose_events() {
   for (auto& [tid, loop] : loops_) loop.lose_events();
   forget_jobs();

@@ -37,6 +37,8 @@ class ProcessState {
   std::optional<LoopReport> end_loop(Time now, std::int32_t tid);
 
   void advance(Time now);
+  /// Whether advance has nothing to do until the next event.
+  bool is_settled() const;
   void lose_events();
   /// Forgets what has been counted, but not where the loops and the jobs are.
   void restart_figures(Time now);

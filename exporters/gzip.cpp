@@ -1,11 +1,11 @@
-#include "cli/output/gzip.hpp"
+#include "exporters/gzip.hpp"
 
 #define ZLIB_CONST
 #include <zlib.h>
 
 #include <new>
 
-namespace loopscope::cli {
+namespace loopscope::exporters {
 
 Gzip::Gzip() : stream_(std::make_unique<z_stream>()) {
   constexpr int with_gzip_header = 16;
@@ -34,4 +34,4 @@ std::string_view Gzip::compress(std::string_view bytes, bool is_last) {
   return packed_;
 }
 
-}  // namespace loopscope::cli
+}  // namespace loopscope::exporters

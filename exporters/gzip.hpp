@@ -6,7 +6,7 @@
 
 struct z_stream_s;
 
-namespace loopscope::cli {
+namespace loopscope::exporters {
 
 /// Makes one gzip member: some readers of traces stop after the first.
 class Gzip {
@@ -22,4 +22,4 @@ class Gzip {
   std::string packed_;
 };
 
-}  // namespace loopscope::cli
+}  // namespace loopscope::exporters

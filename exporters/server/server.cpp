@@ -1,0 +1,94 @@
+#include "exporters/server/server.hpp"
+
+#include <CivetServer.h>
+#include <fmt/core.h>
+#include <prometheus/exposer.h>
+
+#include <charconv>
+#include <cstring>
+
+#include "exporters/gzip.hpp"
+#include "trace/error.hpp"
+
+namespace loopscope::exporters {
+namespace {
+
+constexpr int default_seconds = 30;
+constexpr int most_seconds = 120;
+/// So that profiles never keep a scrape of the metrics waiting.
+constexpr std::size_t server_threads = LiveProfiles::most_at_once + 2;
+
+int reply(mg_connection* client, int status, std::string_view headers, std::string_view body) {
+  const std::string head = fmt::format("HTTP/1.1 {} {}\r\n{}Content-Length: {}\r\nConnection: close\r\n\r\n", status,
+                                       mg_get_response_code_text(client, status), headers, body.size());
+  mg_write(client, head.data(), head.size());
+  mg_write(client, body.data(), body.size());
+  return status;
+}
+
+int refuse(mg_connection* client, int status, const std::string& reason) {
+  // Go's pprof shows the reason only with this header.
+  return reply(client, status, "Content-Type: text/plain; charset=utf-8\r\nX-Go-Pprof: 1\r\n", reason + "\n");
+}
+
+/// Empty if it is not a number in range.
+std::optional<int> seconds_in(const char* query) {
+  constexpr int absent = -1;
+  std::array<char, 16> text{};
+  const int length = query == nullptr ? absent : mg_get_var(query, std::strlen(query), "seconds", text.data(), text.size());
+  if (length == absent) return default_seconds;
+  int seconds = 0;
+  const std::string_view rest = std::from_chars(text.data(), text.data() + std::max(length, 0), seconds).ptr;
+  const bool is_valid = (rest.empty() || rest == "s") && seconds >= 1 && seconds <= most_seconds;
+  return is_valid ? std::optional(seconds) : std::nullopt;
+}
+
+int serve_profile(mg_connection* client, void* profiles) {
+  const mg_request_info& request = *mg_get_request_info(client);
+  if (std::string_view(request.request_method) != "GET") return refuse(client, 405, "Use GET.");
+  const auto seconds = seconds_in(request.query_string);
+  if (!seconds) return refuse(client, 400, fmt::format("seconds must be a whole number from 1 to {}.", most_seconds));
+  const auto profile = static_cast<LiveProfiles*>(profiles)->collect(std::chrono::seconds(*seconds));
+  if (!profile) {
+    return refuse(client, 429, fmt::format("{} profiles are being collected already. Try again when one has ended.",
+                                           LiveProfiles::most_at_once));
+  }
+  return reply(client, 200, "Content-Type: application/octet-stream\r\n", Gzip().compress(*profile, true));
+}
+
+}  // namespace
+
+struct Server::State final : prometheus::Collectable {
+  std::vector<prometheus::MetricFamily> Collect() const override { return metrics.collect(); }
+
+  Metrics metrics;
+  LiveProfiles profiles;
+  std::optional<prometheus::Exposer> exposer;
+};
+
+Server::Server(const std::string& address) : state_(std::make_shared<State>()) {
+  // The exposer does not give out its web server, but that calls back as it starts, on this thread.
+  thread_local const mg_context* started = nullptr;
+  CivetCallbacks callbacks;
+  callbacks.init_context = [](const mg_context* context) { started = context; };
+  try {
+    state_->exposer.emplace(address, server_threads, &callbacks).RegisterCollectable(state_);
+  } catch (const std::exception& error) {
+    throw Error(fmt::format("cannot serve metrics on {}: {}", address, error.what()));
+  }
+  mg_set_request_handler(const_cast<mg_context*>(started), "/debug/pprof/profile$", serve_profile, &state_->profiles);
+}
+
+// The server's threads end first, so that none of them is the last to hold the state.
+Server::~Server() {
+  state_->profiles.close();
+  state_->exposer.reset();
+}
+
+int Server::port() const { return state_->exposer ? state_->exposer->GetListeningPorts().at(0) : 0; }
+
+Metrics& Server::metrics() { return state_->metrics; }
+
+LiveProfiles& Server::profiles() { return state_->profiles; }
+
+}  // namespace loopscope::exporters
