@@ -6,6 +6,8 @@
 
 #include <charconv>
 #include <cstring>
+#include <future>
+#include <thread>
 
 #include "exporters/gzip.hpp"
 #include "trace/error.hpp"
@@ -79,10 +81,19 @@ Server::Server(const std::string& address) : state_(std::make_shared<State>()) {
   mg_set_request_handler(const_cast<mg_context*>(started), "/debug/pprof/profile$", serve_profile, &state_->profiles);
 }
 
-// The server's threads end first, so that none of them is the last to hold the state.
 Server::~Server() {
+  // The web server takes up to two seconds to notice that it is to stop, and the program's exit must not wait.
+  constexpr std::chrono::milliseconds for_last_replies(100);
   state_->profiles.close();
-  state_->exposer.reset();
+  // Its threads end first, so that none of them is the last to hold the state.
+  std::packaged_task stop([state = state_] { state->exposer.reset(); });
+  const std::future<void> stopped = stop.get_future();
+  try {
+    std::thread(std::move(stop)).detach();
+    stopped.wait_for(for_last_replies);
+  } catch (const std::system_error&) {
+    state_->exposer.reset();
+  }
 }
 
 int Server::port() const { return state_->exposer ? state_->exposer->GetListeningPorts().at(0) : 0; }

@@ -43,7 +43,7 @@ class LoopSearch {
   std::vector<pid_t> sighted_;      ///< threads whose loops the last run saw, and left to the markers
   bool has_new_thread_ = true;
   Instant last_listing_;
-  DutyCycle listings_{{.per_cost = 500, .most = std::chrono::milliseconds(250)}};
+  DutyCycle listings_{{.per_cost = 2000, .most = std::chrono::milliseconds(250)}};
 };
 
 }  // namespace loopscope::probes

@@ -168,6 +168,13 @@ void TracedProcess::poll() {
   if (is_resting_ && !was_resting) process_.close_thread_files();
 }
 
+std::optional<Instant> TracedProcess::calm_as_of(Instant now) const {
+  if (!probes_ || has_pool_work_ || !ending_.empty() || search_.is_urgent(now)) return std::nullopt;
+  std::optional<Instant> earliest = now;
+  for (const auto& [tid, loop] : loops_) earliest = std::min(earliest, loop.calm_as_of(now));
+  return earliest;
+}
+
 bool TracedProcess::on_pool_record(const record& hit) {
   const auto send = [&](trace::Payload payload) {
     emit(time_of(hit), static_cast<pid_t>(hit.tid), std::move(payload));

@@ -22,6 +22,8 @@ class TracedProcess {
   void poll();
   /// Whether the last poll found nothing that could change without a record, or a new thread.
   bool is_resting() const { return is_resting_; }
+  /// As for a loop.
+  std::optional<Instant> calm_as_of(Instant now) const;
   void on_new_thread() { search_.on_new_thread(); }
   void on_record(const record& hit);
   void on_snapshot(TakenSnapshot taken);

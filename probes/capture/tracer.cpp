@@ -16,6 +16,7 @@ Tracer::Tracer(const TraceOptions& options, Sources sources, trace::EventSink& s
 
 Target& Tracer::add_target(pid_t pid, Instant followed_since) {
   awake_.insert(pid);
+  last_added_ = session_.host.now();
   return targets_.try_emplace(pid, session_, pid, followed_since).first->second;
 }
 
@@ -85,7 +86,22 @@ trace::Duration Tracer::next_wait(Instant now) const {
   const bool is_hurried = has_backlog_ || std::ranges::any_of(awake_, [&](pid_t pid) {
                             return roots_.contains(pid) && targets_.at(pid).is_young(now);
                           });
-  return random_period(is_hurried ? std::min<trace::Duration>(session_.interval(), 2ms) : session_.interval());
+  const trace::Duration interval = session_.interval();
+  if (is_hurried) return random_period(std::min<trace::Duration>(interval, 2ms));
+  return random_period(interval) + extra_wait_;
+}
+
+/// Most of a step's cost is in waking with cold caches. A loop counts as held two intervals after its last poll,
+/// so while the probes tell everything else, nothing is lost by sleeping until then.
+trace::Duration Tracer::time_to_spare(Instant now) const {
+  // A process that has just started one child is likely to start more, and those must be found at once.
+  if (now - last_added_ < 1s || targets_.size() > Governor::most_probed_while_idle) return {};
+  std::optional<Instant> earliest = now;
+  for (const auto& [pid, target] : targets_) {
+    if (target.traced() == nullptr && !target.is_resting(now)) return {};
+    if (target.traced() != nullptr) earliest = std::min(earliest, target.traced()->calm_as_of(now));
+  }
+  return earliest ? std::max(*earliest + session_.interval() * 3 / 2 - now, 0ns) : 0ns;
 }
 
 SnapshotReader Tracer::snapshot_reader() {
@@ -161,9 +177,11 @@ Instant Tracer::catch_up() {
 
 /// A process that rests can still be killed, and its loops' waiting has to be accounted for.
 void Tracer::wake_next_in_turn() {
-  constexpr std::size_t turns_per_step = 8;
+  // A few get a turn at each step, and any number at least one in a hundred steps.
+  const std::size_t count = targets_.size();
+  const std::size_t turns = count <= 8 ? count : std::max<std::size_t>(2, (count + 99) / 100);
   auto next = targets_.upper_bound(last_in_turn_);
-  for (std::size_t turn = 0; turn < std::min(turns_per_step, targets_.size()); ++turn, ++next) {
+  for (std::size_t turn = 0; turn < turns; ++turn, ++next) {
     if (next == targets_.end()) next = targets_.begin();
     awake_.insert(last_in_turn_ = next->first);
   }
@@ -219,12 +237,16 @@ void Tracer::step() {
   }
   trace_new_targets(now);
   std::erase_if(awake_, [&](pid_t pid) { return targets_.at(pid).is_resting(now); });
-  if (now >= next_heartbeat_) {
+  extra_wait_ = time_to_spare(now);
+  const bool is_calm = extra_wait_ > 0ns;
+  const bool is_heartbeat_due = now - last_heartbeat_ >= session_.interval() * (is_calm ? 10 : 5);
+  if (is_heartbeat_due) {
     send_losses(now);
     session_.events.add(now, {}, trace::Heartbeat{});
-    next_heartbeat_ = now + session_.interval() * 5;
+    last_heartbeat_ = now;
   }
-  release(now);
+  // While no stall is on its way, the sink does better with larger batches.
+  if (is_heartbeat_due || !is_calm) release(now);
 }
 
 void Tracer::release(Instant time) { session_.events.release(session_.namer.deliver(session_.events, time)); }

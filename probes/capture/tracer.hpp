@@ -60,6 +60,7 @@ class Tracer {
   void note_lost_snapshots(std::uint64_t total);
   void note_lost_records(std::uint32_t total);
   trace::Duration next_wait(Instant now) const;
+  trace::Duration time_to_spare(Instant now) const;
   /// Passes on the events up to `time`, or up to the oldest stack that has no names yet.
   void release(Instant time);
 
@@ -68,6 +69,7 @@ class Tracer {
   std::set<pid_t> roots_;  ///< that the user asked for, as against their descendants
   std::set<pid_t> awake_;  ///< that the next step looks at; the others get a turn now and then
   pid_t last_in_turn_ = 0;
+  Instant last_added_;
   bool has_backlog_ = false;  ///< of targets that are due to be examined
   /// The host's processes, which one listing serves for any number of roots that come at once.
   std::vector<Birth> family_;
@@ -75,7 +77,8 @@ class Tracer {
   std::uint32_t lost_records_ = 0;
   std::uint64_t lost_snapshots_ = 0;
   bool must_relocate_ = false;
-  Instant next_heartbeat_;
+  trace::Duration extra_wait_{};  ///< before the next step
+  Instant last_heartbeat_;
 };
 
 }  // namespace loopscope::probes

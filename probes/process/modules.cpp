@@ -19,10 +19,11 @@ Address Module::locate(std::string_view symbol) const {
 Modules::Modules(const Process& process) : process_(process) { refresh(); }
 
 void Modules::read_mappings() {
-  const DutyCycle::Run read(reads_, Clock::now());
+  last_read_ = Clock::now();
+  const DutyCycle::Run read(reads_, last_read_);
   std::vector<Mapping> fresh = process_.mappings();
   std::erase_if(fresh,
-                [](const Mapping& mapping) { return mapping.file.inode == 0 && mapping.path != vdso; });
+                [](const Mapping& mapping) { return mapping.file.inode == 0 && !mapping.executable; });
   // What was known of a process that has ended still names its last events.
   if (!fresh.empty()) mappings_ = std::move(fresh);
 }
@@ -57,7 +58,7 @@ const Module* Modules::defining(std::string_view symbol) const {
 
 std::optional<Modules::Place> Modules::find_known(Address address) const {
   // By file offset, because a runtime may map part of its code a second time, far from the rest of the file.
-  if (const Mapping* mapping = mapping_at(address)) {
+  if (const Mapping* mapping = mapping_at(address); mapping != nullptr && mapping->file.inode != 0) {
     const Module* module = module_of(*mapping);
     if (module == nullptr) return std::nullopt;
     const auto linked = module->elf->address_of(mapping->file_offset + (address - mapping->start));
@@ -73,9 +74,17 @@ std::optional<Modules::Place> Modules::find_known(Address address) const {
 std::optional<Modules::Place> Modules::find(Address address) {
   const std::scoped_lock lock(mutex_);
   if (const auto place = find_known(address)) return place;
-  if (!address || !reads_.is_due(Clock::now())) return std::nullopt;
+  const Instant now = Clock::now();
+  // Generated code is in every stack, and a file seldom takes its place.
+  const bool is_generated = mapping_at(address) != nullptr && now - last_read_ < std::chrono::seconds(5);
+  if (!address || is_generated || !reads_.is_due(now)) return std::nullopt;
   refresh();
   return find_known(address);
+}
+
+bool Modules::is_in_known_file(Address address) const {
+  const std::scoped_lock lock(mutex_);
+  return find_known(address).has_value();
 }
 
 std::string Modules::name_at(Address address) {
@@ -114,6 +123,7 @@ bool Modules::runs_from_file(const Module& module, LinkAddress address) const {
 void Modules::expect_new_code() {
   const std::scoped_lock lock(mutex_);
   reads_.end_rest();
+  last_read_ = {};
 }
 
 std::string without_parameters(std::string name) {

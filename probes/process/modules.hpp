@@ -40,6 +40,8 @@ class Modules {
   const Module* defining(std::string_view symbol) const;
   /// Looks for newly loaded files when the address is in none that it knows.
   std::optional<Place> find(Address address);
+  /// For a word that need be no address at all. It does not look for new files.
+  bool is_in_known_file(Address address) const;
   /// The demangled function or object there, without its parameters; else the file and offset.
   std::string name_at(Address address);
   bool is_vdso(Address address) const;
@@ -59,10 +61,11 @@ class Modules {
 
   const Process& process_;
   mutable std::mutex mutex_;       ///< for what follows
-  std::vector<Mapping> mappings_;  ///< of files and the vDSO, by address
+  std::vector<Mapping> mappings_;  ///< of files, and of other code, by address
   std::deque<Module> modules_;
   /// Reading the mappings holds a lock of the target's, for long if its heap is large.
   DutyCycle reads_{{.per_cost = 200}};
+  Instant last_read_;
 };
 
 /// "ns::f<int>(char) const" gives "ns::f<int>".

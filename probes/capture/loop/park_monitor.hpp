@@ -14,6 +14,7 @@ class ParkMonitor {
   bool update(const LoopReading& reading);
   /// The same for a loop whose phases are timed, which no probe tells of a park. So this sends the events.
   void update_timed(const LoopReading& reading, Instant now);
+  bool has_ever_parked() const { return ever_parked_; }
 
  private:
   bool has_slept();

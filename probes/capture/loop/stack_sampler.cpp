@@ -41,7 +41,15 @@ void StackSampler::update(std::optional<Purpose> purpose, bool is_idle, Instant 
   const trace::Duration since = now - last_sleep_check_.value_or(now - session_.interval());
   if (last_sleep_check_ && purpose == Purpose::profile && since + session_.interval() < period_) return;
   last_sleep_check_ = now;
+  recent_sleeps_ <<= 1U;
   sleep_weight_ = std::min(since, longest_weight());
+}
+
+bool StackSampler::is_calm() const {
+  // Only a reading can catch a sleep, so a loop that sleeps much needs them at the profile's rate.
+  constexpr std::size_t few = 3;
+  return !purpose_ ||
+         (purpose_ == Purpose::profile && period_ >= session_.interval() && recent_sleeps_.count() <= few);
 }
 
 /// A sample that follows lost ones, or a pause of the tracer's, must not stand for all of that time.
@@ -106,6 +114,7 @@ void StackSampler::on_job_origin(TakenSnapshot taken) {
 }
 
 void StackSampler::sample_asleep(const Sleep& sleep, Instant now) {
+  recent_sleeps_.set(0);
   const auto times = context_.process.cpu_times_of(context_.thread.tid);
   if (!asleep_ || !times || times->running != asleep_at_) {
     // If the thread has woken meanwhile, this has no frames. The time was sleep all the same.

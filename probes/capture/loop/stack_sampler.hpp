@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bitset>
+
 #include "probes/capture/loop/loop_context.hpp"
 
 namespace loopscope::probes {
@@ -14,6 +16,8 @@ class StackSampler {
 
   /// Call it at each reading. With a purpose, snapshots then come while the thread is on a CPU.
   void update(std::optional<Purpose> purpose, bool is_idle, Instant now);
+  /// Whether readings may be further apart, at no loss to the profile.
+  bool is_calm() const;
   void skip_rest() { last_sleep_check_.reset(); }
   /// Whether this reading should check for a sleep outside the poll, which those snapshots cannot see.
   bool wants_sleep() const { return sleep_weight_ > trace::Duration::zero(); }
@@ -42,6 +46,7 @@ class StackSampler {
   trace::Duration carried_{};  ///< from before a stall, for the first sample after it
 
   std::optional<Instant> last_sleep_check_;
+  std::bitset<64> recent_sleeps_;  ///< one bit for each check, the newest first
   trace::Duration sleep_weight_{};
   /// The last snapshot taken asleep holds for as long as the thread's CPU time stays at this.
   std::optional<trace::Duration> asleep_at_;

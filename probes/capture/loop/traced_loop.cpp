@@ -83,6 +83,11 @@ void TracedLoop::on_snapshot(TakenSnapshot taken) {
   triggers_.on_snapshot(std::move(taken));
 }
 
+std::optional<Instant> TracedLoop::calm_as_of(Instant now) const {
+  if (context_.timing == Timing::sampled || parks_.has_ever_parked() || !triggers_.is_calm()) return std::nullopt;
+  return context_.phase == Phase::poll_wait ? now : context_.last_polled;
+}
+
 std::uint64_t TracedLoop::take_forks() {
   if (!forks_) forks_ = context_.session.backend.count_forks(context_.thread.tid);
   return forks_->take();

@@ -39,6 +39,8 @@ class TracedLoop {
   bool is_held() const { return triggers_.is_held(); }
   /// Whether it needs no reading until its next record.
   bool is_resting() const { return rest_.is_resting(); }
+  /// If its records tell all but a stall, the earliest time from which one could count. Otherwise empty.
+  std::optional<Instant> calm_as_of(Instant now) const;
   bool take_disorder() { return decoder_.take_disorder(); }
   bool are_probes_silent() const { return watchdog_.has_expired(); }
   std::uint64_t take_sampled_polls() { return progress_.take_polls(); }

@@ -19,6 +19,7 @@ class Triggers {
   void restart_count() { spins_.restart_count(); }
   /// The time since the last reading was spent waiting.
   void skip_rest() { stacks_.skip_rest(); }
+  bool is_calm() const { return stacks_.is_calm() && !wakeups_.is_suspicious(); }
   /// Whether the last reading found that it had not polled for a while.
   bool is_held() const { return is_held_; }
 

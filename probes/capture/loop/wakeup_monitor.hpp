@@ -19,6 +19,8 @@ class WakeupMonitor {
 
   /// Call it at each reading. It sends a LoopWoken now and then.
   void update(Counts counts, bool has_requests, Instant now);
+  /// Whether it is looking for what wakes the loop.
+  bool is_suspicious() const { return span_.samples_timer || span_.samples_job || span_.others; }
 
  private:
   /// Of the process's other threads, which its pool's are among.

@@ -45,7 +45,7 @@ bool ProcessSearch::search() {
 }
 
 void ProcessSearch::run() {
-  DutyCycle searches({.per_cost = 200, .most = std::chrono::seconds(5)});
+  DutyCycle searches({.per_cost = 300, .most = std::chrono::seconds(5)});
   for (;;) {
     if (searches.is_due(Clock::now())) {
       const DutyCycle::Run run(searches, Clock::now());

@@ -57,13 +57,15 @@ bool ProcessMemory::read(Address from, void* out, std::size_t size) const {
 
 bool ProcessMemory::is_image_gone() const {
   // The file stays tied to the address space that it was opened on, and is empty once that is gone.
+  // At an address that is not mapped, the kernel would lock the mappings for writing, to grow the stack.
   char unused = 0;
-  return ::pread(image_.get(), &unused, 1, 0) == 0;
+  return ::pread(image_.get(), &unused, 1, static_cast<off_t>(stack_top_.value)) == 0;
 }
 
 void ProcessMemory::set_image(Descriptor memory_file) {
   const std::scoped_lock lock(mutex_);
   image_ = std::move(memory_file);
+  stack_top_ = image_ ? main_stack_top(pid_) : Address{};
   stack_floor_.reset();
   next_stack_check_ = {};
 }

@@ -28,6 +28,7 @@ class ProcessMemory final : public Memory {
   pid_t pid_;
   mutable std::mutex mutex_;  ///< for what follows
   Descriptor image_;
+  Address stack_top_;
   mutable std::optional<Address> stack_floor_;  ///< the main stack is known to reach this far down
   mutable Instant next_stack_check_;
 };

@@ -32,8 +32,9 @@ SHARED const struct node_addresses* node_addresses_in(const struct loop_addresse
 }
 
 SHARED bool node_is_open(target_memory memory, __u64 handle) {
-  return target_u32(memory, handle + HANDLE_TYPE) == HANDLE_TYPE_CHECK &&
-         (target_u32(memory, handle + HANDLE_FLAGS) & HANDLE_FLAGS_CLOSING_OR_CLOSED) == 0;
+  __u32 fields[(HANDLE_FLAGS - HANDLE_TYPE) / sizeof(__u32) + 1];
+  return target_read(memory, handle + HANDLE_TYPE, fields, sizeof fields) && fields[0] == HANDLE_TYPE_CHECK &&
+         (fields[(HANDLE_FLAGS - HANDLE_TYPE) / sizeof(__u32)] & HANDLE_FLAGS_CLOSING_OR_CLOSED) == 0;
 }
 
 SHARED bool node_is_running(target_memory memory, const struct loop_addresses* addresses) {

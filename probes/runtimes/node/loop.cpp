@@ -67,6 +67,7 @@ Loop::Loop(const libuv::Library& library, const Build* build, pid_t tid, Address
 
 std::optional<LoopReading> Loop::read() {
   auto reading = libuv::Loop::read();
+  is_waiting_ = reading && reading->counters && reading->counters->waiting_since;
   if (environment_ && !node_is_open(&library().memory(), environment_->addresses.open_handle)) {
     environment_.reset();
     build_ = nullptr;
@@ -163,6 +164,11 @@ QueueDepths Loop::depths() {
   const Memory& memory = library().memory();
   depths[QUEUE_TIMERS] = memory.get<std::uint32_t>(environment_->timer_count);
   depths[QUEUE_IMMEDIATE] = memory.get<std::uint32_t>(environment_->immediate_count);
+  // Both are drained after each callback, and the way to the ticks takes many reads.
+  if (is_waiting_) {
+    depths[QUEUE_MICROTASK] = depths[QUEUE_NEXT_TICK] = 0;
+    return depths;
+  }
   depths[QUEUE_MICROTASK] = memory.get<std::uint32_t>(environment_->microtask_count);
   if (const tick_queue_reading ticks = read_ticks(); ticks.has_depth) depths[QUEUE_NEXT_TICK] = ticks.depth;
   return depths;

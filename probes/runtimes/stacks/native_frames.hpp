@@ -36,6 +36,8 @@ class NativeFrames final : public FrameReader {
   End unwind(const Snapshot& taken, trace::Stack& stack);
   /// The function at the address, after any that are inlined there. Empty outside the process's files.
   const trace::Stack& frames_at(Address address);
+  /// A quicker test, for a word that need be no address at all.
+  bool is_in_known_file(Address address) const { return modules_.is_in_known_file(address); }
 
  private:
   trace::Stack describe(const Modules::Place& place);

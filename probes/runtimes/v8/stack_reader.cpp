@@ -79,7 +79,7 @@ class LinkedFrames {
     // Then the frame is its caller's, and the way back there is at the top of the stack.
     constexpr std::size_t max_pushed = 3;
     for (const Address pushed : StackCopy(taken_).words(end.stack_pointer, max_pushed)) {
-      if (pushed.value >= page_size && !Value{pushed.value}.is_integer() && is_generated(pushed))
+      if (pushed.value >= page_size && !Value{pushed.value}.is_integer() && !native_.is_in_known_file(pushed))
         candidates.push_back(pushed - 1);
     }
     add_javascript(javascript_.describe(frame, candidates, false));
