@@ -42,7 +42,8 @@ std::map<Frame, std::string> distinct_names(const std::vector<Frame>& frames) {
 
 class Writer {
  public:
-  Writer(const trace::Report& report, const SampleLog& log, const trace::Services& services, trace::ByteSink& output)
+  Writer(const trace::Report& report, const SampleLog& log, const trace::Services& services,
+         trace::ByteSink& output)
       : report_(report), log_(log), services_(services), output_(output) {
     for (const trace::LoopReport& loop : report.loops) loop_names_[loop.thread] = loop.name;
     index_of("");

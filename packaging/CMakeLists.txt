@@ -18,6 +18,10 @@ install(FILES completion.bash DESTINATION ${data}/bash-completion/completions RE
 install(FILES completion.zsh DESTINATION ${data}/zsh/site-functions RENAME _loopscope)
 install(FILES completion.fish DESTINATION ${data}/fish/vendor_completions.d RENAME loopscope.fish)
 # systemd reads lib, whatever the folder for libraries is called.
+install(CODE "
+  set(ENV{OLD_UNIT} \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/lib/systemd/system/loopscope-watch.service\")
+  set(ENV{DROP_INS} \"\$ENV{OLD_UNIT}.d\")
+  execute_process(COMMAND sh \"${CMAKE_CURRENT_SOURCE_DIR}/debian/preinst\" COMMAND_ERROR_IS_FATAL ANY)")
 install(FILES loopscope-watch.service DESTINATION lib/systemd/system)
 install(FILES alerts.yml ../docs/report.schema.json DESTINATION ${data}/loopscope)
 install(FILES ../README.md TYPE DOC)
@@ -32,6 +36,7 @@ event loop and each job of its thread pool, and says what holds the loop.")
 set(CPACK_DEBIAN_PACKAGE_MAINTAINER "The loopscope project")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS bash-completion)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/debian/preinst ${CMAKE_CURRENT_SOURCE_DIR}/debian/postrm)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_SOURCE_GENERATOR "")
 include(CPack)

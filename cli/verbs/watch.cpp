@@ -137,7 +137,8 @@ int watch(WatchSettings& settings) {
         "say what to watch, with -p PID, --match PATTERN or --all. This lists the processes: loopscope ps");
   }
   if (names_processes && settings.is_for_all)
-    throw UsageError("--all watches every process that has a loop, so leave out either that, or -p and --match.");
+    throw UsageError(
+        "--all watches every process that has a loop, so leave out either that, or -p and --match.");
   targets.trace.is_whole_host = settings.is_for_all;
   const StopSignals signals;
   Watch outputs(settings);

@@ -18,7 +18,8 @@ class LiveProfiles {
 
   /// For the tracer's thread.
   void on_event(const trace::Event& event, const trace::Services& services);
-  /// For any other. It waits that long, and gives pprof's format, not compressed. Empty if there are too many.
+  /// For any other. It waits that long, and gives pprof's format, not compressed. Empty if there are too
+  /// many.
   std::optional<std::string> collect(trace::Duration length);
   /// Ends every wait, now and later.
   void close();

@@ -84,10 +84,12 @@ void add_loop(Families& out, const Labels& labels, const LoopGauge& loop, bool i
   }
 }
 
-void add_pool(Families& out, const Labels& labels, const PoolStatus& pool, const std::set<std::string>& job_kinds) {
+void add_pool(Families& out, const Labels& labels, const PoolStatus& pool,
+              const std::set<std::string>& job_kinds) {
   if (pool.size) out.gauge("pool_threads", "Threads in the pool.", labels, *pool.size);
   out.gauge("pool_busy_threads", "Pool threads that run a job.", labels, pool.busy);
-  out.gauge("pool_queue_depth", "Jobs that wait for a pool thread.", labels, static_cast<double>(pool.queued));
+  out.gauge("pool_queue_depth", "Jobs that wait for a pool thread.", labels,
+            static_cast<double>(pool.queued));
   out.gauge("pool_oldest_wait_seconds", "How long the oldest waiting job has waited.", labels,
             seconds(pool.oldest_wait));
   out.counter("pool_saturated_seconds_total", "Time that jobs have waited with no thread free.", labels,
@@ -109,7 +111,8 @@ void add_totals(Families& out, const Metrics::Figures& figures, const Metrics::C
               static_cast<double>(status.losses[Loss::events]));
   for (std::size_t kind = 0; kind < loss_names.size(); ++kind) {
     out.counter("losses_total", "What could not be seen. The log gives the causes.",
-                with({}, "kind", loss_names[kind]), static_cast<double>(status.losses[static_cast<Loss>(kind)]));
+                with({}, "kind", loss_names[kind]),
+                static_cast<double>(status.losses[static_cast<Loss>(kind)]));
   }
   for (std::size_t kind = 0; kind < finding_names.size(); ++kind) {
     const Labels labels = with({}, "kind", finding_names[kind]);
@@ -122,7 +125,8 @@ void add_totals(Families& out, const Metrics::Figures& figures, const Metrics::C
   }
   out.counter("dropped_lines_total", "Findings that were not printed, because nothing read them.", {},
               static_cast<double>(counters.dropped_lines));
-  out.gauge("updated_timestamp_seconds", "When these figures were last renewed.", {}, seconds(figures.unix_time));
+  out.gauge("updated_timestamp_seconds", "When these figures were last renewed.", {},
+            seconds(figures.unix_time));
 }
 
 /// A kind has a series only once the process has had such a finding.
@@ -131,7 +135,9 @@ void add_findings(Families& out, const Labels& labels, std::int32_t pid, const M
   for (std::size_t kind = 0; kind < finding_names.size(); ++kind) {
     if (counts[kind] == 0) continue;
     const Labels own = with(labels, "kind", finding_names[kind]);
-    const auto is_own = [&](const Finding& each) { return each.thread.pid == pid && each.kind == FindingKind(kind); };
+    const auto is_own = [&](const Finding& each) {
+      return each.thread.pid == pid && each.kind == FindingKind(kind);
+    };
     out.counter("process_findings_total", "The process's findings, counted as they begin.", own,
                 static_cast<double>(counts[kind]));
     out.gauge("process_findings_ongoing", "The process's findings that have not ended.", own,
@@ -139,19 +145,22 @@ void add_findings(Families& out, const Labels& labels, std::int32_t pid, const M
   }
 }
 
-void add_process(Families& out, const Labels& labels, const ProcessReport& process, const Metrics::Figures& figures,
-                 bool is_detailed) {
+void add_process(Families& out, const Labels& labels, const ProcessReport& process,
+                 const Metrics::Figures& figures, bool is_detailed) {
   Labels info = labels;
   const auto service = figures.services.find(process.pid);
   if (service != figures.services.end()) {
-    for (const auto& [key, value] : service->second.labels()) info.push_back({std::string(key), label_text(value)});
+    for (const auto& [key, value] : service->second.labels())
+      info.push_back({std::string(key), label_text(value)});
   }
-  out.gauge("process_info", "Always 1. Its labels say which service has this number now.", std::move(info), 1);
+  out.gauge("process_info", "Always 1. Its labels say which service has this number now.", std::move(info),
+            1);
   out.gauge("process_id", "The id of the process that has this number now.", labels, process.pid);
   out.gauge("process_sampled", "1 while the process is sampled, so that its figures are estimates.", labels,
             process.detail == Detail::sample ? 1 : 0);
   const auto& loops = figures.meter.loops();
-  for (auto each = loops.lower_bound({process.pid}); each != loops.end() && each->first.pid == process.pid; ++each) {
+  for (auto each = loops.lower_bound({process.pid}); each != loops.end() && each->first.pid == process.pid;
+       ++each) {
     const auto worker = figures.worker_numbers.find(each->first);
     if (each->first.tid == process.pid) {
       add_loop(out, with(labels, "loop", "main"), each->second, is_detailed);
@@ -194,8 +203,9 @@ void Metrics::publish(const Meter& meter, const Services& services, std::uint64_
       if (job_kinds_.size() < max_job_kinds) job_kinds_.insert(label_text(kind));
     }
   }
-  auto figures = std::make_shared<const Figures>(Figures{meter, services, processes_.update(pids), workers_.update(workers),
-                                                         job_kinds_, std::chrono::system_clock::now().time_since_epoch()});
+  auto figures = std::make_shared<const Figures>(
+      Figures{meter, services, processes_.update(pids), workers_.update(workers), job_kinds_,
+              std::chrono::system_clock::now().time_since_epoch()});
   const std::scoped_lock lock(mutex_);
   figures_.swap(figures);
   counters_.dropped_lines = dropped_lines;

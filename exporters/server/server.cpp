@@ -21,8 +21,9 @@ constexpr int most_seconds = 120;
 constexpr std::size_t server_threads = LiveProfiles::most_at_once + 2;
 
 int reply(mg_connection* client, int status, std::string_view headers, std::string_view body) {
-  const std::string head = fmt::format("HTTP/1.1 {} {}\r\n{}Content-Length: {}\r\nConnection: close\r\n\r\n", status,
-                                       mg_get_response_code_text(client, status), headers, body.size());
+  const std::string head =
+      fmt::format("HTTP/1.1 {} {}\r\n{}Content-Length: {}\r\nConnection: close\r\n\r\n", status,
+                  mg_get_response_code_text(client, status), headers, body.size());
   mg_write(client, head.data(), head.size());
   mg_write(client, body.data(), body.size());
   return status;
@@ -37,7 +38,8 @@ int refuse(mg_connection* client, int status, const std::string& reason) {
 std::optional<int> seconds_in(const char* query) {
   constexpr int absent = -1;
   std::array<char, 16> text{};
-  const int length = query == nullptr ? absent : mg_get_var(query, std::strlen(query), "seconds", text.data(), text.size());
+  const int length =
+      query == nullptr ? absent : mg_get_var(query, std::strlen(query), "seconds", text.data(), text.size());
   if (length == absent) return default_seconds;
   int seconds = 0;
   const std::string_view rest = std::from_chars(text.data(), text.data() + std::max(length, 0), seconds).ptr;
@@ -49,11 +51,13 @@ int serve_profile(mg_connection* client, void* profiles) {
   const mg_request_info& request = *mg_get_request_info(client);
   if (std::string_view(request.request_method) != "GET") return refuse(client, 405, "Use GET.");
   const auto seconds = seconds_in(request.query_string);
-  if (!seconds) return refuse(client, 400, fmt::format("seconds must be a whole number from 1 to {}.", most_seconds));
+  if (!seconds)
+    return refuse(client, 400, fmt::format("seconds must be a whole number from 1 to {}.", most_seconds));
   const auto profile = static_cast<LiveProfiles*>(profiles)->collect(std::chrono::seconds(*seconds));
   if (!profile) {
-    return refuse(client, 429, fmt::format("{} profiles are being collected already. Try again when one has ended.",
-                                           LiveProfiles::most_at_once));
+    return refuse(client, 429,
+                  fmt::format("{} profiles are being collected already. Try again when one has ended.",
+                              LiveProfiles::most_at_once));
   }
   return reply(client, 200, "Content-Type: application/octet-stream\r\n", Gzip().compress(*profile, true));
 }
@@ -78,11 +82,13 @@ Server::Server(const std::string& address) : state_(std::make_shared<State>()) {
   } catch (const std::exception& error) {
     throw Error(fmt::format("cannot serve metrics on {}: {}", address, error.what()));
   }
-  mg_set_request_handler(const_cast<mg_context*>(started), "/debug/pprof/profile$", serve_profile, &state_->profiles);
+  mg_set_request_handler(const_cast<mg_context*>(started), "/debug/pprof/profile$", serve_profile,
+                         &state_->profiles);
 }
 
 Server::~Server() {
-  // The web server takes up to two seconds to notice that it is to stop, and the program's exit must not wait.
+  // The web server takes up to two seconds to notice that it is to stop, and the program's exit must not
+  // wait.
   constexpr std::chrono::milliseconds for_last_replies(100);
   state_->profiles.close();
   // Its threads end first, so that none of them is the last to hold the state.

@@ -31,6 +31,9 @@ using SnapshotReader = std::function<void(TakenSnapshot)>;
 /// Gets the head of a record. The rest of it follows in memory, and is as long as its kind says.
 using RecordReader = std::function<void(const record&)>;
 
+/// An alarm comes before its thread has run for longer than this.
+inline constexpr std::chrono::milliseconds alarm_delay(2);
+
 /// A backend's work for one loop, which ends when this is destroyed.
 class LoopChannel {
  public:
@@ -100,6 +103,8 @@ class Backend {
 
   /// Sleeps, and meanwhile passes on the snapshots that should not wait that long.
   virtual void wait(trace::Duration length, const SnapshotReader& reader) = 0;
+  /// Sleeps too, but no longer than until a thread with an alarm has done more than go back to its wait.
+  virtual void doze(trace::Duration /*length*/) {}
   virtual void read_snapshots(const SnapshotReader& reader) = 0;
   /// False if it stopped at `limit` records, with more to come.
   virtual bool read_records(const RecordReader& /*reader*/, std::size_t /*limit*/) { return true; }
@@ -108,6 +113,8 @@ class Backend {
   virtual std::uint64_t lost_snapshots() const = 0;
 };
 
+/// For under a second. A signal ends it early.
+bool wait_until_readable(trace::Duration length, int descriptor);
 /// For Backend::wait. It calls `read` whenever the descriptor is readable. A signal ends it early.
 void wait_while_reading(trace::Duration length, int descriptor, const std::function<void()>& read);
 /// For TakenSnapshot::is_waiting.

@@ -20,10 +20,11 @@ bool Governor::starts_with_probes(double forks_per_second) {
   }
   const Instant now = session_.host.now();
   if (open_budget().can_afford_forks(now, forks_per_second)) return true;
-  session_.events.add(now, {pid_, 0},
-                      trace::Note{fmt::format("Process {} is sampled while it starts children this often, because "
-                                              "probes would slow each fork. To time it, use --detail phases.",
-                                              pid_)});
+  session_.events.add(
+      now, {pid_, 0},
+      trace::Note{fmt::format("Process {} is sampled while it starts children this often, because "
+                              "probes would slow each fork. To time it, use --detail phases.",
+                              pid_)});
   return false;
 }
 

@@ -21,7 +21,8 @@ class Governor {
     std::uint64_t sampled_polls = 0;  ///< since the last one
   };
 
-  Governor(Session& session, pid_t pid, const Runtime& runtime) : session_(session), pid_(pid), runtime_(runtime) {}
+  Governor(Session& session, pid_t pid, const Runtime& runtime)
+      : session_(session), pid_(pid), runtime_(runtime) {}
 
   /// Both throw Error if the runtime cannot be probed.
   bool starts_with_probes(double forks_per_second);

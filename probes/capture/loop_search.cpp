@@ -54,13 +54,15 @@ LoopSearch::Findings LoopSearch::run(const std::map<pid_t, TracedLoop>& known, b
   // A new loop's first markers may be unread as yet. They get one interval to announce it from its start.
   const bool waits_for_markers = has_markers && listings_.has_run();
   const std::vector<pid_t> sighted = std::exchange(sighted_, {});
-  if (listings_.is_due(now) && (!was_resting || has_new_thread_ || now - last_listing_ > longest_without_listing))
+  if (listings_.is_due(now) &&
+      (!was_resting || has_new_thread_ || now - last_listing_ > longest_without_listing))
     list_threads(known, now, findings);
   std::erase_if(others_, [&](const auto& entry) { return known.contains(entry.first); });
   for (auto& [tid, thread] : others_) {
     const bool was_sighted = std::ranges::count(sighted, tid) != 0;
     if (thread.is_ruled_out || (!was_sighted && !thread.searches.is_due(now))) continue;
-    const bool is_last_chance = tid != process_.pid() && runtime_.loops_start_with_threads() && is_past_its_start(tid);
+    const bool is_last_chance =
+        tid != process_.pid() && runtime_.loops_start_with_threads() && is_past_its_start(tid);
     auto reader = runtime_.find_loop(tid);
     if (reader && waits_for_markers && !was_sighted) {
       sighted_.push_back(tid);

@@ -22,7 +22,9 @@ constexpr trace::Duration patience_after_forks = 30s;
 /// Half of the limit, so that a load near it does not switch back and forth.
 constexpr double calm = ProbeBudget::limit / 2;
 
-double rate_for(Seconds cost_per_poll) { return std::max(calm / std::max(cost_per_poll, Seconds(1ns)).count(), idle_rate); }
+double rate_for(Seconds cost_per_poll) {
+  return std::max(calm / std::max(cost_per_poll, Seconds(1ns)).count(), idle_rate);
+}
 
 }  // namespace
 
@@ -83,7 +85,8 @@ bool ProbeBudget::is_exceeded(Instant now) {
   const Seconds late = slot_began_ == Instant() ? 0ns : std::max(now - slot_began_ - slot_length, 0ns);
   const bool is_over = all.cost > (slot_length * slots_.size() + late) * limit;
   if (is_over) {
-    affordable_rate_ = rate_for(Seconds(all.cost - std::min(all.forks, all.cost)) / std::max<double>(static_cast<double>(all.iterations), 1));
+    affordable_rate_ = rate_for(Seconds(all.cost - std::min(all.forks, all.cost)) /
+                                std::max<double>(static_cast<double>(all.iterations), 1));
     are_forks_to_blame_ = 2 * all.forks > all.cost;
     const bool came_back_too_soon = resumed_ != Instant() && now - resumed_ < probation;
     patience_ = came_back_too_soon ? std::min(patience_ * 4, most_patience) : least_patience;
@@ -103,7 +106,8 @@ bool ProbeBudget::can_afford(Instant now, std::uint64_t polls) {
   const Seconds elapsed = now - slot_began_;
   if (elapsed < slot_length * slots_.size()) return false;
   const Seconds forks = slots_.front().forks;
-  const double load = (static_cast<double>(polls_) / affordable_rate_ + forks.count() / calm) / elapsed.count();
+  const double load =
+      (static_cast<double>(polls_) / affordable_rate_ + forks.count() / calm) / elapsed.count();
   const Instant calm_since = load > 1 ? now : calm_since_;
   if (forks > calm * elapsed) patience_ = std::max(patience_, patience_after_forks);
   hold_back(now);

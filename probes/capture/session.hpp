@@ -48,7 +48,7 @@ struct Session {
   EventQueue events;
   std::set<std::string> noted;
   StackNamer namer;
-  Instant records_read_until;        ///< a loop that rests has waited up to here
+  Instant records_read_until;  ///< a loop that rests has waited up to here
   std::size_t probed_processes = 0;
 
   bool can_probe() const { return backend.traits().can_probe; }

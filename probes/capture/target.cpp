@@ -5,7 +5,10 @@ namespace loopscope::probes {
 using namespace std::chrono_literals;
 
 Target::Target(Session& session, pid_t pid, Instant followed_since)
-    : session_(session), process_(session.host.open(pid)), followed_since_(followed_since), attempts_(session.host.now()) {}
+    : session_(session),
+      process_(session.host.open(pid)),
+      followed_since_(followed_since),
+      attempts_(session.host.now()) {}
 
 void Target::end_image(Instant now) {
   if (traced_) traced_->end(now);
@@ -89,8 +92,9 @@ bool Target::try_to_trace() {
   if (!forks) return false;
   if (traced_) traced_->end(now);
   traced_.reset();
-  traced_ = std::make_unique<TracedProcess>(session_, *process_, std::move(runtime_),
-                                            std::min(std::exchange(followed_since_, Instant::max()), now), *forks);
+  traced_ =
+      std::make_unique<TracedProcess>(session_, *process_, std::move(runtime_),
+                                      std::min(std::exchange(followed_since_, Instant::max()), now), *forks);
   return !traced_->runtime().is_provisional();
 }
 

@@ -169,7 +169,7 @@ void TracedProcess::poll() {
 }
 
 std::optional<Instant> TracedProcess::calm_as_of(Instant now) const {
-  if (!probes_ || has_pool_work_ || !ending_.empty() || search_.is_urgent(now)) return std::nullopt;
+  if (has_pool_work_ || !ending_.empty() || search_.is_urgent(now)) return std::nullopt;
   std::optional<Instant> earliest = now;
   for (const auto& [tid, loop] : loops_) earliest = std::min(earliest, loop.calm_as_of(now));
   return earliest;

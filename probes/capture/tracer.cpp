@@ -20,7 +20,8 @@ Target& Tracer::add_target(pid_t pid, Instant followed_since) {
   return targets_.try_emplace(pid, session_, pid, followed_since).first->second;
 }
 
-std::vector<pid_t> Tracer::add_descendants(std::vector<Birth> births, const std::function<bool(pid_t)>& is_ancestor,
+std::vector<pid_t> Tracer::add_descendants(std::vector<Birth> births,
+                                           const std::function<bool(pid_t)>& is_ancestor,
                                            Instant followed_since) {
   std::set<pid_t> added;
   const auto adopt = [&](const Birth& birth) {
@@ -40,7 +41,8 @@ std::vector<pid_t> Tracer::add_tree(pid_t pid, Instant followed_since) {
   roots_.insert(pid);
   if (session_.options.is_whole_host) return {pid};
   if (family_.empty()) family_ = session_.host.all_processes();
-  std::vector<pid_t> tree = add_descendants(family_, [&](pid_t parent) { return parent == pid; }, followed_since);
+  std::vector<pid_t> tree = add_descendants(
+      family_, [&](pid_t parent) { return parent == pid; }, followed_since);
   tree.insert(tree.begin(), pid);
   return tree;
 }
@@ -86,27 +88,31 @@ trace::Duration Tracer::next_wait(Instant now) const {
   const bool is_hurried = has_backlog_ || std::ranges::any_of(awake_, [&](pid_t pid) {
                             return roots_.contains(pid) && targets_.at(pid).is_young(now);
                           });
-  const trace::Duration interval = session_.interval();
-  if (is_hurried) return random_period(std::min<trace::Duration>(interval, 2ms));
-  return random_period(interval) + extra_wait_;
+  return random_period(is_hurried ? std::min<trace::Duration>(session_.interval(), 2ms)
+                                  : session_.interval());
 }
 
-/// Most of a step's cost is in waking with cold caches. A loop counts as held two intervals after its last poll,
-/// so while the probes tell everything else, nothing is lost by sleeping until then.
+/// Most of a step's cost is in waking with cold caches. A loop counts as held two intervals after its last
+/// poll, so while the probes tell everything else, nothing is lost by sleeping until then.
 trace::Duration Tracer::time_to_spare(Instant now) const {
   // A process that has just started one child is likely to start more, and those must be found at once.
-  if (now - last_added_ < 1s || targets_.size() > Governor::most_probed_while_idle) return {};
+  if (now - last_added_ < 1s) return {};
+  // Nothing would wake us for the child of a process that is not traced.
+  const auto is_traced = [](const auto& entry) { return entry.second.traced() != nullptr; };
+  if (awake_.empty() && (session_.options.is_whole_host || std::ranges::all_of(targets_, is_traced)))
+    return session_.interval() * 6;
   std::optional<Instant> earliest = now;
-  for (const auto& [pid, target] : targets_) {
-    if (target.traced() == nullptr && !target.is_resting(now)) return {};
-    if (target.traced() != nullptr) earliest = std::min(earliest, target.traced()->calm_as_of(now));
+  for (const pid_t pid : awake_) {
+    const TracedProcess* process = targets_.at(pid).traced();
+    earliest = std::min(earliest, process != nullptr ? process->calm_as_of(now) : std::nullopt);
   }
   return earliest ? std::max(*earliest + session_.interval() * 3 / 2 - now, 0ns) : 0ns;
 }
 
 SnapshotReader Tracer::snapshot_reader() {
   return [this](TakenSnapshot taken) {
-    if (TracedProcess* process = wake(static_cast<pid_t>(taken.head.pid))) process->on_snapshot(std::move(taken));
+    if (TracedProcess* process = wake(static_cast<pid_t>(taken.head.pid)))
+      process->on_snapshot(std::move(taken));
   };
 }
 
@@ -177,9 +183,12 @@ Instant Tracer::catch_up() {
 
 /// A process that rests can still be killed, and its loops' waiting has to be accounted for.
 void Tracer::wake_next_in_turn() {
-  // A few get a turn at each step, and any number at least one in a hundred steps.
+  constexpr std::size_t few = 8;
+  constexpr trace::Duration round = 1s;
+  const Instant now = session_.host.now();
+  const trace::Duration elapsed = std::min(now - std::exchange(last_turns_, now), round);
   const std::size_t count = targets_.size();
-  const std::size_t turns = count <= 8 ? count : std::max<std::size_t>(2, (count + 99) / 100);
+  const std::size_t turns = count <= few ? count : std::min<std::size_t>(count, 1 + count * elapsed / round);
   auto next = targets_.upper_bound(last_in_turn_);
   for (std::size_t turn = 0; turn < turns; ++turn, ++next) {
     if (next == targets_.end()) next = targets_.begin();
@@ -191,10 +200,12 @@ void Tracer::follow_births() {
   family_ = {};
   std::vector<Birth> births = session_.host.new_processes();
   for (const Birth& birth : births) {
-    if (TracedProcess* process = birth.id != birth.process ? wake(birth.process) : nullptr) process->on_new_thread();
+    if (TracedProcess* process = birth.id != birth.process ? wake(birth.process) : nullptr)
+      process->on_new_thread();
   }
   if (!session_.options.is_whole_host)
-    add_descendants(std::move(births), [&](pid_t parent) { return targets_.contains(parent); }, Instant::max());
+    add_descendants(
+        std::move(births), [&](pid_t parent) { return targets_.contains(parent); }, Instant::max());
 }
 
 void Tracer::drop_exited() {
@@ -218,7 +229,10 @@ void Tracer::trace_new_targets(Instant now) {
 
 void Tracer::step() {
   session_.host.allow_suspension();
-  session_.backend.wait(next_wait(session_.host.now()), snapshot_reader());
+  const Instant began = session_.host.now();
+  const trace::Duration wait = next_wait(began);
+  if (spare_time_ > 0ns) session_.backend.doze(wait + spare_time_);
+  session_.backend.wait(wait - (session_.host.now() - began), snapshot_reader());
   wake_next_in_turn();
   const Instant now = catch_up();
   follow_births();
@@ -237,8 +251,8 @@ void Tracer::step() {
   }
   trace_new_targets(now);
   std::erase_if(awake_, [&](pid_t pid) { return targets_.at(pid).is_resting(now); });
-  extra_wait_ = time_to_spare(now);
-  const bool is_calm = extra_wait_ > 0ns;
+  spare_time_ = time_to_spare(now);
+  const bool is_calm = spare_time_ > 0ns;
   const bool is_heartbeat_due = now - last_heartbeat_ >= session_.interval() * (is_calm ? 10 : 5);
   if (is_heartbeat_due) {
     send_losses(now);

@@ -69,6 +69,7 @@ class Tracer {
   std::set<pid_t> roots_;  ///< that the user asked for, as against their descendants
   std::set<pid_t> awake_;  ///< that the next step looks at; the others get a turn now and then
   pid_t last_in_turn_ = 0;
+  Instant last_turns_;
   Instant last_added_;
   bool has_backlog_ = false;  ///< of targets that are due to be examined
   /// The host's processes, which one listing serves for any number of roots that come at once.
@@ -77,7 +78,7 @@ class Tracer {
   std::uint32_t lost_records_ = 0;
   std::uint64_t lost_snapshots_ = 0;
   bool must_relocate_ = false;
-  trace::Duration extra_wait_{};  ///< before the next step
+  trace::Duration spare_time_{};  ///< by which the next step may be late
   Instant last_heartbeat_;
 };
 

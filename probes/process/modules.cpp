@@ -22,8 +22,7 @@ void Modules::read_mappings() {
   last_read_ = Clock::now();
   const DutyCycle::Run read(reads_, last_read_);
   std::vector<Mapping> fresh = process_.mappings();
-  std::erase_if(fresh,
-                [](const Mapping& mapping) { return mapping.file.inode == 0 && !mapping.executable; });
+  std::erase_if(fresh, [](const Mapping& mapping) { return mapping.file.inode == 0 && !mapping.executable; });
   // What was known of a process that has ended still names its last events.
   if (!fresh.empty()) mappings_ = std::move(fresh);
 }

@@ -1,4 +1,4 @@
-foreach(name IN ITEMS install deb man_page process_ids bash zsh fish)
+foreach(name IN ITEMS install deb unit man_page process_ids bash zsh fish)
   add_test(NAME packaging.${name}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/checks ${name} ${PROJECT_BINARY_DIR} ${CMAKE_COMMAND})
   # Every install writes its manifest into the build folder.

@@ -138,6 +138,9 @@ class TapedBackend final : public Backend {
     pass_snapshots("early snapshots", reader,
                    [&](const SnapshotReader& noting) { real_->wait(length, noting); });
   }
+  void doze(trace::Duration length) override {
+    if (real_) real_->doze(length);
+  }
   void read_snapshots(const SnapshotReader& reader) override {
     pass_snapshots("snapshots", reader, [&](const SnapshotReader& noting) { real_->read_snapshots(noting); });
   }

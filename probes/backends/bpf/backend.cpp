@@ -40,6 +40,8 @@ class BpfBackend final : public Backend {
     wait_while_reading(length, shared_.kernel.snapshot_descriptor(), [&] { read_snapshots(reader); });
   }
 
+  void doze(trace::Duration length) override { shared_.kernel.doze(length); }
+
   void read_snapshots(const SnapshotReader& reader) override {
     shared_.kernel.read_snapshots([&](TakenSnapshot taken) {
       const auto channel = shared_.channels.find(static_cast<pid_t>(taken.head.tid));

@@ -17,8 +17,7 @@ Channel::~Channel() {
 }
 
 void Channel::locate(Timing timing, Address loop, const LoopReading& reading, const LoopPlace& place) {
-  is_sampled_ = timing == Timing::sampled;
-  if (is_sampled_ && !reading.counters) tracepoints_for_counts_ = kernel_.trace_polls();
+  if (timing == Timing::sampled && !reading.counters) tracepoints_for_counts_ = kernel_.trace_polls();
   kernel_.add_loop(tid_, {.loop = loop.value,
                           .run_frame = place.run_frame.value,
                           .epoll_fd = reading.epoll_fd,
@@ -54,12 +53,11 @@ std::optional<int> Channel::ready_descriptor() {
 }
 
 bool Channel::set_alarm() {
-  constexpr std::chrono::milliseconds moment(2);
   set_enabled(switch_alarm_, true);
   set_enabled(clock_alarm_, true);
   if (!switch_alarm_) switch_alarm_ = kernel_.alarm_on_switch(tid_);
-  if (!clock_alarm_ && is_sampled_) clock_alarm_ = kernel_.alarm_on_clock(tid_, moment);
-  if (switch_alarm_ && (clock_alarm_ || !is_sampled_)) return true;
+  if (!clock_alarm_) clock_alarm_ = kernel_.alarm_on_clock(tid_, alarm_delay);
+  if (switch_alarm_ && clock_alarm_) return true;
   switch_alarm_ = {};
   clock_alarm_ = {};
   return false;

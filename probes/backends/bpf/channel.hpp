@@ -43,9 +43,8 @@ class Channel final : public LoopChannel {
   std::optional<Instant> last_count_;
   trace::Duration unseen_wait_{};
 
-  bool is_sampled_ = false;
   Descriptor switch_alarm_;
-  Descriptor clock_alarm_;  ///< only while no probe would tell of a thread that stays on its CPU
+  Descriptor clock_alarm_;
 
   std::optional<SamplingOrder> order_;
   Descriptor clock_;

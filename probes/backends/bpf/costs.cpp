@@ -36,7 +36,8 @@ trace::Duration time_calls(int (*probed)(int)) {
 
 Probe probe_in(const Module& self, int (*function)(int), bool is_emulated) {
   const std::uint64_t bias = ::getauxval(AT_ENTRY) - self.elf->entry_point();
-  const Code code = self.elf->code(self.elf->function_containing(std::bit_cast<std::uint64_t>(function) - bias));
+  const Code code =
+      self.elf->code(self.elf->function_containing(std::bit_cast<std::uint64_t>(function) - bias));
   const auto found = std::ranges::find(code, is_emulated, &Instruction::cheap_to_probe);
   if (found == code.end()) throw Error("loopscope's own code has no place for a probe.");
   // It looks for the thread's loop, as most probes do, and finds none.
@@ -47,8 +48,8 @@ Probe probe_in(const Module& self, int (*function)(int), bool is_emulated) {
 
 ProbeCosts measure_hit_costs(const Kernel& kernel) try {
   const Module self = own_program();
-  const Links links = kernel.attach(
-      ::getpid(), std::array{probe_in(self, has_emulated_probe, true), probe_in(self, has_stepped_probe, false)});
+  const Links links = kernel.attach(::getpid(), std::array{probe_in(self, has_emulated_probe, true),
+                                                           probe_in(self, has_stepped_probe, false)});
   return {time_calls(has_emulated_probe), time_calls(has_stepped_probe)};
 } catch (const Error&) {
   return {1800ns, 6us};

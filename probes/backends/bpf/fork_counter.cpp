@@ -32,7 +32,8 @@ class PerfForkCounter final : public ForkCounter {
 
   std::uint64_t take() override {
     const std::uint64_t end = std::atomic_ref(ring_->header.data_head).load() / sizeof(TaskRecord);
-    const std::uint64_t fresh = std::min<std::uint64_t>(end - std::exchange(seen_, end), ring_->records.size());
+    const std::uint64_t fresh =
+        std::min<std::uint64_t>(end - std::exchange(seen_, end), ring_->records.size());
     std::uint64_t forks = 0;
     for (std::uint64_t index = end - fresh; index < end; ++index) {
       const TaskRecord& task = ring_->records[index % ring_->records.size()];

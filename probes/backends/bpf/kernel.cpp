@@ -69,7 +69,8 @@ Kernel::Kernel(bool allow_batches)
     : batches_(allow_batches && kernel_has_batch_uprobes()),
       object_(load(batches_), loopscope_bpf__destroy),
       events_(open_ring(bpf_map__fd(object_->maps.events))),
-      snapshots_(open_ring(bpf_map__fd(object_->maps.snapshots))) {}
+      snapshots_(open_ring(bpf_map__fd(object_->maps.snapshots))),
+      wakeups_(open_ring(bpf_map__fd(object_->maps.wakeups))) {}
 
 Kernel::Ring Kernel::open_ring(int map) {
   const auto deliver = [](void* context, void* data, std::size_t /*size*/) {
@@ -107,6 +108,12 @@ void Kernel::read_snapshots(const SnapshotReader& reader) {
 }
 
 int Kernel::snapshot_descriptor() const { return bpf_map__fd(object_->maps.snapshots); }
+
+void Kernel::doze(trace::Duration length) {
+  wait_until_readable(length, bpf_map__fd(object_->maps.wakeups));
+  read_ring(
+      wakeups_, [](const record& /*alarm*/) {}, WAKEUP_RING_BYTES / sizeof(record));
+}
 
 std::uint64_t Kernel::lost_records() const { return std::atomic_ref(object_->bss->lost_records).load(); }
 

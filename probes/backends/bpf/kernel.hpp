@@ -45,6 +45,8 @@ class Kernel {
   void read_snapshots(const SnapshotReader& reader);
   /// Becomes readable when a snapshot has arrived.
   int snapshot_descriptor() const;
+  /// Sleeps, unless a resting loop has been seen at work since the last call, or until one is.
+  void doze(trace::Duration length);
   std::uint64_t lost_records() const;
   std::uint64_t lost_snapshots() const;
 
@@ -63,6 +65,7 @@ class Kernel {
   Reading reading_;
   Ring events_;
   Ring snapshots_;
+  Ring wakeups_;
   std::weak_ptr<Links> poll_tracepoints_;
 };
 

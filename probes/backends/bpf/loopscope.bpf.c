@@ -1,4 +1,6 @@
 // The kernel side. These programs record, and leave all judging to the analysis.
+#include <asm-generic/errno-base.h>
+
 #include "probes/backends/bpf/snapshots.bpf.h"
 #include "probes/runtimes/handlers.bpf.h"
 
@@ -105,12 +107,29 @@ int on_syscall_exit(const struct syscall_context* context) {
   return 0;
 }
 
+/// It is readable while the tracer should not doze. Its records say nothing else.
+struct {
+  __uint(type, BPF_MAP_TYPE_RINGBUF);
+  __uint(max_entries, WAKEUP_RING_BYTES);
+} wakeups SEC(".maps");
+
+static __always_inline bool is_going_back_to_wait(void) {
+  struct cpu_registers registers;
+  bpf_probe_read_kernel(&registers, sizeof registers,
+                        (const void*)bpf_task_pt_regs(bpf_get_current_task_btf()));
+  // A wait that has been interrupted may be followed by a stop.
+  return cpu_is_epoll_wait((long)registers.value[CPU_SYSCALL_NUMBER]) &&
+         (long)registers.value[CPU_RESULT] != -EINTR && polling_loop(&registers);
+}
+
 /// Runs when the thread of a resting loop leaves its CPU, or has had it for a moment.
 SEC("perf_event")
 int on_alarm(void* context) {
   (void)context;
   const struct hit hit = this_hit();
-  send(&hit, RECORD_ALARM, 0, 0);
+  struct record record = head_of(&hit, RECORD_ALARM, 0, 0);
+  send_bytes(&record, sizeof record);
+  if (!is_going_back_to_wait()) bpf_ringbuf_output(&wakeups, &record, sizeof record, 0);
   return 0;
 }
 

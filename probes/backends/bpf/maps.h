@@ -22,4 +22,5 @@ enum capture_limits {
   MAX_LOOPS = 4096,
   EVENT_RING_BYTES = 8 << 20,
   SNAPSHOT_RING_BYTES = 4 << 20,
+  WAKEUP_RING_BYTES = 64 << 10,
 };

@@ -4,8 +4,8 @@
 
 namespace loopscope::probes {
 
-/// Notices a thread that is paused from outside while it waits. It runs no code before it stops, so its probes
-/// and its counters take the pause for waiting.
+/// Notices a thread that is paused from outside while it waits. It runs no code before it stops, so its
+/// probes and its counters take the pause for waiting.
 class PauseMonitor {
  public:
   explicit PauseMonitor(LoopContext& context) : context_(context) {}

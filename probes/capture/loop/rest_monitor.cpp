@@ -7,11 +7,10 @@ void RestMonitor::restart() {
   alarms_ = moves_ = stills_ = 0;
 }
 
-void RestMonitor::update(bool is_waiting, bool has_moved, Instant now) {
+void RestMonitor::update(bool is_waiting, bool has_moved) {
   // The alarm costs a busy thread more than the readings that it saves cost the tracer.
   constexpr int streak = 3;
   constexpr int readings_between_attempts = 100;
-  if (now - std::exchange(last_reading_, now) > 2 * context_.session.interval()) moves_ = 0;
   moves_ = has_moved ? moves_ + 1 : 0;
   stills_ = has_moved || !is_waiting ? 0 : stills_ % readings_between_attempts + 1;
   const int alarms = std::exchange(alarms_, 0);
@@ -24,6 +23,7 @@ void RestMonitor::update(bool is_waiting, bool has_moved, Instant now) {
   } else {
     // One alarm is its going back to sleep. A second may be a pause, which a still loop is checked for.
     is_resting_ = !has_moved || alarms <= 1;
+    if (is_resting_) moves_ = 0;
   }
 }
 

@@ -17,7 +17,7 @@ class RestMonitor {
     stir();
   }
   /// Call it after each reading. `has_moved` is since the one before.
-  void update(bool is_waiting, bool has_moved, Instant now);
+  void update(bool is_waiting, bool has_moved);
   /// The loop has a new channel.
   void restart();
 
@@ -25,7 +25,6 @@ class RestMonitor {
   LoopContext& context_;
   bool is_resting_ = false;
   int alarms_ = 0;  ///< since the last reading
-  Instant last_reading_;
   int moves_ = 0;   ///< readings in a row at which it had moved
   int stills_ = 0;  ///< likewise, at which it had not
 };

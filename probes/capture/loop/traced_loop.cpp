@@ -33,7 +33,7 @@ void TracedLoop::announce(Instant time, trace::Duration held_for) {
 
 void TracedLoop::locate() {
   // Whatever the loop does from here on is in its records, which then correct what is read below.
-  end_rest();
+  end_rest({});
   Session& session = context_.session;
   const Instant now = session.host.now();
   const LoopReading reading = reader().read().value_or(LoopReading{});
@@ -64,27 +64,29 @@ void TracedLoop::report_rest(Instant until) {
   if (is_resting() && context_.timing == Timing::sampled) progress_.report_rest(until);
 }
 
-void TracedLoop::end_rest() {
+void TracedLoop::end_rest(Instant stirred_at) {
   if (!is_resting()) return;
-  report_rest(context_.session.records_read_until);
+  report_rest(std::max(context_.session.records_read_until, stirred_at - alarm_delay));
   triggers_.skip_rest();
   rest_.stir();
 }
 
 void TracedLoop::on_record(const record& hit) {
-  end_rest();
+  end_rest(time_of(hit));
   if (hit.kind == RECORD_ALARM) return rest_.on_alarm();
   watchdog_.restart();
   decoder_.decode(hit);
 }
 
 void TracedLoop::on_snapshot(TakenSnapshot taken) {
-  end_rest();
+  end_rest(time_of(taken.head));
   triggers_.on_snapshot(std::move(taken));
 }
 
 std::optional<Instant> TracedLoop::calm_as_of(Instant now) const {
-  if (context_.timing == Timing::sampled || parks_.has_ever_parked() || !triggers_.is_calm()) return std::nullopt;
+  if (is_resting()) return now;
+  if (context_.timing == Timing::sampled || parks_.has_ever_parked() || !triggers_.is_calm())
+    return std::nullopt;
   return context_.phase == Phase::poll_wait ? now : context_.last_polled;
 }
 
@@ -146,7 +148,7 @@ bool TracedLoop::poll() {
     context_.counters.last_ready_fd = reading->counters->last_ready_fd;
   const bool has_moved = context_.has_moved;
   triggers_.update(*reading, now);
-  rest_.update(context_.phase == Phase::poll_wait && !reading->is_incomplete, has_moved, now);
+  rest_.update(context_.phase == Phase::poll_wait && !reading->is_incomplete, has_moved);
   if (context_.channel->taxes_host()) {
     context_.session.note_once(
         "A loop's polls can be seen only through the kernel's syscall tracepoints. While that lasts, every "

@@ -50,7 +50,7 @@ class TracedLoop {
  private:
   void announce(Instant time, trace::Duration held_for);
   void publish_addresses();
-  void end_rest();
+  void end_rest(Instant stirred_at);
 
   LoopContext context_;
   Instant followed_since_;

@@ -40,7 +40,8 @@ std::string pod_uid_in(const std::string& group) {
 /// The kubelet keeps a folder NAMESPACE_NAME_UID for each pod's logs.
 std::string pod_name_in_logs(const std::string& uid) {
   std::error_code absent;
-  for (fs::directory_iterator each("/var/log/pods", absent); each != fs::directory_iterator(); each.increment(absent)) {
+  for (fs::directory_iterator each("/var/log/pods", absent); each != fs::directory_iterator();
+       each.increment(absent)) {
     std::string name = each->path().filename();
     if (!name.ends_with('_' + uid)) continue;
     name.erase(name.rfind('_'));
@@ -112,7 +113,8 @@ trace::Service service_in_cgroups(const std::string& cgroups) {
 
 void ServiceDirectory::add(pid_t pid) {
   services_[pid] = read_service(pid, {});
-  readings_.insert_or_assign(pid, Backoff(Clock::now(), {.age_per_wait = 1, .longest = std::chrono::minutes(1)}));
+  readings_.insert_or_assign(pid,
+                             Backoff(Clock::now(), {.age_per_wait = 1, .longest = std::chrono::minutes(1)}));
 }
 
 void ServiceDirectory::remove(pid_t pid) {

@@ -136,7 +136,8 @@ static __always_inline void on_work(const struct hit* hit, const struct cpu_regi
 }
 
 /// A loop that a callback runs polls in another phase, or with a second poll's frame on the stack.
-static __always_inline bool is_own_poll(const struct loop_state* state, const struct cpu_registers* registers) {
+static __always_inline bool is_own_poll(const struct loop_state* state,
+                                        const struct cpu_registers* registers) {
   if (state->phase != PHASE_POLL && state->phase != PHASE_POLL_WAIT && state->phase != PHASE_UNKNOWN)
     return false;
   return state->run_frame < registers->value[CPU_STACK_POINTER] + POLL_FRAME_LIMIT;
@@ -180,8 +181,8 @@ static __always_inline void on_return(const struct hit* hit, const struct cpu_re
     return;
   }
   // The instruction after a call can be a jump target too, so it counts only while its phase is open.
-  const bool is_next = (site.flags & SITE_HAS_PENDING_WORK) ? state->phase != PHASE_PENDING
-                                                            : state->phase == site.code;
+  const bool is_next =
+      (site.flags & SITE_HAS_PENDING_WORK) ? state->phase != PHASE_PENDING : state->phase == site.code;
   if (!is_next && state->phase != PHASE_UNKNOWN) return;
   if (site.code != PHASE_CHECK) {
     begin_pending(hit, state);

@@ -62,8 +62,7 @@ std::vector<Probe> LibuvRuntime::probes(trace::Detail detail) const {
   if (has_few_timers() && !internals.is_recovered) skip_empty_phases(module, internals, probes);
   std::ranges::copy(pool_probes(module, internals), std::back_inserter(probes));
   if (detail == trace::Detail::callbacks) {
-    std::ranges::copy(callback_probes(module, internals, library_.run()),
-                      std::back_inserter(probes));
+    std::ranges::copy(callback_probes(module, internals, library_.run()), std::back_inserter(probes));
   }
   const auto fires = [&](const Probe& probe) {
     return library_.modules().runs_from_file(module, probe.address);

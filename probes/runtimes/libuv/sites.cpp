@@ -161,7 +161,8 @@ void skip_empty_phases(const Module& module, const Internals& internals, std::ve
     return each.meaning.kind == SITE_PHASE_RETURNED && each.meaning.code == PHASE_TIMERS &&
            (each.meaning.flags & SITE_HAS_PENDING_WORK) == 0;
   };
-  if (std::ranges::none_of(probes, needs_timers_call)) replace(PHASE_TIMERS, due_timer_probes(module, internals));
+  if (std::ranges::none_of(probes, needs_timers_call))
+    replace(PHASE_TIMERS, due_timer_probes(module, internals));
   replace(PHASE_IDLE, idle_handle_probes(module, internals));
 }
 
@@ -171,8 +172,9 @@ std::vector<Probe> meter_probes(const Module& module, const Internals& internals
   const auto ended = clock_reading_in(elf, "uv__metrics_update_idle_time");
   // A copy of either that was inlined would pass no probe. It would bring the meter's lock with it.
   const auto takes_lock = [&](const Internals::Item& function) {
-    return std::ranges::any_of(elf.code(function),
-                               [&](const Instruction& each) { return callee_name(elf, each) == "uv_mutex_lock"; });
+    return std::ranges::any_of(elf.code(function), [&](const Instruction& each) {
+      return callee_name(elf, each) == "uv_mutex_lock";
+    });
   };
   const std::array callers{internals.run, internals.poll, elf.symbol("uv__io_poll_prepare")};
   if (!began || !ended || std::ranges::any_of(callers, takes_lock)) return {};

@@ -96,7 +96,8 @@ bool is_launcher(std::span<const std::string> arguments) {
 
 Path entry_script(const Process& process) try {
   const Path script = script_among(process.arguments());
-  return script.empty() ? script : path_of(open_plain_file(process.open_root(), process.working_folder() / script));
+  return script.empty() ? script
+                        : path_of(open_plain_file(process.open_root(), process.working_folder() / script));
 } catch (const Error&) {
   return {};
 }

@@ -50,7 +50,7 @@ class Loop final : public libuv::Loop {
   Collector collector_;
   DutyCycle due_work_checks_{{.per_cost = 100, .most = std::chrono::milliseconds(250)}};
   bool has_due_work_ = false;  ///< at the last of those
-  bool is_waiting_ = false;  ///< at the last read()
+  bool is_waiting_ = false;    ///< at the last read()
   std::optional<Environment> environment_;
   Backoff searches_{Clock::now()};
 };

@@ -43,7 +43,8 @@ void Meter::update(Status status) {
     gauge.delays.push_back(std::max(loop.delays.max_since(gauge.now.delays), loop.held_for));
     if (gauge.delays.size() > remembered_intervals) gauge.delays.pop_front();
     const auto process = std::ranges::lower_bound(status.processes, thread.pid, {}, &ProcessReport::pid);
-    gauge.sampled = process != status.processes.end() && process->pid == thread.pid && process->detail == Detail::sample;
+    gauge.sampled =
+        process != status.processes.end() && process->pid == thread.pid && process->detail == Detail::sample;
     gauge.now = std::move(loop);
   }
   loops_ = std::move(loops);
