@@ -2,7 +2,7 @@
 #include <csignal>
 #include <fstream>
 
-#include "tests/support/fixture.hpp"
+#include "tests/support/watch_fixture.hpp"
 
 namespace loopscope::testing_support {
 namespace {
@@ -13,23 +13,8 @@ using ::testing::Not;
 
 const std::string alert_rules = LOOPSCOPE_TESTS_DIR "/../packaging/alerts.yml";
 
-class Watch : public TracingTest {
+class Watch : public WatchTest {
  protected:
-  std::string get(const std::string& url) const {
-    return run(in_folder({"curl", "-s", "--noproxy", "*", url})).out;
-  }
-  std::string wait_for(const std::string& url, const std::string& text) const {
-    std::string body;
-    eventually([&] { return (body = get(url)).find(text) != std::string::npos; },
-               [&] { return text + " in:\n" + body; });
-    return body;
-  }
-  std::unique_ptr<Process> watch(const Process& target, const Arguments& arguments) const {
-    auto watcher = std::make_unique<Process>(
-        loopscope(Arguments{"watch", "-p", std::to_string(target.pid())} + arguments));
-    watcher->wait_for_err("Tracing");
-    return watcher;
-  }
   /// The line that ends the finding with this id.
   static Json end_of(Process& watcher, int id) {
     std::vector<Json> lines;
@@ -58,6 +43,7 @@ TEST_F(Watch, PrometheusFiresTheAlertWhileTheTargetIsStuck) {
   const std::string alerts = wait_for(
       "http://" + server + "/api/v1/query?query=ALERTS%7Balertname=%22EventLoopStarved%22%7D", "firing");
   EXPECT_THAT(alerts, HasSubstr("nexttick_starvation"));
+  EXPECT_THAT(alerts, HasSubstr(R"("name":"node obedient.js")"));
 
   const std::string metrics = get("http://" + address);
   EXPECT_THAT(metrics, HasSubstr("loopscope_findings_total{kind=\"nexttick_starvation\"} 1"));
@@ -67,6 +53,50 @@ TEST_F(Watch, PrometheusFiresTheAlertWhileTheTargetIsStuck) {
   const Outcome lint = run(
       in_folder({"sh", "-c", "promtool check metrics <metrics && promtool check rules \"$0\"", alert_rules}));
   EXPECT_EQ(lint.status, 0) << lint.out << lint.err;
+}
+
+TEST_F(Watch, AlertsNameTheServiceAndMissLoopscopeItself) {
+  const Outcome outcome =
+      run(in_folder({"promtool", "test", "rules", LOOPSCOPE_TESTS_DIR "/packaging/alerts_test.yml"}));
+  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+}
+
+TEST_F(Watch, GosPprofFetchesAProfileThatNamesTheService) {
+  const auto target = start_obedient();
+  const auto watcher = watch(*target, {"--listen", "0"});
+  const std::string address = watcher->error_line_after("http://");
+  target->send("serve\n");
+  target->wait_for_out("serving");
+  Command pprof = in_folder({"pprof", "-top", "-seconds=2", "-tagfocus=name=obedient.js",
+                             "http://" + address.substr(0, address.find('/')) + "/debug/pprof/profile"});
+  pprof.environment["PPROF_TMPDIR"] = folder_.path();
+  const Outcome outcome = run(pprof);
+  EXPECT_THAT(outcome.out, HasSubstr("serveRequest")) << outcome.err;
+}
+
+TEST_F(Watch, BoundsProfilesAndStopsWhileTheyAreCollected) {
+  const auto target = start_obedient();
+  const auto watcher = watch(*target, {"--listen", "0"});
+  const std::string metrics = "http://" + watcher->error_line_after("http://");
+  const std::string url = metrics.substr(0, metrics.rfind('/')) + "/debug/pprof/profile?seconds=";
+  for (const char* seconds : {"0", "-1", "121", "1.5", "soon", "", "99999999999999999999999"})
+    EXPECT_THAT(get(url + seconds), HasSubstr("from 1 to 120")) << seconds;
+
+  // One of these is refused at once, and the others wait.
+  Process clients(in_folder(
+      {"sh", "-c", R"(for n in 1 2 3 4 5; do curl -s --noproxy '*' "$0" & done; wait)", url + "120"}));
+  clients.wait_for_out("4 profiles are being collected");
+  EXPECT_THAT(get(metrics), HasSubstr("loopscope_processes"));
+  watcher->signal(SIGTERM);
+  EXPECT_EQ(watcher->wait_for_exit().status, 0);
+}
+
+TEST_F(Watch, MatchesAnywhereInALongCommandLine) {
+  const std::string mark = folder_.path().filename();
+  const Process target(in_folder({node(), script("obedient.js"), std::string(100'000, 'x'), mark}));
+  Process watcher(loopscope({"watch", "--match", ".*x " + mark + "$"}));
+  EXPECT_THAT(watcher.error_line_after("Tracing process "),
+              ::testing::StartsWith(std::to_string(target.pid())));
 }
 
 TEST_F(Watch, FollowsRestartsWithoutNewSeries) {

@@ -3,11 +3,12 @@ const { execFileSync, spawn } = require('node:child_process');
 const { pbkdf2 } = require('node:crypto');
 const { stat } = require('node:fs');
 const readline = require('node:readline');
-const { deadline, onceRunning, say, turnLoop } = require('./common');
+const { deadline, onceRunning, say, spin, turnLoop } = require('./common');
 const { isProbed } = require('./probed');
 
 const orders = {
   echo: say,
+  title: (title) => (process.title = title),
   pid: () => say(`pid ${process.pid}`),
   exit: (status) => process.exit(Number(status)),
   kill: (signal) => process.kill(process.pid, signal),
@@ -43,6 +44,18 @@ const orders = {
   turn: (turns) => turnLoop(Number(turns)).then(() => say('turned')),
   // It looks seldom, and then waits for the tracer to finish attaching.
   awaitProbes: () => setTimeout(isProbed() ? () => say('probed') : orders.awaitProbes, 500),
+  // Some work every few milliseconds, from now on.
+  serve() {
+    setInterval(function serveRequest() {
+      spin(1);
+    }, 10);
+    say('serving');
+  },
+  // Starts one short child after another, from now on.
+  spawn() {
+    const next = () => spawn('true', { stdio: 'ignore' }).on('exit', next);
+    next().on('exit', () => say('spawning'));
+  },
   churn() {
     setImmediate(orders.churn);
   },

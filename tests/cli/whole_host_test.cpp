@@ -1,0 +1,124 @@
+// Many processes at once, and what tracing costs those that are not traced.
+#include <csignal>
+
+#include "tests/support/watch_fixture.hpp"
+
+namespace loopscope::testing_support {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+const std::string tax_note = "every syscall on this host";
+
+class WholeHost : public WatchTest {
+ protected:
+  /// The kinds of its eBPF links. Only the syscall tracepoints are "tracing".
+  static std::string links_of(const Process& tracer) {
+    return run({{"sh", "-c", R"(cat /proc/$0/fdinfo/* | grep link_type)", std::to_string(tracer.pid())}}).out;
+  }
+  /// Whether any of its code has ever been written to, as by a probe.
+  static bool has_had_probes(const Process& target) {
+    const std::string command =
+        R"(awk '/^[0-9a-f]+-/ { code = $2 == "r-xp" && $5 } code && /^Anonymous/ && $2' /proc/$0/smaps)";
+    return !run({{"sh", "-c", command, std::to_string(target.pid())}}).out.empty();
+  }
+};
+
+TEST_F(WholeHost, AllFindsEachLoopByItsSymbolsAndNamesItsService) {
+  // `watch --all` must see only what this test starts. Of the others, one has no loop, and one a plain epoll
+  // loop.
+  const std::string commands = R"(
+    exec 3<&0
+    sleep 600 &
+    /usr/bin/python3 -c 'import asyncio; asyncio.run(asyncio.sleep(600))' &
+    "$0" watch --all --listen 0 &
+    read -r go
+    "$1" "$2" --token=secret <&3 &
+    wait)";
+  Process host(in_folder({"unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c", commands,
+                          LOOPSCOPE_BINARY, node(), script("obedient.js")}));
+  const std::string url = "http://" + host.error_line_after("http://");
+  host.wait_for_err("Watching");
+  host.send("go\n");
+  EXPECT_THAT(wait_for(url, R"(loopscope_process_info{process="0",name="node obedient.js",)"),
+              Not(HasSubstr("secret")));
+  host.send("title next-server\nstarve\n");
+  wait_for(url, R"(loopscope_process_info{process="0",name="next-server",)");
+  EXPECT_THAT(
+      wait_for(url, R"(loopscope_process_findings_ongoing{process="0",kind="nexttick_starvation"} 1)"),
+      HasSubstr("loopscope_processes 1\n"));
+}
+
+TEST_F(WholeHost, AllTakesNoOtherSelection) {
+  for (const Arguments& other : {Arguments{"-p", "4194304"}, Arguments{"--match", "^$x"}}) {
+    const Command command = loopscope(Arguments{"watch", "--all"} + other);
+    EXPECT_EQ(run(under({"unshare", "--pid", "--fork", "--kill-child", "--mount-proc"}, command)).status,
+              bad_usage);
+  }
+}
+
+TEST_F(WholeHost, AmongManyIdleProcessesOneIsSampledUntilItHasWork) {
+  constexpr int probed_while_idle = 16;
+  std::vector<std::unique_ptr<Process>> targets;
+  Arguments arguments{"watch", "--listen", "0"};
+  for (int count = 0; count <= probed_while_idle; ++count) {
+    targets.push_back(start_obedient());
+    arguments = arguments + Arguments{"-p", std::to_string(targets.back()->pid())};
+  }
+  Process watcher(loopscope(arguments));
+  const std::string url = "http://" + watcher.error_line_after("http://");
+  watcher.wait_for_err("sampled until they have work");
+  const auto sampled = std::ranges::find_if(targets, [](const auto& each) { return !has_had_probes(*each); });
+  ASSERT_NE(sampled, targets.end());
+  Process& target = **sampled;
+
+  target.send("stall 300\n");
+  watcher.wait_for_line([&](const std::string& line) {
+    const Json finding = Json::parse(line);
+    return finding.at("pid") == target.pid() && finding.at("kind") == "blocking_call";
+  });
+  target.send("serve\n");
+  eventually([&] { return has_had_probes(target); }, [&] { return "probes, with:\n" + get(url); });
+}
+
+TEST_F(WholeHost, TimingALoopTaxesNoOtherProcess) {
+  const auto target = start_obedient();
+  const auto watcher = watch(*target, {});
+  target->send("stall 150\n");
+  watcher->wait_for_out("ended");
+  EXPECT_THAT(links_of(*watcher), ::testing::AllOf(HasSubstr("link_type"), Not(HasSubstr("tracing"))));
+  watcher->signal(SIGTERM);
+  EXPECT_THAT(watcher->wait_for_exit().err, Not(HasSubstr(tax_note)));
+}
+
+TEST_F(WholeHost, APlainEpollLoopTaxesTheHostOnlyWhileItLivesAndThatIsSaid) {
+  const std::string mark = folder_.path().filename();
+  Process target(
+      in_folder({"/usr/bin/python3", "-c", "import asyncio; asyncio.run(asyncio.sleep(600))", mark}));
+  Process watcher(loopscope({"watch", "--match", "asyncio.* " + mark + "$"}));
+  watcher.wait_for_err(tax_note);
+  EXPECT_THAT(links_of(watcher), HasSubstr("tracing"));
+  target.signal(SIGKILL);
+  eventually([&] { return links_of(watcher).empty(); },
+             [&] { return "no links, but:\n" + links_of(watcher); });
+}
+
+TEST_F(WholeHost, AParentThatSpawnsAllTheTimeGetsNoProbes) {
+  const auto target = start_obedient();
+  target->send("spawn\n");
+  target->wait_for_out("spawning");
+  const auto watcher = watch(*target, {});
+  watcher->wait_for_err("is sampled while it starts children");
+  EXPECT_FALSE(has_had_probes(*target));
+}
+
+TEST_F(WholeHost, ForksCountTowardTheCostOfProbes) {
+  const auto target = start_obedient();
+  const auto watcher = watch(*target, {});
+  target->send("spawn\n");
+  watcher->wait_for_err("began to start children often");
+}
+
+}  // namespace
+}  // namespace loopscope::testing_support
