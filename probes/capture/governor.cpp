@@ -10,7 +10,7 @@ ProbeBudget& Governor::open_budget() {
   return budget_.emplace(session_.backend.costs_of(runtime_.probes(session_.options.detail)));
 }
 
-bool Governor::starts_with_probes(double forks_per_second) {
+bool Governor::starts_with_probes(std::optional<double> forks_per_second) {
   if ((is_crowded_out_ = session_.probed_processes >= most_probed_while_idle)) {
     session_.note_once(fmt::format(
         "With over {} processes, those that are idle are sampled until they have work. To time them all, use "
@@ -19,7 +19,13 @@ bool Governor::starts_with_probes(double forks_per_second) {
     return false;
   }
   const Instant now = session_.host.now();
-  if (open_budget().can_afford_forks(now, forks_per_second)) return true;
+  ProbeBudget& budget = open_budget();
+  constexpr auto negligible_fork_cost = 100us;
+  if (!forks_per_second && budget.costs().fork > negligible_fork_cost) {
+    budget.hold_back(now);
+    return false;
+  }
+  if (budget.can_afford_forks(now, forks_per_second.value_or(0))) return true;
   session_.events.add(
       now, {pid_, 0},
       trace::Note{fmt::format("Process {} is sampled while it starts children this often, because "

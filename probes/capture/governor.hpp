@@ -24,8 +24,8 @@ class Governor {
   Governor(Session& session, pid_t pid, const Runtime& runtime)
       : session_(session), pid_(pid), runtime_(runtime) {}
 
-  /// Both throw Error if the runtime cannot be probed.
-  bool starts_with_probes(double forks_per_second);
+  /// Both throw Error if the runtime cannot be probed. The rate is empty if it is too early to tell.
+  bool starts_with_probes(std::optional<double> forks_per_second);
   bool wants_probes(const Reading& reading, Instant now);
 
   void charge(const record& hit);

@@ -66,35 +66,35 @@ void Target::examine() {
   if (!traced_ && !runtime_) recognise();
 }
 
-std::optional<double> Target::forks_per_second(Instant now) {
-  if (!trial_) {
-    const bool may_get_probes = session_.options.adapts && session_.options.detail != trace::Detail::sample &&
-                                !runtime_->is_provisional() &&
-                                session_.probed_processes < Governor::most_probed_while_idle;
-    if (is_launched || !may_get_probes || !process_->has_reaped_children()) return 0;
-    trial_ = {session_.backend.count_forks(process_->pid()), now};
-  }
-  const std::chrono::duration<double> length = now - trial_->began;
-  if (length < 50ms) return std::nullopt;
-  const double rate = static_cast<double>(trial_->forks->take()) / length.count();
-  trial_.reset();
-  return rate;
+bool Target::needs_fork_trial() const {
+  const bool may_get_probes = session_.options.adapts && session_.options.detail != trace::Detail::sample &&
+                              !runtime_->is_provisional() &&
+                              session_.probed_processes < Governor::most_probed_while_idle;
+  return origin != Origin::launched && may_get_probes && process_->has_reaped_children();
 }
 
 bool Target::try_to_trace() {
   if (is_launcher_ || (traced_ && !traced_->runtime().is_provisional())) return true;
   if (!trial_ && !recognise()) {
-    if (!is_launched) followed_since_ = Instant::max();
+    if (origin != Origin::launched) followed_since_ = Instant::max();
     return is_launcher_;
   }
   const Instant now = session_.host.now();
-  const auto forks = forks_per_second(now);
-  if (!forks) return false;
+  if (!trial_ && needs_fork_trial()) trial_ = {session_.backend.count_forks(process_->pid()), now};
+  std::optional<double> forks_per_second = 0;
+  if (trial_) {
+    const std::chrono::duration<double> length = now - trial_->began;
+    if (length < 50ms) return false;
+    forks_per_second = static_cast<double>(trial_->forks->take()) / length.count();
+    trial_.reset();
+  } else if (origin == Origin::searched && process_->age_of(process_->pid()) < 1s) {
+    forks_per_second.reset();
+  }
   if (traced_) traced_->end(now);
   traced_.reset();
-  traced_ =
-      std::make_unique<TracedProcess>(session_, *process_, std::move(runtime_),
-                                      std::min(std::exchange(followed_since_, Instant::max()), now), *forks);
+  traced_ = std::make_unique<TracedProcess>(session_, *process_, std::move(runtime_),
+                                            std::min(std::exchange(followed_since_, Instant::max()), now),
+                                            forks_per_second);
   return !traced_->runtime().is_provisional();
 }
 

@@ -7,6 +7,12 @@ namespace loopscope::probes {
 /// One process that is followed, through every program that it execs. Those with a loop are traced.
 class Target {
  public:
+  enum class Origin : std::uint8_t {
+    other,
+    launched,  ///< it is held at its start, where every moment without probes is lost
+    searched,  ///< its start has been missed anyway
+  };
+
   /// A loop that has not polled since before `followed_since` has been held for all that time.
   Target(Session& session, pid_t pid, Instant followed_since);
 
@@ -29,7 +35,7 @@ class Target {
   bool has_runtime() const { return traced_ || (runtime_ && !is_launcher_); }
   bool is_young(Instant now) const { return attempts_.age(now) < std::chrono::milliseconds(200); }
 
-  bool is_launched = false;  ///< it is held at its start, where every moment without probes is lost
+  Origin origin = Origin::other;
 
  private:
   /// Forks are counted for a moment before the first probe goes in, since they stay slower ever after.
@@ -39,8 +45,7 @@ class Target {
   };
 
   bool recognise();
-  /// Empty while the trial goes on.
-  std::optional<double> forks_per_second(Instant now);
+  bool needs_fork_trial() const;
   void leave_out_epoll_loop();
   void count_if_unreadable(Process::Access access);
 

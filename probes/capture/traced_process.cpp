@@ -7,7 +7,7 @@
 namespace loopscope::probes {
 
 TracedProcess::TracedProcess(Session& session, Process& process, std::unique_ptr<Runtime> runtime,
-                             Instant followed_since, double forks_per_second)
+                             Instant followed_since, std::optional<double> forks_per_second)
     : session_(session),
       process_(process),
       pid_(process.pid()),

@@ -11,7 +11,7 @@ namespace loopscope::probes {
 class TracedProcess {
  public:
   TracedProcess(Session& session, Process& process, std::unique_ptr<Runtime> runtime, Instant followed_since,
-                double forks_per_second);
+                std::optional<double> forks_per_second);
   ~TracedProcess();
   TracedProcess(const TracedProcess&) = delete;
   TracedProcess& operator=(const TracedProcess&) = delete;

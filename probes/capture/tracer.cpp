@@ -47,7 +47,9 @@ std::vector<pid_t> Tracer::add_tree(pid_t pid, Instant followed_since) {
   return tree;
 }
 
-void Tracer::adopt(pid_t pid) { add_tree(pid, Instant::max()); }
+void Tracer::adopt(pid_t pid) {
+  for (const pid_t each : add_tree(pid, Instant::max())) targets_.at(each).origin = Target::Origin::searched;
+}
 
 bool Tracer::attach(pid_t pid) {
   // Until the first step, nothing is read of those that are traced already.
@@ -66,7 +68,7 @@ bool Tracer::attach(pid_t pid) {
 bool Tracer::follow(pid_t pid) {
   Target& target = add_target(pid, session_.events.origin());
   roots_.insert(pid);
-  target.is_launched = true;
+  target.origin = Target::Origin::launched;
   return target.try_to_trace();
 }
 

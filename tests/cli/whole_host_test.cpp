@@ -9,11 +9,12 @@ namespace {
 using ::testing::HasSubstr;
 using ::testing::Not;
 
+const auto names_tracepoint = ::testing::ContainsRegex("raw_tracepoint|tracing");
 const std::string tax_note = "every syscall on this host";
 
 class WholeHost : public WatchTest {
  protected:
-  /// The kinds of its eBPF links. Only the syscall tracepoints are "tracing".
+  /// The kinds of its eBPF links.
   static std::string links_of(const Process& tracer) {
     return run({{"sh", "-c", R"(cat /proc/$0/fdinfo/* | grep link_type)", std::to_string(tracer.pid())}}).out;
   }
@@ -87,7 +88,7 @@ TEST_F(WholeHost, TimingALoopTaxesNoOtherProcess) {
   const auto watcher = watch(*target, {});
   target->send("stall 150\n");
   watcher->wait_for_out("ended");
-  EXPECT_THAT(links_of(*watcher), ::testing::AllOf(HasSubstr("link_type"), Not(HasSubstr("tracing"))));
+  EXPECT_THAT(links_of(*watcher), ::testing::AllOf(HasSubstr("link_type"), Not(names_tracepoint)));
   watcher->signal(SIGTERM);
   EXPECT_THAT(watcher->wait_for_exit().err, Not(HasSubstr(tax_note)));
 }
@@ -98,7 +99,7 @@ TEST_F(WholeHost, APlainEpollLoopTaxesTheHostOnlyWhileItLivesAndThatIsSaid) {
       in_folder({"/usr/bin/python3", "-c", "import asyncio; asyncio.run(asyncio.sleep(600))", mark}));
   Process watcher(loopscope({"watch", "--match", "asyncio.* " + mark + "$"}));
   watcher.wait_for_err(tax_note);
-  EXPECT_THAT(links_of(watcher), HasSubstr("tracing"));
+  EXPECT_THAT(links_of(watcher), names_tracepoint);
   target.signal(SIGKILL);
   eventually([&] { return links_of(watcher).empty(); },
              [&] { return "no links, but:\n" + links_of(watcher); });
