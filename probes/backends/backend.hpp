@@ -51,9 +51,10 @@ class LoopChannel {
 
   /// Call it at each reading. Snapshots come while the thread is on a CPU, and none without an order.
   virtual void sample(const std::optional<SamplingOrder>& order, Instant now) = 0;
-  /// While the alarm is set, a RECORD_ALARM comes whenever the thread has run. False if it cannot be had.
-  virtual bool set_alarm() { return false; }
-  virtual void clear_alarm() {}
+  /// While the alarm is set, a RECORD_ALARM comes whenever the thread has run. False if it cannot be had,
+  /// or kept, just now.
+  virtual bool set_alarm() = 0;
+  virtual void clear_alarm() = 0;
   /// Whether it now makes other processes pay for its work.
   virtual bool taxes_host() const { return false; }
   /// Odd while the backend has the thread stopped, and never the same again afterwards.
@@ -107,7 +108,7 @@ class Backend {
   virtual void doze(trace::Duration /*length*/) {}
   virtual void read_snapshots(const SnapshotReader& reader) = 0;
   /// False if it stopped at `limit` records, with more to come.
-  virtual bool read_records(const RecordReader& /*reader*/, std::size_t /*limit*/) { return true; }
+  virtual bool read_records(const RecordReader& reader, std::size_t limit) = 0;
   /// Running totals.
   virtual std::uint64_t lost_records() const { return 0; }
   virtual std::uint64_t lost_snapshots() const = 0;

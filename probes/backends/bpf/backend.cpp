@@ -5,6 +5,7 @@
 #include "probes/backends/bpf/channel.hpp"
 #include "probes/backends/bpf/costs.hpp"
 #include "probes/backends/bpf/fork_counter.hpp"
+#include "probes/backends/bpf/link_closer.hpp"
 #include "probes/backends/bpf/requirements.hpp"
 
 namespace loopscope::probes::bpf {
@@ -16,6 +17,11 @@ struct AttachedProbes final : Attachment {
 
 class BpfBackend final : public Backend {
  public:
+  BpfBackend() = default;
+  ~BpfBackend() override { finish_closing(); }
+  BpfBackend(const BpfBackend&) = delete;
+  BpfBackend& operator=(const BpfBackend&) = delete;
+
   const Traits& traits() const override { return traits_; }
 
   std::unique_ptr<Attachment> attach(pid_t pid, std::span<const Probe> probes) override {

@@ -53,17 +53,19 @@ std::optional<int> Channel::ready_descriptor() {
 }
 
 bool Channel::set_alarm() {
+  if (is_alarm_set_) return true;
   set_enabled(switch_alarm_, true);
   set_enabled(clock_alarm_, true);
   if (!switch_alarm_) switch_alarm_ = kernel_.alarm_on_switch(tid_);
   if (!clock_alarm_) clock_alarm_ = kernel_.alarm_on_clock(tid_, alarm_delay);
-  if (switch_alarm_ && clock_alarm_) return true;
+  if ((is_alarm_set_ = switch_alarm_ && clock_alarm_)) return true;
   switch_alarm_ = {};
   clock_alarm_ = {};
   return false;
 }
 
 void Channel::clear_alarm() {
+  is_alarm_set_ = false;
   set_enabled(switch_alarm_, false);
   set_enabled(clock_alarm_, false);
 }

@@ -43,6 +43,7 @@ class Channel final : public LoopChannel {
   std::optional<Instant> last_count_;
   trace::Duration unseen_wait_{};
 
+  bool is_alarm_set_ = false;
   Descriptor switch_alarm_;
   Descriptor clock_alarm_;
 

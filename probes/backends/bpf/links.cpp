@@ -10,8 +10,8 @@
 
 #include <bit>
 #include <fstream>
-#include <thread>
 
+#include "probes/backends/bpf/link_closer.hpp"
 #include "probes/process/live/access.hpp"
 #include "trace/error.hpp"
 
@@ -65,13 +65,7 @@ std::uint64_t offset_of(const Probe& probe) {
 }  // namespace
 
 Links::~Links() {
-  for (Descriptor& link : links_) {
-    try {
-      std::thread([closing = std::move(link)] {}).detach();
-    } catch (const std::system_error&) {
-      // Out of threads: the link has closed on this one.
-    }
-  }
+  for (Descriptor& link : links_) close_in_background(std::move(link));
 }
 
 bool kernel_has_batch_uprobes() {

@@ -11,7 +11,7 @@ struct perf_event_attr;
 
 namespace loopscope::probes::bpf {
 
-/// Detaches on other threads, since the kernel takes tens of milliseconds over each link.
+/// They close in the background.
 class Links {
  public:
   Links() = default;

@@ -10,14 +10,14 @@ void RestMonitor::restart() {
 void RestMonitor::update(bool is_waiting, bool has_moved) {
   // The alarm costs a busy thread more than the readings that it saves cost the tracer.
   constexpr int streak = 3;
-  constexpr int readings_between_attempts = 100;
+  constexpr int readings_between_attempts = 30;
   moves_ = has_moved ? moves_ + 1 : 0;
   stills_ = has_moved || !is_waiting ? 0 : stills_ % readings_between_attempts + 1;
   const int alarms = std::exchange(alarms_, 0);
   if (!context_.has_alarm) {
     // The thread may run just before the alarm is set, so the rest begins only after one more reading.
     if (stills_ == streak) context_.has_alarm = context_.channel->set_alarm();
-  } else if (!is_waiting || moves_ >= streak) {
+  } else if (!is_waiting || moves_ >= streak || !context_.channel->set_alarm()) {
     context_.channel->clear_alarm();
     context_.has_alarm = false;
   } else {

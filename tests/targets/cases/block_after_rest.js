@@ -11,5 +11,5 @@ onceRunning(() =>
   setTimeout(function wakeUp() {
     Atomics.wait(lock, 0, 0, 300);
     setTimeout(() => {}, 100);
-  }, 1500),
+  }, 2700),
 );

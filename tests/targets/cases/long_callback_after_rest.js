@@ -3,12 +3,12 @@
 // details: sample
 // expect: /said/stack has wakeUp
 // expect: /finding/duration_ms in 285..330
-// expect: /main/phases/poll_wait/total_ms in 1600..1800
+// expect: /main/phases/poll_wait/total_ms in 2800..3000
 const { onceRunning, spin } = require('../common');
 
 onceRunning(() =>
   setTimeout(function wakeUp() {
     spin(300);
     setTimeout(() => {}, 100);
-  }, 1500),
+  }, 2700),
 );

@@ -6,4 +6,4 @@
 const { spawn } = require('node:child_process');
 const { onceRunning } = require('../common');
 
-onceRunning(() => spawn('sh', ['-c', 'sleep 1.5; kill -STOP $PPID; sleep 0.5; kill -CONT $PPID; sleep 0.1']));
+onceRunning(() => spawn('sh', ['-c', 'sleep 2.7; kill -STOP $PPID; sleep 0.5; kill -CONT $PPID; sleep 0.1']));
