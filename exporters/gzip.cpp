@@ -19,6 +19,12 @@ Gzip::Gzip() : stream_(std::make_unique<z_stream>()) {
 Gzip::~Gzip() { deflateEnd(stream_.get()); }
 
 std::string_view Gzip::compress(std::string_view bytes, bool is_last) {
+  return run(bytes, is_last ? Z_FINISH : Z_NO_FLUSH);
+}
+
+std::string_view Gzip::compress_now(std::string_view bytes) { return run(bytes, Z_SYNC_FLUSH); }
+
+std::string_view Gzip::run(std::string_view bytes, int flush) {
   constexpr uInt step = 16 << 10;
   stream_->next_in = reinterpret_cast<const Bytef*>(bytes.data());
   stream_->avail_in = static_cast<uInt>(bytes.size());
@@ -28,7 +34,7 @@ std::string_view Gzip::compress(std::string_view bytes, bool is_last) {
     packed_.resize(used + step);
     stream_->next_out = reinterpret_cast<Bytef*>(&packed_[used]);
     stream_->avail_out = step;
-    deflate(stream_.get(), is_last ? Z_FINISH : Z_NO_FLUSH);
+    deflate(stream_.get(), flush);
     packed_.resize(packed_.size() - stream_->avail_out);
   } while (stream_->avail_out == 0);
   return packed_;

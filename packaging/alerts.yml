@@ -26,7 +26,7 @@ groups:
 
       - alert: EventLoopStallsOften
         expr: >
-          (sum without (kind) (increase(loopscope_process_findings_total{kind!~"pool_saturation|busy_spin|loop_saturation"}[10m])) > 10)
+          (increase(loopscope_process_stalls_total[10m]) > 10)
           * on (job, instance, process) group_left (name, unit, container, pod) loopscope_process_info
         labels:
           severity: warning

@@ -17,14 +17,21 @@ void LiveProfiles::on_event(const trace::Event& event, const trace::Services& se
   }
 }
 
-std::optional<std::string> LiveProfiles::collect(trace::Duration length) {
+std::optional<std::string> LiveProfiles::collect(trace::Duration length,
+                                                 const std::function<bool()>& is_wanted) {
   std::unique_lock lock(mutex_);
   if (collections_.size() == most_at_once) return std::nullopt;
   const auto own = collections_.emplace(collections_.end());
   trace::Report report;
   report.unix_time = std::chrono::system_clock::now().time_since_epoch();
   const auto began = std::chrono::steady_clock::now();
-  closing_.wait_for(lock, length, [&] { return is_closed_; });
+  for (auto until = began; until < began + length;) {
+    lock.unlock();
+    const bool goes_on = is_wanted();
+    lock.lock();
+    until = std::min(until + std::chrono::seconds(1), began + length);
+    if (!goes_on || closing_.wait_until(lock, until, [&] { return is_closed_; })) break;
+  }
   report.duration = std::chrono::steady_clock::now() - began;
   report.sample_rate = sample_rate_;
   std::list<Collection> done;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <functional>
 #include <list>
 #include <mutex>
 #include <optional>
@@ -20,7 +21,8 @@ class LiveProfiles {
   void on_event(const trace::Event& event, const trace::Services& services);
   /// For any other. It waits that long, and gives pprof's format, not compressed. Empty if there are too
   /// many.
-  std::optional<std::string> collect(trace::Duration length);
+  /// It calls `is_wanted` as it begins and then each second, and ends early if that says no.
+  std::optional<std::string> collect(trace::Duration length, const std::function<bool()>& is_wanted);
   /// Ends every wait, now and later.
   void close();
 

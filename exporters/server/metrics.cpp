@@ -132,8 +132,10 @@ void add_totals(Families& out, const Metrics::Figures& figures, const Metrics::C
 /// A kind has a series only once the process has had such a finding.
 void add_findings(Families& out, const Labels& labels, std::int32_t pid, const Metrics::Counts& counts,
                   const std::vector<Finding>& ongoing) {
+  std::uint64_t stalls = 0;
   for (std::size_t kind = 0; kind < finding_names.size(); ++kind) {
     if (counts[kind] == 0) continue;
+    if (is_stall(FindingKind(kind))) stalls += counts[kind];
     const Labels own = with(labels, "kind", finding_names[kind]);
     const auto is_own = [&](const Finding& each) {
       return each.thread.pid == pid && each.kind == FindingKind(kind);
@@ -143,6 +145,8 @@ void add_findings(Families& out, const Labels& labels, std::int32_t pid, const M
     out.gauge("process_findings_ongoing", "The process's findings that have not ended.", own,
               static_cast<double>(std::ranges::count_if(ongoing, is_own)));
   }
+  out.counter("process_stalls_total", "Those of its findings that are stalls.", labels,
+              static_cast<double>(stalls));
 }
 
 void add_process(Families& out, const Labels& labels, const ProcessReport& process,
@@ -229,8 +233,9 @@ std::vector<prometheus::MetricFamily> Metrics::collect() const {
     add_process(out, labels, process, *figures,
                 number->second < detailed_processes ||
                     (process.detail != Detail::sample && timed_others++ < detailed_processes));
-    if (const auto counts = counters.by_process.find(process.pid); counts != counters.by_process.end())
-      add_findings(out, labels, process.pid, counts->second, status.ongoing);
+    const auto counts = counters.by_process.find(process.pid);
+    add_findings(out, labels, process.pid, counts != counters.by_process.end() ? counts->second : Counts{},
+                 status.ongoing);
   }
   return std::move(out.list);
 }

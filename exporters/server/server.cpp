@@ -8,6 +8,7 @@
 #include <cstring>
 #include <future>
 #include <thread>
+#include <utility>
 
 #include "exporters/gzip.hpp"
 #include "trace/error.hpp"
@@ -20,18 +21,21 @@ constexpr int most_seconds = 120;
 /// So that profiles never keep a scrape of the metrics waiting.
 constexpr std::size_t server_threads = LiveProfiles::most_at_once + 2;
 
-int reply(mg_connection* client, int status, std::string_view headers, std::string_view body) {
-  const std::string head =
-      fmt::format("HTTP/1.1 {} {}\r\n{}Content-Length: {}\r\nConnection: close\r\n\r\n", status,
-                  mg_get_response_code_text(client, status), headers, body.size());
-  mg_write(client, head.data(), head.size());
-  mg_write(client, body.data(), body.size());
-  return status;
+bool send(mg_connection* client, std::string_view bytes) {
+  return mg_write(client, bytes.data(), bytes.size()) == static_cast<int>(bytes.size());
+}
+
+/// The body that follows ends with the connection.
+bool send_head(mg_connection* client, int status, std::string_view headers) {
+  return send(client, fmt::format("HTTP/1.1 {} {}\r\n{}Connection: close\r\n\r\n", status,
+                                  mg_get_response_code_text(client, status), headers));
 }
 
 int refuse(mg_connection* client, int status, const std::string& reason) {
   // Go's pprof shows the reason only with this header.
-  return reply(client, status, "Content-Type: text/plain; charset=utf-8\r\nX-Go-Pprof: 1\r\n", reason + "\n");
+  send_head(client, status, "Content-Type: text/plain; charset=utf-8\r\nX-Go-Pprof: 1\r\n");
+  send(client, reason + "\n");
+  return status;
 }
 
 /// Empty if it is not a number in range.
@@ -53,13 +57,24 @@ int serve_profile(mg_connection* client, void* profiles) {
   const auto seconds = seconds_in(request.query_string);
   if (!seconds)
     return refuse(client, 400, fmt::format("seconds must be a whole number from 1 to {}.", most_seconds));
-  const auto profile = static_cast<LiveProfiles*>(profiles)->collect(std::chrono::seconds(*seconds));
+  Gzip gzip;
+  bool has_begun = false;
+  // Only a write shows that a client has gone, and should give up its place. This is a field with its default
+  // value.
+  const auto is_still_there = [&] {
+    constexpr std::string_view no_frames_to_keep("\x40\x00", 2);
+    if (!std::exchange(has_begun, true)) send_head(client, 200, "Content-Type: application/octet-stream\r\n");
+    return send(client, gzip.compress_now(no_frames_to_keep));
+  };
+  const auto profile =
+      static_cast<LiveProfiles*>(profiles)->collect(std::chrono::seconds(*seconds), is_still_there);
   if (!profile) {
     return refuse(client, 429,
                   fmt::format("{} profiles are being collected already. Try again when one has ended.",
                               LiveProfiles::most_at_once));
   }
-  return reply(client, 200, "Content-Type: application/octet-stream\r\n", Gzip().compress(*profile, true));
+  send(client, gzip.compress(*profile, true));
+  return 200;
 }
 
 }  // namespace

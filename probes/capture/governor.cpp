@@ -10,8 +10,13 @@ ProbeBudget& Governor::open_budget() {
   return budget_.emplace(session_.backend.costs_of(runtime_.probes(session_.options.detail)));
 }
 
+bool Governor::has_room_for_idle(const Session& session, const Runtime& runtime) {
+  // To sample a loop that keeps no counters would cost the whole host.
+  return session.probed_processes < (runtime.keeps_counters() ? most_probed_while_idle : most_probed);
+}
+
 bool Governor::starts_with_probes(std::optional<double> forks_per_second) {
-  if ((is_crowded_out_ = session_.probed_processes >= most_probed_while_idle)) {
+  if ((is_crowded_out_ = !has_room_for_idle(session_, runtime_))) {
     session_.note_once(fmt::format(
         "With over {} processes, those that are idle are sampled until they have work. To time them all, use "
         "--detail phases.",
@@ -21,7 +26,7 @@ bool Governor::starts_with_probes(std::optional<double> forks_per_second) {
   const Instant now = session_.host.now();
   ProbeBudget& budget = open_budget();
   constexpr auto negligible_fork_cost = 100us;
-  if (!forks_per_second && budget.costs().fork > negligible_fork_cost) {
+  if (!forks_per_second && runtime_.keeps_counters() && budget.costs().fork > negligible_fork_cost) {
     budget.hold_back(now);
     return false;
   }
@@ -55,9 +60,10 @@ void Governor::count_polls(std::uint64_t polls, Instant now) {
   counted_since_ = now;
 }
 
-bool Governor::has_room(Instant now) const {
+bool Governor::may_keep_probes(Instant now) const {
   constexpr auto time_until_idle = 1min;
-  return session_.probed_processes <= most_probed_while_idle || now - last_active_ < time_until_idle;
+  return session_.probed_processes <= most_probed_while_idle || now - last_active_ < time_until_idle ||
+         !runtime_.keeps_counters();
 }
 
 void Governor::note_excess(const ProbeBudget& budget) {
@@ -73,20 +79,26 @@ void Governor::note_excess(const ProbeBudget& budget) {
 
 bool Governor::wants_probes(const Reading& reading, Instant now) {
   count_polls(reading.sampled_polls, now);
-  if (is_crowded_out_) return false;
+  if (is_crowded_out_) {
+    // It has had no work, and so no forks either.
+    if (!has_room_for_idle(session_, runtime_) || reading.is_held || polls_ > 0) return false;
+    is_crowded_out_ = false;
+    open_budget();
+    return true;
+  }
   if (!budget_) {
     open_budget().hold_back(now);
     return false;
   }
   if (!reading.is_probed) {
-    return budget_->can_afford(now, reading.sampled_polls) && !reading.is_held && has_room(now) &&
+    return budget_->can_afford(now, reading.sampled_polls) && !reading.is_held && may_keep_probes(now) &&
            session_.probed_processes < most_probed;
   }
   if (budget_->is_exceeded(now)) {
     note_excess(*budget_);
     return false;
   }
-  if (has_room(now)) return true;
+  if (may_keep_probes(now)) return true;
   is_crowded_out_ = true;
   budget_.reset();
   return false;

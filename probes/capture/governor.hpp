@@ -15,6 +15,9 @@ class Governor {
   static constexpr std::size_t most_probed_while_idle = 16;
   static constexpr std::size_t most_probed = 64;
 
+  /// Whether a process of the runtime would get probes without having work.
+  static bool has_room_for_idle(const Session& session, const Runtime& runtime);
+
   struct Reading {
     bool is_probed = false;
     bool is_held = false;
@@ -35,7 +38,7 @@ class Governor {
  private:
   ProbeBudget& open_budget();
   void count_polls(std::uint64_t polls, Instant now);
-  bool has_room(Instant now) const;
+  bool may_keep_probes(Instant now) const;
   void note_excess(const ProbeBudget& budget);
 
   Session& session_;

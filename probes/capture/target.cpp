@@ -68,8 +68,7 @@ void Target::examine() {
 
 bool Target::needs_fork_trial() const {
   const bool may_get_probes = session_.options.adapts && session_.options.detail != trace::Detail::sample &&
-                              !runtime_->is_provisional() &&
-                              session_.probed_processes < Governor::most_probed_while_idle;
+                              !runtime_->is_provisional() && Governor::has_room_for_idle(session_, *runtime_);
   return origin != Origin::launched && may_get_probes && process_->has_reaped_children();
 }
 

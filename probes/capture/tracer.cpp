@@ -99,7 +99,7 @@ trace::Duration Tracer::next_wait(Instant now) const {
 trace::Duration Tracer::time_to_spare(Instant now) const {
   // A process that has just started one child is likely to start more, and those must be found at once.
   if (now - last_added_ < 1s) return {};
-  // Nothing would wake us for the child of a process that is not traced.
+  // Longer still while all rest, unless one is not traced: nothing would wake us for its child.
   const auto is_traced = [](const auto& entry) { return entry.second.traced() != nullptr; };
   if (awake_.empty() && (session_.options.is_whole_host || std::ranges::all_of(targets_, is_traced)))
     return session_.interval() * 6;

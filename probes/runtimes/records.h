@@ -77,5 +77,6 @@ struct loop_state {
   __s32 epoll_fd;
   __s32 last_ready_fd;
   __u8 phase;
+  bool expects_timers;
   bool draining;
 };

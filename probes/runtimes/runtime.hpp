@@ -132,6 +132,8 @@ class Runtime {
   virtual std::vector<Probe> probes(trace::Detail detail) const = 0;
   /// Whether its probes are markers of its own, which announce each loop and every phase.
   virtual bool has_markers() const { return false; }
+  /// Whether its loops count their own polls and waits, so that sampling them costs no other process.
+  virtual bool keeps_counters() const { return false; }
   /// What the user loses when a loop counts no polls and no backend counts for it, with the way out.
   virtual std::string uncounted_polls_note() const { return {}; }
 

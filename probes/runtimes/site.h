@@ -34,6 +34,9 @@ enum site_flag {
   SITE_HOLDS_CLOSING = 2,
   /// Only a pending phase that has work comes by, whichever phase was the last to be seen.
   SITE_HAS_PENDING_WORK = 4,
+  /// A timers phase comes just after this entry, or just before this return, and passes no probe if it is
+  /// empty.
+  SITE_BESIDE_TIMERS = 8,
 };
 
 struct site {

@@ -87,6 +87,10 @@ TEST_F(Watch, BoundsProfilesAndStopsWhileTheyAreCollected) {
       {"sh", "-c", R"(for n in 1 2 3 4 5; do curl -s --noproxy '*' "$0" & done; wait)", url + "120"}));
   clients.wait_for_out("4 profiles are being collected");
   EXPECT_THAT(get(metrics), HasSubstr("loopscope_processes"));
+  ::kill(-clients.pid(), SIGKILL);
+  Process next(
+      in_folder({"sh", "-c", R"(until curl -sNf --noproxy '*' -D - "$0"; do sleep 0.1; done)", url + "120"}));
+  next.wait_for_out("200 OK");
   watcher->signal(SIGTERM);
   EXPECT_EQ(watcher->wait_for_exit().status, 0);
 }
@@ -94,7 +98,7 @@ TEST_F(Watch, BoundsProfilesAndStopsWhileTheyAreCollected) {
 TEST_F(Watch, MatchesAnywhereInALongCommandLine) {
   const std::string mark = folder_.path().filename();
   const Process target(in_folder({node(), script("obedient.js"), std::string(100'000, 'x'), mark}));
-  Process watcher(loopscope({"watch", "--match", ".*x " + mark + "$"}));
+  Process watcher(loopscope({"watch", "--match", "x.*y.*z" + mark + "| " + mark + "$"}));
   EXPECT_THAT(watcher.error_line_after("Tracing process "),
               ::testing::StartsWith(std::to_string(target.pid())));
 }

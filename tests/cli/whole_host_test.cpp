@@ -59,20 +59,22 @@ TEST_F(WholeHost, AllTakesNoOtherSelection) {
   }
 }
 
-TEST_F(WholeHost, AmongManyIdleProcessesOneIsSampledUntilItHasWork) {
+TEST_F(WholeHost, AmongManyIdleProcessesOneIsSampledUntilItHasWorkOrThereIsRoom) {
   constexpr int probed_while_idle = 16;
   std::vector<std::unique_ptr<Process>> targets;
   Arguments arguments{"watch", "--listen", "0"};
-  for (int count = 0; count <= probed_while_idle; ++count) {
+  for (int count = 0; count < probed_while_idle + 2; ++count) {
     targets.push_back(start_obedient());
     arguments = arguments + Arguments{"-p", std::to_string(targets.back()->pid())};
   }
   Process watcher(loopscope(arguments));
   const std::string url = "http://" + watcher.error_line_after("http://");
   watcher.wait_for_err("sampled until they have work");
-  const auto sampled = std::ranges::find_if(targets, [](const auto& each) { return !has_had_probes(*each); });
-  ASSERT_NE(sampled, targets.end());
-  Process& target = **sampled;
+  wait_for(url, "loopscope_processes 18");
+  std::ranges::partition(targets, [](const auto& each) { return !has_had_probes(*each); });
+  ASSERT_FALSE(has_had_probes(*targets[1]));
+  ASSERT_TRUE(has_had_probes(*targets[2]));
+  Process& target = *targets[0];
 
   target.send("stall 300\n");
   watcher.wait_for_line([&](const std::string& line) {
@@ -81,6 +83,10 @@ TEST_F(WholeHost, AmongManyIdleProcessesOneIsSampledUntilItHasWork) {
   });
   target.send("serve\n");
   eventually([&] { return has_had_probes(target); }, [&] { return "probes, with:\n" + get(url); });
+
+  EXPECT_FALSE(has_had_probes(*targets[1]));
+  targets.resize(2);
+  eventually([&] { return has_had_probes(*targets[1]); }, [] { return "probes once there is room"; });
 }
 
 TEST_F(WholeHost, TimingALoopTaxesNoOtherProcess) {

@@ -8,7 +8,7 @@ tests:
         values: 1x20
       - series: loopscope_process_info{job="j",instance="h",process="1",name="calm"}
         values: 1x20
-      - series: loopscope_process_findings_total{job="j",instance="h",process="0",kind="long_callback"}
+      - series: loopscope_process_stalls_total{job="j",instance="h",process="0"}
         values: 0+2x20
       - series: loopscope_process_findings_ongoing{job="j",instance="h",process="0",kind="pool_saturation"}
         values: 1x20

@@ -32,5 +32,17 @@ TEST(Services, AreReadFromTheCgroupsOfSystemdAndOfEachContainerRuntime) {
     EXPECT_EQ(service_in_cgroups(cgroups).labels(), expected.labels()) << cgroups;
 }
 
+TEST(Services, ANameHoldsNoArgumentThatATitleRepeats) {
+  for (const auto& [title, name] :
+       std::map<std::string, std::string>{{"next-server (v14.2.3)", "next-server (v14.2.3)"},
+                                          {"/usr/bin/redis", "redis"},
+                                          {"@shop/api", "@shop/api"},
+                                          {"node /srv/app.js --password hunter2", "node app.js"},
+                                          {"api token=hunter2", "api"},
+                                          {"/usr/bin/node app.js postgres://db/hunter2", "node app.js"},
+                                          {"api bob:hunter2@db", "api"}})
+    EXPECT_EQ(name_in_title(title), name);
+}
+
 }  // namespace
 }  // namespace loopscope::probes

@@ -117,6 +117,9 @@ class TapedRuntime final : public Runtime {
   void read_layouts() override {
     if (real_) real_->read_layouts();
   }
+  bool keeps_counters() const override {
+    return tape_.ask(key("counters"), [&] { return real_->keeps_counters(); });
+  }
   bool has_markers() const override {
     return tape_.ask(key("markers"), [&] { return real_->has_markers(); });
   }

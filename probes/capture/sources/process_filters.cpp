@@ -13,9 +13,16 @@
 namespace loopscope::probes {
 namespace {
 
+/// regexec starts afresh at each place where a match could begin, which takes minutes on a long line. With an
+/// anchor it makes one pass. A back reference would point to the wrong group.
+std::string anchored(const std::string& pattern) {
+  return trace::Pattern(R"(\\[1-9])").is_found_in(pattern) ? pattern : "^.*(" + pattern + ")";
+}
+
 class ByCommandLine final : public ProcessFilter {
  public:
   explicit ByCommandLine(const std::string& pattern) : pattern_(pattern) {
+    pattern_ = trace::Pattern(anchored(pattern));
     for (pid_t pid = ::getpid(); pid > 0; pid = parent_of(pid).value_or(0)) {
       // Those that were given the pattern, such as sudo and a shell.
       if (whole_command_line_of(pid).find(pattern) != std::string::npos) ancestors_.insert(pid);

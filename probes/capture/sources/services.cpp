@@ -65,11 +65,9 @@ std::string own_host_name(const Process& process) try {
 /// No other argument is used, since one may be a secret.
 std::string service_name(const Process& process) {
   const std::vector<std::string> arguments = process.arguments();
-  if (arguments.empty()) return {};
-  const bool is_title = arguments.size() == 1 && arguments[0].find(' ') < arguments[0].find('/');
-  const std::string program = is_title ? arguments[0] : fs::path(arguments[0]).filename().string();
-  const fs::path script = script_of(process);
-  return script.empty() ? program : fmt::format("{} {}", program, script.filename().string());
+  if (arguments.size() <= 1) return arguments.empty() ? "" : name_in_title(arguments[0]);
+  const fs::path script = script_of(process).filename();
+  return name_in_title(fs::path(arguments[0]).filename()) + (script.empty() ? "" : " " + script.string());
 }
 
 trace::Service read_service(pid_t pid, const trace::Service& before) {
@@ -88,6 +86,18 @@ trace::Service read_service(pid_t pid, const trace::Service& before) {
 }
 
 }  // namespace
+
+std::string name_in_title(const std::string& title) {
+  std::string name;
+  std::istringstream words(title);
+  for (std::string word; words >> word;) {
+    const bool may_be_argument = word.starts_with('-') || word.find("://") != std::string::npos ||
+                                 word.find_first_of("=@") != std::string::npos;
+    if (may_be_argument && !name.empty()) break;
+    name += (name.empty() ? "" : " ") + (word.starts_with('/') ? fs::path(word).filename().string() : word);
+  }
+  return name;
+}
 
 trace::Service service_in_cgroups(const std::string& cgroups) {
   trace::Service service;
@@ -113,8 +123,8 @@ trace::Service service_in_cgroups(const std::string& cgroups) {
 
 void ServiceDirectory::add(pid_t pid) {
   services_[pid] = read_service(pid, {});
-  readings_.insert_or_assign(pid,
-                             Backoff(Clock::now(), {.age_per_wait = 1, .longest = std::chrono::minutes(1)}));
+  readings_.insert_or_assign(
+      pid, Readings{Backoff(Clock::now(), {.age_per_wait = 1, .longest = std::chrono::minutes(1)})});
 }
 
 void ServiceDirectory::remove(pid_t pid) {
@@ -127,8 +137,13 @@ void ServiceDirectory::refresh() {
   const Instant now = Clock::now();
   const Instant deadline = now + std::chrono::milliseconds(5);
   for (auto& [pid, readings] : readings_) {
-    if (!readings.is_due(now)) continue;
-    services_[pid] = read_service(pid, services_[pid]);
+    if (!readings.pace.is_due(now)) continue;
+    trace::Service& known = services_[pid];
+    trace::Service fresh = read_service(pid, known);
+    // Some titles show what the process is doing, and each name is a new series.
+    constexpr int most_renames = 2;
+    if (fresh.name != known.name && ++readings.renames > most_renames) fresh.name = known.name;
+    known = std::move(fresh);
     if (Clock::now() > deadline) return;
   }
 }

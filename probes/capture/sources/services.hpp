@@ -8,6 +8,9 @@ namespace loopscope::probes {
 /// The unit, the container and the pod's UID, from the text of /proc/PID/cgroup.
 trace::Service service_in_cgroups(const std::string& cgroups);
 
+/// A title often repeats the arguments, so this ends before the first word that looks like one.
+std::string name_in_title(const std::string& title);
+
 /// Knows which service each process belongs to. A process may set its title, or be moved, as it starts.
 class ServiceDirectory {
  public:
@@ -18,8 +21,13 @@ class ServiceDirectory {
   const trace::Services& services() const { return services_; }
 
  private:
+  struct Readings {
+    Backoff pace;
+    int renames = 0;
+  };
+
   trace::Services services_;
-  std::map<pid_t, Backoff> readings_;
+  std::map<pid_t, Readings> readings_;
 };
 
 }  // namespace loopscope::probes

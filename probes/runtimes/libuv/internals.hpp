@@ -37,6 +37,7 @@ struct Internals {
 
   /// Of iterations and of ready descriptors, from 1.45.
   bool has_counters() const { return version >= 0x012d00; }
+  bool runs_timers_last() const { return version >= 0x012d00; }
   /// Of the phases that always have a function of their own, those that were found.
   std::vector<std::pair<trace::Phase, Symbol>> phase_functions() const;
 };

@@ -69,6 +69,9 @@ static __always_inline void report_counters(const struct hit* hit, struct loop_s
 }
 
 static __always_inline void begin_phase(const struct hit* hit, struct loop_state* state, __u8 phase) {
+  if (state->expects_timers && phase != PHASE_TIMERS && phase != PHASE_OUTSIDE)
+    send(hit, RECORD_PHASE, PHASE_TIMERS, 0);
+  state->expects_timers = false;
   state->phase = phase;
   state->draining = false;
   send(hit, RECORD_PHASE, phase, 0);
@@ -121,6 +124,8 @@ static __always_inline void on_call(const struct hit* hit, const struct cpu_regi
   if (site.kind == SITE_RUN_ENTERED) {
     state->epoll_fd = (__s32)target_u32(THIS_PROCESS, state->loop + LOOP_BACKEND_FD);
     begin_pending(hit, state);
+    const bool runs_until_done = (__u32)registers->value[CPU_ARGUMENT_2] == 0;
+    state->expects_timers = runs_until_done && (site.flags & SITE_BESIDE_TIMERS);
   } else {
     begin_called_phase(hit, state, site);
   }
@@ -177,6 +182,8 @@ static __always_inline void on_return(const struct hit* hit, const struct cpu_re
   if (!state || state->run_frame == 0 || registers->value[CPU_STACK_POINTER] < state->run_frame) return;
   if (site.kind == SITE_RUN_RETURNING) {
     state->run_frame = 0;
+    if ((site.flags & SITE_BESIDE_TIMERS) && (state->phase == PHASE_CHECK || state->phase == PHASE_CLOSE))
+      begin_phase(hit, state, PHASE_TIMERS);
     begin_phase(hit, state, PHASE_OUTSIDE);
     return;
   }

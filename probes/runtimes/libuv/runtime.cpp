@@ -54,8 +54,7 @@ std::vector<Probe> LibuvRuntime::probes(trace::Detail detail) const {
   std::vector<Probe> probes = phase_probes(module, library_.run());
   const Internals& internals = library_.internals();
   // Without the loop's own counters, only the poll's result tells how much was ready.
-  std::vector<Probe> waits =
-      meters_its_loops() && internals.has_counters() ? meter_probes(module, internals) : std::vector<Probe>{};
+  std::vector<Probe> waits = keeps_counters() ? meter_probes(module, internals) : std::vector<Probe>{};
   if (waits.empty()) waits = epoll_probes(module, internals);
   if (waits.empty()) throw Error(fmt::format("libuv's call of epoll was not found in {}", module.path));
   std::ranges::copy(waits, std::back_inserter(probes));

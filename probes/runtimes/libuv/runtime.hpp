@@ -11,6 +11,7 @@ class LibuvRuntime : public NativeRuntime, public Embedder {
 
   trace::ProcessFound describe() const override;
   std::vector<Probe> probes(trace::Detail detail) const override;
+  bool keeps_counters() const override { return meters_its_loops() && library_.internals().has_counters(); }
   std::string uncounted_polls_note() const override;
   std::unique_ptr<LoopReader> find_loop(pid_t tid) override;
   std::unique_ptr<LoopReader> open_loop(pid_t tid, Address loop) override;

@@ -24,6 +24,8 @@ std::optional<LinkAddress> pending_work_before(const RunFunction& run, Phase nex
   std::vector<LinkAddress> found;
   for (const Instruction& each : run.code()) {
     if (each.kind != Kind::load || each.memory->offset != LOOP_PENDING_QUEUE + word_size) continue;
+    // A closing handle has its link to the next at the same offset.
+    if (each.destination == each.memory->base) continue;
     if (each.memory->base != CPU_STACK_POINTER && run.next_phase_called(each) == next)
       found.push_back(each.address);
   }
@@ -163,6 +165,11 @@ void skip_empty_phases(const Module& module, const Internals& internals, std::ve
   };
   if (std::ranges::none_of(probes, needs_timers_call))
     replace(PHASE_TIMERS, due_timer_probes(module, internals));
+  for (Probe& each : probes) {
+    if (each.meaning.kind == SITE_RUN_ENTERED ||
+        (each.meaning.kind == SITE_RUN_RETURNING && internals.runs_timers_last()))
+      each.meaning.flags |= SITE_BESIDE_TIMERS;
+  }
   replace(PHASE_IDLE, idle_handle_probes(module, internals));
 }
 

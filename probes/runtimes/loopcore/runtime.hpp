@@ -13,6 +13,7 @@ class LoopcoreRuntime final : public NativeRuntime {
   LoopcoreRuntime(Program program, const Module& library);
 
   trace::ProcessFound describe() const override;
+  bool keeps_counters() const override { return true; }
   bool has_markers() const override { return true; }
   std::vector<Probe> probes(trace::Detail detail) const override;
   std::unique_ptr<LoopReader> find_loop(pid_t tid) override;

@@ -1,0 +1,10 @@
+// A phase that has nothing to do passes no probe, and still counts once in each iteration.
+// finding: none
+// expect-timed: /main/phases/idle/count within 0% of /main/iterations
+// expect-timed: /main/phases/close/count within 0% of /main/iterations
+// expect-timed: /main/phases/timers/count within 5% of /main/iterations
+// expect-timed: /main/phases/pending/count within 10% of /main/iterations
+// expect-timed: /main/phases/poll_wait/count in 0..10
+const { turnLoop } = require('../common');
+
+turnLoop(100);
