@@ -10,7 +10,16 @@ void Triggers::on_snapshot(TakenSnapshot taken) {
   stacks_.on_snapshot(std::move(taken));
 }
 
+/// While a timed loop goes round briskly, its probes and its snapshots report the queues that have a backlog.
+bool Triggers::are_queues_due(Instant now) const {
+  const Session& session = context_.session;
+  const bool is_brisk = context_.phase != Phase::poll_wait && now - context_.last_polled < session.interval();
+  return context_.timing == Timing::sampled || !is_brisk || !session.profile_period() ||
+         now - queues_read_at_ >= 10 * session.interval();
+}
+
 void Triggers::read_queues(Instant now) {
+  queues_read_at_ = now;
   const QueueDepths depths = context_.reader().depths();
   for (std::size_t queue = 0; queue < depths.size(); ++queue)
     context_.report_depth(now, static_cast<trace::Queue>(queue), depths[queue]);
@@ -42,7 +51,7 @@ void Triggers::update(const LoopReading& reading, Instant now) {
   if (std::exchange(context_.has_moved, false) ||
       (context_.phase != Phase::poll_wait && !context_.is_parked)) {
     last_busy_ = now;
-    read_queues(now);
+    if (are_queues_due(now)) read_queues(now);
   }
   wakeups_.update({reading.iterations.value_or(context_.counters.polls), context_.counters.ready},
                   context_.depths[QUEUE_ACTIVE_REQUESTS] > 0U, now);

@@ -24,6 +24,7 @@ class Triggers {
   bool is_held() const { return is_held_; }
 
  private:
+  bool are_queues_due(Instant now) const;
   void read_queues(Instant now);
   std::optional<SamplingOrder::Purpose> purpose_of_stacks() const;
   void sample(const LoopReading& reading, Instant now);
@@ -34,6 +35,7 @@ class Triggers {
   WakeupMonitor wakeups_;
   StackSampler stacks_;
   Instant last_busy_;
+  Instant queues_read_at_;
   bool is_held_ = false;
   Instant sampled_stall_;  ///< when the loop had last polled, as of the last StallSample
 };
