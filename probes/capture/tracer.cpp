@@ -108,7 +108,7 @@ trace::Duration Tracer::time_to_spare(Instant now) const {
     const TracedProcess* process = targets_.at(pid).traced();
     earliest = std::min(earliest, process != nullptr ? process->calm_as_of(now) : std::nullopt);
   }
-  return earliest ? std::max(*earliest + session_.interval() * 3 / 2 - now, 0ns) : 0ns;
+  return earliest ? std::max(*earliest + session_.interval() * 2 - now, 0ns) : 0ns;
 }
 
 SnapshotReader Tracer::snapshot_reader() {
