@@ -41,7 +41,7 @@ bool Governor::starts_with_probes(std::optional<double> forks_per_second) {
 
 void Governor::charge(const record& hit) {
   if (budget_) budget_->charge(hit);
-  if (hit.kind == RECORD_PHASE && hit.code == PHASE_PREPARE) ++polls_;
+  if (hit.kind == RECORD_PHASE && hit.code == PHASE_CHECK) ++polls_;
 }
 
 void Governor::charge_forks(pid_t tid, std::uint64_t count) {

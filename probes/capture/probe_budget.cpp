@@ -52,7 +52,7 @@ void ProbeBudget::add_cost(pid_t tid, trace::Duration cost) {
 
 void ProbeBudget::charge(const record& hit) {
   add_cost(static_cast<pid_t>(hit.tid), cost_of(hit));
-  if (hit.kind == RECORD_PHASE && hit.code == PHASE_PREPARE) ++slots_.front().iterations;
+  if (hit.kind == RECORD_PHASE && hit.code == PHASE_CHECK) ++slots_.front().iterations;
 }
 
 void ProbeBudget::charge_forks(pid_t tid, std::uint64_t count) {

@@ -71,9 +71,19 @@ void TracedProcess::attach_probes() {
   timing_ = runtime_->has_markers() ? Timing::markers : Timing::probes;
 }
 
+void TracedProcess::add_new_probes() {
+  if (!probes_) return;
+  const std::vector<Probe> added = runtime_->take_new_probes();
+  if (added.empty()) return;
+  later_probes_.push_back(session_.backend.attach(pid_, added));
+  // A loop may be in the very phase that had no probe.
+  for (auto& entry : loops_) entry.second.correct_phase();
+}
+
 void TracedProcess::detach_probes() {
   if (!probes_) return;
   probes_.reset();
+  later_probes_.clear();
   --session_.probed_processes;
   timing_ = Timing::sampled;
   announce_timing();
@@ -160,7 +170,10 @@ void TracedProcess::poll() {
       fall_back_to_sampling("its probes do not fire");
     }
   }
-  try_probes([&] { adapt_detail(session_.host.now()); });
+  try_probes([&] {
+    adapt_detail(session_.host.now());
+    add_new_probes();
+  });
   if (!is_pool_still) read_pool();
   for (std::string& note : runtime_->take_notes()) emit(now, 0, trace::Note{std::move(note)});
   const bool was_resting = std::exchange(

@@ -45,6 +45,7 @@ class TracedProcess {
   /// If the process proves not to take probes, it is sampled for good.
   void try_probes(const std::function<void()>& action);
   void attach_probes();
+  void add_new_probes();
   void detach_probes();
   void announce_timing();
   void adapt_detail(Instant now);
@@ -64,6 +65,7 @@ class TracedProcess {
   bool has_had_main_loop_ = false;
   std::shared_ptr<Runtime> runtime_;
   std::unique_ptr<Attachment> probes_;
+  std::vector<std::unique_ptr<Attachment>> later_probes_;
   Timing timing_ = Timing::sampled;
   std::optional<Governor> governor_;  ///< set while the detail adapts
   LoopSearch search_{session_, process_, *runtime_};

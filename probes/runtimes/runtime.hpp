@@ -130,6 +130,8 @@ class Runtime {
 
   /// Throws Error, with the reason, when this build cannot be probed.
   virtual std::vector<Probe> probes(trace::Detail detail) const = 0;
+  /// Those that have become necessary since the last call, and that probes() gives from now on.
+  virtual std::vector<Probe> take_new_probes() { return {}; }
   /// Whether its probes are markers of its own, which announce each loop and every phase.
   virtual bool has_markers() const { return false; }
   /// Whether its loops count their own polls and waits, so that sampling them costs no other process.

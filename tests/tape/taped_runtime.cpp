@@ -145,6 +145,14 @@ class TapedRuntime final : public Runtime {
     return found;
   }
 
+  std::vector<Probe> take_new_probes() override {
+    std::vector<Probe> found;
+    const auto blanks = tape_.take(
+        key("new probes"), [&] { return std::vector<int>((found = real_->take_new_probes()).size()); });
+    found.resize(blanks.size());
+    return found;
+  }
+
   std::unique_ptr<LoopReader> find_loop(pid_t tid) override {
     std::unique_ptr<LoopReader> reader;
     const bool is_found = tape_.ask(key(fmt::format("loop {}", tid)),

@@ -28,6 +28,7 @@ target_link_libraries(slow_resolver PRIVATE ${CMAKE_DL_LIBS})
 
 add_library(image_library SHARED addon/image_library.c)
 add_library(slow_addon MODULE addon/addon.c)
+add_library(phase_addon MODULE addon/phase_addon.c)
 target_link_libraries(slow_addon PRIVATE image_library)
 
 find_program(MUSL_GCC musl-gcc REQUIRED)
@@ -38,4 +39,4 @@ add_custom_command(
   VERBATIM)
 
 add_custom_target(test_targets DEPENDS musl_busy_threads)
-add_dependencies(test_targets ${targets} slow_resolver slow_addon)
+add_dependencies(test_targets ${targets} slow_resolver slow_addon phase_addon)

@@ -17,8 +17,8 @@ void RecordDecoder::announce(Phase phase, Instant time) {
 
 /// A phase that has nothing to do may pass no probe.
 void RecordDecoder::announce_empty_phases(Phase next, Instant time) {
-  constexpr std::array between_polls{Phase::check,   Phase::close, Phase::timers,
-                                     Phase::pending, Phase::idle,  Phase::prepare};
+  constexpr std::array between_polls{Phase::check, Phase::close,   Phase::timers, Phase::pending,
+                                     Phase::idle,  Phase::prepare, Phase::poll};
   const auto* last = std::ranges::find(between_polls, context_.phase);
   const auto* end = std::ranges::find(between_polls, next == Phase::outside ? Phase::timers : next);
   if (last == between_polls.end() || end == between_polls.end()) return;

@@ -12,6 +12,7 @@ class RecordDecoder {
       : context_(context), are_phases_inferred_(context.reader().are_phases_inferred()) {}
 
   void decode(const record& hit);
+  void begin_phase(trace::Phase phase, Instant time);
   /// True once, when the probes have proved to be on the wrong instructions.
   bool take_disorder() { return std::exchange(is_out_of_order_, false); }
 
@@ -19,7 +20,6 @@ class RecordDecoder {
   void enter(trace::Phase phase, Instant time);
   void announce(trace::Phase phase, Instant time);
   void announce_empty_phases(trace::Phase next, Instant time);
-  void begin_phase(trace::Phase phase, Instant time);
 
   LoopContext& context_;
   bool are_phases_inferred_;

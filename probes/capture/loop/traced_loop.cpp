@@ -60,6 +60,11 @@ void TracedLoop::locate() {
   if (context_.timing == Timing::sampled) progress_.restart(reading, now);
 }
 
+void TracedLoop::correct_phase() {
+  const Instant now = context_.session.host.now();
+  if (reader().place().phase == Phase::prepare) decoder_.begin_phase(Phase::prepare, now);
+}
+
 void TracedLoop::report_rest(Instant until) {
   if (is_resting() && context_.timing == Timing::sampled) progress_.report_rest(until);
 }

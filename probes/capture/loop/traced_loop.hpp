@@ -21,6 +21,8 @@ class TracedLoop {
 
   /// Finds out from outside where the loop is, and says so.
   void locate();
+  /// For a timed loop that may be held in its prepare phase, which began without a probe.
+  void correct_phase();
   void change_timing(Timing timing);
   /// The thread has gone on to run another loop.
   void replace_reader(std::unique_ptr<LoopReader> reader) { context_.loop.reader = std::move(reader); }

@@ -25,6 +25,13 @@ class Loop : public NativeLoop {
 
  protected:
   const Library& library() const { return library_; }
+  /// As of the last read().
+  template <typename T>
+  T field(std::size_t offset) const {
+    T value;
+    std::memcpy(&value, &copy_[offset], sizeof value);
+    return value;
+  }
   /// The oldest first.
   std::vector<Address> handles(std::size_t limit) const;
   /// Whether a pool job has finished, or a socket or a pipe has input.
@@ -40,12 +47,6 @@ class Loop : public NativeLoop {
     std::uint64_t length = 0;
   };
 
-  template <typename T>
-  T field(std::size_t offset) const {
-    T value;
-    std::memcpy(&value, &copy_[offset], sizeof value);
-    return value;
-  }
   void read_metrics(LoopReading& reading) const;
   std::uint64_t length_of(ListLength& list, Address first, Address last, Address end,
                           std::uint64_t link) const;

@@ -110,7 +110,7 @@ static __always_inline void begin_called_phase(const struct hit* hit, struct loo
       site.code == PHASE_TIMERS ? report_timer_delay(hit, state->loop) : site.code == PHASE_CHECK;
   if (has_work) report_counters(hit, state, site.flags & SITE_METERED_LOOPS_ONLY);
   // These two lists are read only when they have work, and are empty again by the next poll.
-  if (site.code == PHASE_PREPARE) {
+  if (site.code == PHASE_POLL) {
     report_depth(hit, state, QUEUE_PENDING, 0);
     report_depth(hit, state, QUEUE_CLOSING, 0);
   }

@@ -59,9 +59,11 @@ void note_unreadable(NativeRuntime& runtime, std::string_view reason) {
                   reason));
 }
 
-Loop::Loop(const libuv::Library& library, const Build* build, pid_t tid, Address loop)
+Loop::Loop(const libuv::Library& library, const Build* build, pid_t tid, Address loop,
+           bool& has_foreign_prepare)
     : libuv::Loop(library, tid, loop),
       build_(build),
+      has_foreign_prepare_(has_foreign_prepare),
       frames_(frames_of(library.runtime(), build)),
       stacks_(library.runtime().native_frames(), frames_ ? &*frames_ : nullptr) {}
 
@@ -80,11 +82,24 @@ std::optional<LoopReading> Loop::read() {
   const bool has_everything = environment_ && environment_->timer_count && environment_->immediate_count;
   if (reading && !has_everything && build_ != nullptr)
     reading->is_incomplete = searches_.age(Clock::now()) < 2 * patience;
+  if (reading && build_ != nullptr && !reading->is_incomplete && has_foreign_prepare_handle())
+    has_foreign_prepare_ = true;
   // Once the loop has run out, the exit handlers stand between the process and its end.
   if (reading && environment_) reading->has_work = true;
   if (reading && environment_ && tid() != library().process().pid())
     reading->is_parked = is_in_atomics_wait();
   return reading;
+}
+
+/// While the phase runs, the handles that are still to come are off the list, but a slow one is back on it.
+bool Loop::has_foreign_prepare_handle() const {
+  const Address list = address() + LOOP_PREPARE_HANDLES;
+  // Node's own lies in the Environment, beside the check handle.
+  const auto is_foreign = [&](Address node) {
+    return node != list && (!environment_ || node.value - environment_->addresses.open_handle > page_size);
+  };
+  return is_foreign(field<Address>(LOOP_PREPARE_HANDLES)) ||
+         is_foreign(field<Address>(LOOP_PREPARE_HANDLES + word_size));
 }
 
 bool Loop::is_in_atomics_wait() const {

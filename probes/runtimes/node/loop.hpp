@@ -15,8 +15,9 @@ void note_unreadable(NativeRuntime& runtime, std::string_view reason);
 /// A libuv loop that runs JavaScript, and so has Node's queues as well.
 class Loop final : public libuv::Loop {
  public:
-  /// `build` is null for a V8 that cannot be read.
-  Loop(const libuv::Library& library, const Build* build, pid_t tid, Address loop);
+  /// `build` is null for a V8 that cannot be read. A reading sets the flag if it finds a prepare handle of an
+  /// addon's.
+  Loop(const libuv::Library& library, const Build* build, pid_t tid, Address loop, bool& has_foreign_prepare);
 
   std::optional<LoopReading> read() override;
   QueueDepths depths() override;
@@ -35,6 +36,7 @@ class Loop final : public libuv::Loop {
  private:
   FrameReader& frame_reader() override { return stacks_; }
   void search_for_environment();
+  bool has_foreign_prepare_handle() const;
   std::vector<trace::Keeper> timers();
   tick_queue_reading read_ticks() const;
   bool is_in_microtask() const;
@@ -43,6 +45,7 @@ class Loop final : public libuv::Loop {
   std::uint64_t native_dispatch_hash();
 
   const Build* build_;  ///< null when there is no Environment to look for
+  bool& has_foreign_prepare_;
   std::optional<v8::Frames> frames_;
   v8::StackReader stacks_;
   std::optional<CallbackProgress> callbacks_;

@@ -19,6 +19,10 @@ bool is_metered(const Memory& memory, Address loop) {
   return (memory.get<unsigned>(fields + FIELDS_FLAGS).value_or(0) & FIELDS_FLAG_IDLE_TIME) != 0;
 }
 
+bool begins_prepare(const Probe& probe) {
+  return probe.meaning.kind == SITE_PHASE_CALLED && probe.meaning.code == PHASE_PREPARE;
+}
+
 }  // namespace
 
 std::unique_ptr<Runtime> recognise(const Program& program) {
@@ -52,14 +56,26 @@ bool NodeRuntime::is_safe_to_probe() const {
 
 bool NodeRuntime::is_launcher() const { return node::is_launcher(process().arguments()); }
 
+/// Node's own prepare handle only sets a flag, but it takes the Environment to tell it from an addon's.
+/// Phases that were inferred need every probe, to have their order checked.
+bool NodeRuntime::can_skip_prepare() const { return build_ && !library().internals().is_recovered; }
+
 std::vector<Probe> NodeRuntime::probes(trace::Detail detail) const {
   std::vector<Probe> probes = LibuvRuntime::probes(detail);
   if (detail == trace::Detail::callbacks) {
     std::ranges::copy(drain_probes(), std::back_inserter(probes));
     prefer_immediates_entry(probes);
   }
+  if (!probes_prepare_ && can_skip_prepare()) std::erase_if(probes, begins_prepare);
   for (Probe& probe : probes) probe.meaning.flags |= SITE_METERED_LOOPS_ONLY;
   return probes;
+}
+
+std::vector<Probe> NodeRuntime::take_new_probes() {
+  if (!has_foreign_prepare_ || std::exchange(probes_prepare_, true) || !can_skip_prepare()) return {};
+  std::vector<Probe> added = probes(trace::Detail::phases);
+  std::erase_if(added, std::not_fn(begins_prepare));
+  return added;
 }
 
 /// Node has prepare and check handles that do next to nothing, in every iteration. Only the one that runs
@@ -132,7 +148,7 @@ const Build* NodeRuntime::build() {
 }
 
 std::unique_ptr<LoopReader> NodeRuntime::open_loop(pid_t tid, Address loop) {
-  return std::make_unique<Loop>(library(), build(), tid, loop);
+  return std::make_unique<Loop>(library(), build(), tid, loop, has_foreign_prepare_);
 }
 
 /// The function's own name is mostly that of a wrapper which all addons share, or has been stripped.

@@ -16,6 +16,7 @@ class NodeRuntime final : public libuv::LibuvRuntime {
   bool loops_start_with_threads() const override { return true; }
   void read_layouts() override { build(); }
   std::vector<Probe> probes(trace::Detail detail) const override;
+  std::vector<Probe> take_new_probes() override;
   std::unique_ptr<LoopReader> open_loop(pid_t tid, Address loop) override;
   void diagnose(std::span<const Probe> probes, LoopReader* loop, std::vector<Diagnosis>& lines) override;
 
@@ -29,12 +30,15 @@ class NodeRuntime final : public libuv::LibuvRuntime {
   bool has_few_timers() const override { return true; }
   Address loop_of(pid_t tid) const override;
   std::string work_kind(const job_facts& facts) override;
+  bool can_skip_prepare() const;
   std::vector<Probe> drain_probes() const;
   void prefer_immediates_entry(std::vector<Probe>& probes) const;
   const Build* build();
   std::string addon_job(Address function);
 
   const Module& node_;
+  bool has_foreign_prepare_ = false;  ///< some loop has had a prepare handle that is not Node's
+  bool probes_prepare_ = false;
   bool has_read_build_ = false;
   std::optional<Build> build_;
 };
