@@ -71,7 +71,7 @@ TEST_F(WholeHost, AmongManyIdleProcessesOneIsSampledUntilItHasWorkOrThereIsRoom)
   const std::string url = "http://" + watcher.error_line_after("http://");
   watcher.wait_for_err("sampled until they have work");
   wait_for(url, "loopscope_processes 18");
-  std::ranges::partition(targets, [](const auto& each) { return !has_had_probes(*each); });
+  std::partition(targets.begin(), targets.end(), [](const auto& each) { return !has_had_probes(*each); });
   ASSERT_FALSE(has_had_probes(*targets[1]));
   ASSERT_TRUE(has_had_probes(*targets[2]));
   Process& target = *targets[0];
