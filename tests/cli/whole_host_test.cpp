@@ -1,11 +1,14 @@
 // Many processes at once, and what tracing costs those that are not traced.
 #include <csignal>
+#include <fstream>
 
+#include "tests/support/privilege.hpp"
 #include "tests/support/watch_fixture.hpp"
 
 namespace loopscope::testing_support {
 namespace {
 
+namespace fs = std::filesystem;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
@@ -49,6 +52,27 @@ TEST_F(WholeHost, AllFindsEachLoopByItsSymbolsAndNamesItsService) {
   EXPECT_THAT(
       wait_for(url, R"(loopscope_process_findings_ongoing{process="0",kind="nexttick_starvation"} 1)"),
       HasSubstr("loopscope_processes 1\n"));
+}
+
+TEST_F(WholeHost, AProcessThatIsMovedIntoAPodIsLabelledWithIt) {
+  const std::string container(64, 'c');
+  const std::string uid = "0b1c2d3e-4f50-6172-8394-a5b6c7d8e9f0";
+  const bool is_unified = fs::exists("/sys/fs/cgroup/cgroup.controllers");
+  const fs::path top =
+      fs::path(is_unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu") / folder_.path().filename();
+  const fs::path group = top / ("pod" + uid) / container;
+  std::error_code refusal;
+  if (!fs::create_directories(group, refusal))
+    return skip_outside_ci("a cgroup cannot be made: " + refusal.message());
+  auto target = start_obedient();
+  const auto watcher = watch(*target, {"--listen", "0"});
+  std::ofstream(group / "cgroup.procs") << target->pid();
+  EXPECT_NO_THROW(wait_for("http://" + watcher->error_line_after("http://"),
+                           "container=\"" + container + "\",pod=\"" + uid + "\",pod_uid=\"" + uid));
+  target.reset();
+  for (const fs::path& each : {group, group.parent_path(), top})
+    eventually([&] { return ::rmdir(each.c_str()) == 0 || errno != EBUSY; },
+               [] { return "its cgroups to empty"; });
 }
 
 TEST_F(WholeHost, AllTakesNoOtherSelection) {
