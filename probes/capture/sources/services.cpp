@@ -53,7 +53,8 @@ std::string pod_name_in_logs(const std::string& uid) {
 /// A pod's host name is its name, unless it shares the host's.
 std::string own_host_name(const Process& process) try {
   const auto names_of = [](pid_t pid) { return ProcFile({pid}, "ns/uts", trace::Loss::details).read_link(); };
-  if (names_of(process.pid()) == names_of(1)) return {};
+  const std::string own = names_of(process.pid());
+  if (own == names_of(1) || own == names_of(::getpid())) return {};
   std::string text(256, '\0');
   const Descriptor file = open_plain_file(process.open_root(), "/etc/hostname");
   text.resize(std::max<ssize_t>(::read(file.get(), text.data(), text.size()), 0));
