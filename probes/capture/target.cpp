@@ -73,7 +73,7 @@ bool Target::needs_fork_trial() const {
 }
 
 bool Target::try_to_trace() {
-  if (is_launcher_ || (traced_ && !traced_->runtime().is_provisional())) return true;
+  if (is_launcher_ || is_traced_for_good()) return true;
   if (!trial_ && !recognise()) {
     if (origin != Origin::launched) followed_since_ = Instant::max();
     return is_launcher_;
@@ -94,11 +94,11 @@ bool Target::try_to_trace() {
   traced_ = std::make_unique<TracedProcess>(session_, *process_, std::move(runtime_),
                                             std::min(std::exchange(followed_since_, Instant::max()), now),
                                             forks_per_second);
-  return !traced_->runtime().is_provisional();
+  return is_traced_for_good();
 }
 
 bool Target::try_if_due(Instant now) {
-  if (is_launcher_ || (traced_ && !traced_->runtime().is_provisional())) return false;
+  if (is_launcher_ || is_traced_for_good()) return false;
   if (!trial_ && !attempts_.is_due(now)) return false;
   try_to_trace();
   return true;
@@ -107,8 +107,7 @@ bool Target::try_if_due(Instant now) {
 bool Target::is_resting(Instant now) const {
   if (trial_ || (traced_ && !traced_->is_resting())) return false;
   // A process that is going to exec, or to load a runtime, mostly does so at once.
-  const bool is_settled = traced_ && !traced_->runtime().is_provisional();
-  return is_settled || (attempts_.has_run() && attempts_.age(now) > 1s);
+  return is_traced_for_good() || (attempts_.has_run() && attempts_.age(now) > 1s);
 }
 
 }  // namespace loopscope::probes

@@ -44,6 +44,7 @@ class Target {
     Instant began;
   };
 
+  bool is_traced_for_good() const { return traced_ && !traced_->runtime().is_provisional(); }
   bool recognise();
   bool needs_fork_trial() const;
   void leave_out_epoll_loop();

@@ -93,8 +93,9 @@ class BySymbols final : public ProcessFilter {
     if (const auto known = verdicts_.find(key); known != verdicts_.end()) return known->second;
     const auto file = ElfFile::open(process.open_mapped_file(mapping));
     if (!file) return false;
-    if (holds_loop(*file)) parsed_.push_back(file);
-    return verdicts_[key] = holds_loop(*file);
+    const bool verdict = holds_loop(*file);
+    if (verdict) parsed_.push_back(file);
+    return verdicts_[key] = verdict;
   }
 
   using FileKey = std::tuple<std::uint64_t, std::uint64_t, std::uint64_t, std::string>;
