@@ -1,5 +1,10 @@
 // What is read of a running process: its threads' stacks, its files, and its image.
+#include <sys/syscall.h>
+
+#include <csignal>
+
 #include "probes/process/live/live_process.hpp"
+#include "probes/process/live/procfs.hpp"
 #include "probes/process/losses.hpp"
 #include "probes/process/modules.hpp"
 #include "probes/process/thread_stack.hpp"
@@ -43,6 +48,27 @@ TEST_F(LiveProcesses, OneThatRunsOnWithoutItsMainThreadIsNotGone) {
   target.send("\n");
   wait_for_state(target.pid(), 'Z');
   EXPECT_EQ(LiveProcess(target.pid()).open_image(), Access::leaderless);
+}
+
+TEST_F(LiveProcesses, AWaitKeepsItsSyscallAfterAStop) {
+  const std::map<std::string, long> waits{
+      {"ctypes.CDLL(None).sleep(600)", SYS_clock_nanosleep},
+      {"select.poll().poll(600_000)", SYS_poll},
+      {"ctypes.CDLL(None).syscall(" + std::to_string(SYS_futex) +
+           ", ctypes.byref(ctypes.c_int()), 0, 0, (ctypes.c_long * 2)(600))",
+       SYS_futex}};
+  for (const auto& wait : waits) {
+    Process target(in_folder({"python3", "-c", "import ctypes, select; " + wait.first}));
+    const auto is_in_wait = [&] {
+      return probes::sleep_of({target.pid(), target.pid()}).value_or(probes::Sleep{}).syscall == wait.second;
+    };
+    eventually(is_in_wait, [&] { return wait.first; });
+    ::kill(target.pid(), SIGSTOP);
+    wait_for_state(target.pid(), 'T');
+    ::kill(target.pid(), SIGCONT);
+    wait_for_state(target.pid(), 'S');
+    EXPECT_TRUE(is_in_wait()) << wait.first;
+  }
 }
 
 using LoadedFiles = TracingTest;

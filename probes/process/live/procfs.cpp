@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
 #include <algorithm>
@@ -20,6 +21,20 @@ constexpr int start_time_field = 22;
 /// For a file that only explains a finding. Not every kernel has all of these.
 std::string read_detail(trace::ThreadId owner, std::string name) {
   return ProcFile(owner, std::move(name), trace::Loss::details).read();
+}
+
+/// After a stop, a wait with a timeout goes on as restart_syscall. Only the kernel function that it sleeps in
+/// tells which of the three kinds it is.
+long resumed_syscall(trace::ThreadId thread) {
+  const std::string function = read_detail(thread, "wchan");
+  const auto has = [&](std::string_view part) { return function.find(part) != std::string::npos; };
+  if (has("futex")) return SYS_futex;
+  // wchan skips the scheduler's own functions, which can be all that a plain sleep has.
+  if (has("nanosleep") || has("syscall")) return SYS_clock_nanosleep;
+#ifdef SYS_poll
+  if (has("poll")) return SYS_poll;
+#endif
+  return SYS_restart_syscall;
 }
 
 trace::Duration from_ticks(std::uint64_t ticks) {
@@ -237,6 +252,7 @@ std::optional<Sleep> SleepReader::read() {
   }
   fields >> sleep.stack_pointer.value >> sleep.program_counter.value;
   if (!fields) return std::nullopt;
+  if (sleep.syscall == SYS_restart_syscall) sleep.syscall = resumed_syscall(thread_);
   return sleep;
 }
 
