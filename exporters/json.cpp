@@ -78,7 +78,29 @@ std::string_view owner_name(Frame::Owner owner) {
 Json frame_json(const Frame& frame) {
   return {{"function", name_of(frame)},    {"file", text_or_null(frame.file)}, {"line", known(frame.line)},
           {"column", known(frame.column)}, {"owner", owner_name(frame.owner)}, {"native", frame.native},
-          {"inlined", frame.inlined},      {"recursive", frame.recursive}};
+          {"inlined", frame.inlined},      {"recursive", frame.recursive},     {"async", frame.async}};
+}
+
+Json request_json(const Request& request) {
+  return {{"method", request.method},
+          {"path", text_or_null(request.path)},
+          {"route", text_or_null(request.route)},
+          {"trace_id", text_or_null(request.trace_id)},
+          {"request_id", text_or_null(request.request_id)}};
+}
+
+Json endpoint_json(const Request& request) {
+  return {{"method", request.method},
+          {"route", text_or_null(request.route)},
+          {"path", text_or_null(request.path)}};
+}
+
+Json request_time_json(const RequestTime& time) {
+  const Request& request = time.request;
+  const bool has_route = !request.route.empty();
+  return {{"method", request.method},
+          {has_route ? "route" : "path", has_route ? request.route : request.path},
+          {"total_ms", ms(time.total)}};
 }
 
 Json function_json(const FunctionTime& time) {
@@ -115,7 +137,11 @@ Json profile_json(const ProfileReport& profile) {
           {"activities_ms", times_by_name(activity_names, profile.activities)},
           {"phases_ms", times_by_name(phase_names, profile.phases)},
           {"functions", array_of(profile.functions, function_json)},
-          {"packages", array_of(profile.packages, package_json)}};
+          {"packages", array_of(profile.packages, package_json)},
+          {"routes", array_of(profile.requests.routes, request_time_json)},
+          {"paths", array_of(profile.requests.paths, request_time_json)},
+          {"unlisted_requests_ms", ms(profile.requests.unlisted)},
+          {"no_request_ms", ms(profile.requests.no_request)}};
 }
 
 Json loop_json(const LoopReport& loop) {
@@ -197,9 +223,12 @@ Json load_json(const LoadEvidence& load) {
 Json pool_evidence(const PoolEvidence& pool) {
   const auto job_count = [&](const JobCount& jobs) -> Json {
     const auto origin = pool.origins.find(jobs.kind);
-    return {{"kind", jobs.kind},
-            {"count", jobs.count},
-            {"submitted_by", origin == pool.origins.end() ? Json() : culprit_json(origin->second)}};
+    const auto routes = pool.routes.find(jobs.kind);
+    return {
+        {"kind", jobs.kind},
+        {"count", jobs.count},
+        {"submitted_by", origin == pool.origins.end() ? Json() : culprit_json(origin->second)},
+        {"routes", routes == pool.routes.end() ? Json::array() : array_of(routes->second, endpoint_json)}};
   };
   return {{"size", or_null(pool.size)},
           {"max_queue_depth", pool.max_queue_depth},
@@ -239,6 +268,7 @@ Json finding_json(const Finding& finding) {
           {"culprit", or_null(finding.culprit, culprit_json)},
           {"call", or_null(finding.call, frame_share_json)},
           {"stack", array_of(finding.stack(), frame_json)},
+          {"request", or_null(finding.request, request_json)},
           {"summary", finding.summary},
           {"advice", finding.advice}};
 }
@@ -271,13 +301,23 @@ Json loss_counts(const Losses& losses) {
   return json;
 }
 
+Json open_request_json(const OpenRequest& open) {
+  Json json = request_json(open.request);
+  json["age_ms"] = or_null(open.age, ms);
+  return json;
+}
+
 Json keeper_json(const Keeper& keeper) {
+  const auto& connection = keeper.connection;
   return {{"kind", keeper.kind},
           {"description", text_or_null(keeper.description)},
           {"count", keeper.count},
           {"due_in_ms", or_null(keeper.due_in, ms)},
           {"repeat_ms", or_null(keeper.repeat, ms)},
-          {"callback", or_null(keeper.callback, frame_json)}};
+          {"callback", or_null(keeper.callback, frame_json)},
+          {"direction", connection ? text_or_null(direction_text(*connection)) : Json()},
+          {"silent_ms", connection ? ms(connection->silent_for) : Json()},
+          {"sent_last", connection ? Json(connection->has_sent_last) : Json()}};
 }
 
 Json busy_loop_json(const CoreDump::BusyLoop& busy) {
@@ -286,6 +326,7 @@ Json busy_loop_json(const CoreDump::BusyLoop& busy) {
           {"syscall", text_or_null(blocked.syscall)},
           {"object", text_or_null(blocked.object)},
           {"culprit", or_null(busy.culprit, culprit_json)},
+          {"request", or_null(busy.request, request_json)},
           {"between_ticks", busy.is_between_ticks}};
 }
 
@@ -296,6 +337,7 @@ Json inspected_loop(const Inspection& inspection, const LoopStatus& loop) {
   const Finding* stall = inspection.stall_of(thread);
   const CoreDump::BusyLoop* busy = inspection.busy_in_core(thread);
   const auto keepers = inspection.keepers.find(thread);
+  const auto requests = inspection.requests.find(thread);
   Json depths = Json::object();
   for (std::size_t index = 0; index < queue_names.size(); ++index)
     depths[std::string(queue_names[index])] = or_null(loop.depths[index]);
@@ -312,6 +354,8 @@ Json inspected_loop(const Inspection& inspection, const LoopStatus& loop) {
           {"finding", stall != nullptr ? finding_json(*stall) : Json()},
           {"stack", array_of(inspection.stack_of(thread), frame_json)},
           {"queues", std::move(depths)},
+          {"requests",
+           requests == inspection.requests.end() ? Json() : array_of(requests->second, open_request_json)},
           {"kept_alive_by",
            keepers == inspection.keepers.end() ? Json() : array_of(keepers->second, keeper_json)}};
 }

@@ -59,7 +59,8 @@ class Writer {
   }
 
  private:
-  using Kind = std::tuple<trace::ThreadId, std::uint32_t, std::optional<trace::Phase>, trace::Activity>;
+  using Kind =
+      std::tuple<trace::ThreadId, std::uint32_t, std::optional<trace::Phase>, trace::Activity, std::uint16_t>;
   struct Values {
     std::int64_t count = 0;
     trace::Duration wall{};
@@ -147,7 +148,7 @@ class Writer {
   void put_samples() {
     std::map<Kind, Values> sums;
     for (const SampleLog::Sample& sample : log_.samples()) {
-      Values& sum = sums[{sample.thread, sample.node, sample.phase, sample.activity}];
+      Values& sum = sums[{sample.thread, sample.node, sample.phase, sample.activity, sample.route}];
       sum.count += sample.count;
       trace::accumulate(sum.wall, sample.weight);
     }
@@ -155,7 +156,7 @@ class Writer {
   }
 
   void add_sample(pbf_builder<Profile>& file, const Kind& kind, const Values& sum) {
-    const auto& [thread, leaf, phase, activity] = kind;
+    const auto& [thread, leaf, phase, activity, route] = kind;
     const auto& nodes = log_.calls().nodes;
     std::vector<std::uint64_t> locations;
     for (std::uint32_t node = leaf; node != 0; node = nodes[node].parent)
@@ -176,6 +177,11 @@ class Writer {
       add_label("loop", Label::str, index_of(name));
     if (phase) add_label("phase", Label::str, index_of(name_of(*phase)));
     add_label("activity", Label::str, index_of(name_of(activity)));
+    if (log_.routes().size() > 1) {
+      const trace::Request& request = log_.routes().at(route);
+      if (!request.method.empty()) add_label("method", Label::str, index_of(label_text(request.method)));
+      add_label("route", Label::str, index_of(route_label_text(request.route)));
+    }
     const auto service = services_.find(thread.pid);
     if (service == services_.end()) return;
     for (const auto& [key, value] : service->second.labels()) {

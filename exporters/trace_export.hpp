@@ -60,6 +60,7 @@ void for_each_argument(const trace::Slice& slice, const Put& put) {
     put("summary", std::string_view(finding->summary));
     put("advice", std::string_view(finding->advice));
     if (finding->culprit) put("culprit", std::string_view(frame_text(finding->culprit->frame)));
+    if (finding->request) put("request", std::string_view(request_text(*finding->request)));
     if (finding->phase) put("phase", name_of(*finding->phase));
   }
 }

@@ -246,6 +246,7 @@ struct Frame {
   bool inlined = false;          ///< into the frame after it
   std::uint32_t start_line = 0;  ///< of the function, which tells anonymous ones apart; 0 when unknown
   bool recursive = false;        ///< it stands for several rounds of a recursion
+  bool async = false;            ///< suspended, until the frame before it has finished
   friend auto operator<=>(const Frame&, const Frame&) = default;
 };
 
@@ -262,12 +263,24 @@ constexpr std::string_view name_of(Activity value) {
   return activity_names.at(static_cast<std::size_t>(value));
 }
 
+/// The HTTP request that some work was for. A field that is not known is empty.
+struct Request {
+  std::string method;
+  std::string path;   ///< without a query
+  std::string route;  ///< the pattern that the program has registered, such as "/users/:id"
+  std::string trace_id;
+  std::string request_id;
+  friend auto operator<=>(const Request&, const Request&) = default;
+};
+
 /// The stack of a busy loop. They come faster while it is held or spins, and then each weighs less.
 struct StackSample {
   Activity activity = Activity::native;
   Duration weight{};  ///< the time that it stands for
   Stack stack;        ///< may be empty
   std::optional<Phase> phase;
+  Stack awaiting;  ///< the async frames that go on from `stack`
+  std::optional<Request> request;
   bool operator==(const StackSample&) const = default;
 };
 
@@ -307,6 +320,8 @@ struct LoopAwake {
 struct JobOrigin {
   std::string kind;
   Stack stack;
+  Stack awaiting;
+  std::optional<Request> request;
   bool operator==(const JobOrigin&) const = default;
 };
 

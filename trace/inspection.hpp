@@ -7,6 +7,24 @@
 
 namespace loopscope::trace {
 
+/// What the kernel knows of a TCP connection.
+struct Connection {
+  std::optional<bool> is_outbound;
+  Duration silent_for{};       ///< since data last went either way
+  bool has_sent_last = false;  ///< so it is the peer's turn
+};
+
+/// Empty when it is not known.
+inline std::string direction_text(const Connection& connection) {
+  return !connection.is_outbound ? "" : *connection.is_outbound ? "outbound" : "inbound";
+}
+
+/// An HTTP request that is not yet answered.
+struct OpenRequest {
+  Request request;
+  std::optional<Duration> age;  ///< at least this
+};
+
 /// Something that keeps a loop from ending.
 struct Keeper {
   std::string kind;         ///< "timer", "immediate", "request", or the runtime's name for a type of handle
@@ -15,6 +33,7 @@ struct Keeper {
   std::optional<Duration> due_in;  ///< negative when it is overdue
   std::optional<Duration> repeat;
   std::optional<Frame> callback;
+  std::optional<Connection> connection;
 };
 
 /// What is known of the one instant that a core holds.
@@ -24,6 +43,7 @@ struct CoreDump {
     std::optional<Blocked> blocked;
     std::optional<Culprit> culprit;  ///< empty for a stack that is all runtime
     bool is_between_ticks = false;   ///< so the culprit is not on the stack: it is the next tick's function
+    std::optional<Request> request;
   };
 
   std::string path;
@@ -37,7 +57,9 @@ struct Inspection {
   std::map<ThreadId, std::vector<Keeper>> keepers;  ///< of the loops whose runtime reveals them
   std::map<ThreadId, Stack> busy_stacks;            ///< where each loop's time went, if it used any
   std::set<std::int32_t> stopped;                   ///< processes that a signal has stopped
-  std::optional<CoreDump> core;                     ///< empty for a running process
+  /// Likewise of the loops whose runtime reveals them, the oldest first.
+  std::map<ThreadId, std::vector<OpenRequest>> requests;
+  std::optional<CoreDump> core;  ///< empty for a running process
 
   /// Null unless the loop is stuck now.
   const Finding* stall_of(ThreadId thread) const {

@@ -68,7 +68,13 @@ std::vector<Option> Targets::trace_options() {
            [this](const std::string& time) { trace.stall_threshold = parse_duration(time); }},
           {"--rate", "HZ", "The profile's samples in each busy second (default 100; 0 for no profile)",
            [this](const std::string& rate) { trace.sample_rate = parse_rate(rate); }},
+          no_requests_option(),
           backend_option()};
+}
+
+Option Targets::no_requests_option() {
+  return {"--no-requests", "", "Read nothing of HTTP requests: no path, route or id",
+          [this](const std::string&) { trace.names_requests = false; }};
 }
 
 void Targets::require_one(std::string_view verb) const {

@@ -15,6 +15,7 @@ class Targets {
   Option pid_option();
   Option duration_option();
   Option backend_option();
+  Option no_requests_option();
   /// --detail, --stall, --rate and --backend.
   std::vector<Option> trace_options();
   /// Throws Error, with the fix, if the backend cannot be had.

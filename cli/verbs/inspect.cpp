@@ -54,6 +54,8 @@ trace::Inspection inspect_live(Targets& targets) {
     for (auto& [tid, loop] : process.loops()) {
       inspection.busy_stacks[{pid, tid}] = samples.typical_stack_of({pid, tid});
       if (auto keepers = keepers_of(loop.reader())) inspection.keepers[{pid, tid}] = std::move(*keepers);
+      if (auto requests = loop.reader().open_requests())
+        inspection.requests[{pid, tid}] = std::move(*requests);
     }
   });
   if (!inspection.status.loops.empty()) return inspection;
@@ -74,7 +76,8 @@ int inspect(InspectSettings& settings) {
     throw UsageError("--executable and --root say where a core's files are, so they need --core FILE.");
   const trace::Inspection inspection =
       settings.core ? probes::inspect_core(*settings.core,
-                                           {settings.root.empty() ? "/" : settings.root, settings.executable})
+                                           {settings.root.empty() ? "/" : settings.root, settings.executable},
+                                           settings.targets.trace.names_requests)
                     : inspect_live(settings.targets);
   OutputFile(OutputFile::standard_output)
       .write(settings.is_json ? exporters::json_inspection(inspection)
@@ -96,6 +99,7 @@ Verb inspect_verb() {
                    [=](const std::string& path) { settings->executable = path; }},
                   {"--root", "FOLDER", "Where the core's paths start, such as a container's files",
                    [=](const std::string& path) { settings->root = path; }},
+                  settings->targets.no_requests_option(),
                   settings->targets.backend_option(),
                   {"--json", "", "Print JSON", [=](const std::string&) { settings->is_json = true; }}},
       .examples = "  sudo loopscope inspect -p 4242\n  loopscope inspect --core core.4242",

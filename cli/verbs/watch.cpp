@@ -68,6 +68,8 @@ class Watch final : public trace::EventSink {
     if (std::holds_alternative<trace::ProcessFound>(event.payload)) directory_.add(event.thread.pid);
     if (std::holds_alternative<trace::ProcessEnded>(event.payload)) directory_.remove(event.thread.pid);
     server_->profiles().on_event(event, directory_.services());
+    if (const auto* sample = std::get_if<trace::StackSample>(&event.payload))
+      server_->metrics().count_sample(event.thread.pid, *sample);
     if (event.time < next_update_) return;
     next_update_ = event.time + std::chrono::seconds(1);
     directory_.refresh();

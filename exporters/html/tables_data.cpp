@@ -116,12 +116,23 @@ std::string package_table(const ProfileReport& profile) {
   return table({"heaviest packages", "self", "share", "", "total"}, rows);
 }
 
+std::string route_table(const ProfileReport& profile) {
+  std::vector<std::string> rows;
+  for (const auto& [time, name] : request_rows(profile, most_function_rows)) {
+    const double share = profile.share_of(time);
+    rows.push_back(list_of(
+        {cell(name), cell(duration_text(time)), cell(share_text(share)), fmt::format("{:.3f}", share)}));
+  }
+  return table({"heaviest requests", "total", "share", ""}, rows);
+}
+
 std::string profile_section(const std::string& loop, const ProfileReport& profile) {
-  return section("profile of " + loop,
-                 fmt::format("{} in {}", duration_text(profile.sampled), counted(profile.samples, "sample")),
-                 {own_code_table(profile), package_table(profile), function_table(profile)},
-                 "Self time includes the runtime's native code. Own time also includes the packages and the "
-                 "runtime's modules that a function calls, and total time everything that it calls.");
+  return section(
+      "profile of " + loop,
+      fmt::format("{} in {}", duration_text(profile.sampled), counted(profile.samples, "sample")),
+      {own_code_table(profile), route_table(profile), package_table(profile), function_table(profile)},
+      "Self time includes the runtime's native code. Own time also includes the packages and the "
+      "runtime's modules that a function calls, and total time everything that it calls.");
 }
 
 std::string work_table(const PoolReport& pool) {

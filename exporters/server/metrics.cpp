@@ -7,6 +7,8 @@
 #include <limits>
 
 #include "exporters/text/words.hpp"
+#include "trace/analysis/profile/request_times.hpp"
+#include "trace/analysis/state/context.hpp"
 
 namespace loopscope::exporters {
 namespace {
@@ -149,6 +151,16 @@ void add_findings(Families& out, const Labels& labels, std::int32_t pid, const M
               static_cast<double>(stalls));
 }
 
+/// A process that has served no request has no such series.
+void add_routes(Families& out, const Labels& labels, const std::map<Request, Duration>& times) {
+  if (times.size() == times.count(route_label(std::nullopt))) return;
+  for (const auto& [label, time] : times) {
+    out.counter("route_busy_seconds_total",
+                "Busy time of the process's loops, by the route that they served.",
+                with(with(labels, "method", label.method), "route", label.route), seconds(time));
+  }
+}
+
 void add_process(Families& out, const Labels& labels, const ProcessReport& process,
                  const Metrics::Figures& figures, bool is_detailed) {
   Labels info = labels;
@@ -172,6 +184,8 @@ void add_process(Families& out, const Labels& labels, const ProcessReport& proce
       add_loop(out, with(labels, "loop", fmt::format("worker{}", worker->second)), each->second, is_detailed);
     }
   }
+  if (const auto routes = figures.routes.find(process.pid); routes != figures.routes.end())
+    add_routes(out, labels, routes->second);
   if (!is_detailed) return;
   for (const PoolStatus& pool : figures.meter.status().pools) {
     if (pool.pid == process.pid) add_pool(out, labels, pool, figures.job_kinds);
@@ -188,6 +202,20 @@ void Metrics::count(Analysis::Moment moment, const Finding& finding) {
     ++counters_.by_process[finding.thread.pid].at(kind);
   }
   if (moment == Analysis::Moment::ended) counted_as_.erase(finding.id);
+}
+
+void Metrics::count_sample(std::int32_t pid, const StackSample& sample) {
+  auto& times = routes_[pid];
+  Request label = route_label(sample.request);
+  label = {.method = label_text(label.method), .route = route_label_text(label.route)};
+  if (!label.method.empty() && !times.contains(label)) {
+    if (times.size() < max_routes_per_process && route_count_ < max_routes) {
+      ++route_count_;
+    } else {
+      label = other_routes_label();
+    }
+  }
+  accumulate(times[label], sample.weight);
 }
 
 void Metrics::count_ignored(FindingKind kind) {
@@ -207,9 +235,14 @@ void Metrics::publish(const Meter& meter, const Services& services, std::uint64_
       if (job_kinds_.size() < max_job_kinds) job_kinds_.insert(label_text(kind));
     }
   }
+  std::erase_if(routes_, [&](const auto& entry) {
+    if (pids.contains(entry.first)) return false;
+    for (const auto& each : entry.second) route_count_ -= each.first.method.empty() ? 0 : 1;
+    return true;
+  });
   auto figures = std::make_shared<const Figures>(
       Figures{meter, services, processes_.update(pids), workers_.update(workers), job_kinds_,
-              std::chrono::system_clock::now().time_since_epoch()});
+              std::chrono::system_clock::now().time_since_epoch(), routes_});
   const std::scoped_lock lock(mutex_);
   figures_.swap(figures);
   counters_.dropped_lines = dropped_lines;

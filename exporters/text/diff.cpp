@@ -7,7 +7,7 @@
 #include <functional>
 #include <set>
 
-#include "exporters/text/function_changes.hpp"
+#include "exporters/text/profile_changes.hpp"
 #include "exporters/text/report.hpp"
 #include "exporters/text/sections.hpp"
 #include "trace/analysis/state/context.hpp"
@@ -125,6 +125,14 @@ class Comparison {
     }
   }
 
+  void write_routes(const std::vector<RouteChange>& changes) {
+    constexpr std::size_t most_rows = 8;
+    if (!changes.empty()) heading("requests, by loop time");
+    for (const RouteChange& change : std::span(changes).first(std::min(changes.size(), most_rows)))
+      row(shortened(change.name, label_columns - 2), Unit::share, change.before, change.after,
+          change.is_significant);
+  }
+
   void write_work(const std::string& kind) {
     const auto each_pool = [&](const std::function<Figure(Figure, const WorkReport&, const Report&)>& fold) {
       return [&kind, fold](const Report& report) {
@@ -207,7 +215,13 @@ struct Headline {
   std::string text;
 };
 
-std::map<std::string, Tally> tally_faults(const Report& report) {
+/// One that was made with --no-requests, or by an older release, knows none.
+bool knows_routes(const Report& report) {
+  return std::ranges::any_of(
+      report.findings, [](const Finding& each) { return each.request && !each.request->route.empty(); });
+}
+
+std::map<std::string, Tally> tally_faults(const Report& report, bool by_route) {
   std::map<std::string, Tally> tallies;
   for (const Fault& fault : faults_in(report.findings)) {
     const Finding& finding = *fault.worst;
@@ -216,6 +230,11 @@ std::map<std::string, Tally> tally_faults(const Report& report) {
     if (finding.culprit && traits_of(finding.kind).known_by_culprit) {
       key += '\0' + identity_between_builds(finding.culprit->frame);
       title += ", " + short_frame_text(finding.culprit->frame);
+    }
+    if (by_route && finding.request && !finding.request->route.empty() &&
+        traits_of(finding.kind).known_by_culprit) {
+      key += '\0' + endpoint_text(*finding.request);
+      title += ", for " + shortened(endpoint_text(*finding.request), Page::columns);
     }
     Tally& tally = tallies[key];
     tally = {tally.count + fault.count,
@@ -226,7 +245,8 @@ std::map<std::string, Tally> tally_faults(const Report& report) {
 }
 
 void add_fault_headlines(std::vector<Headline>& lines, const Report& before, const Report& after) {
-  auto old = tally_faults(before);
+  const bool by_route = knows_routes(before) && knows_routes(after);
+  auto old = tally_faults(before, by_route);
   const auto extent = [](const Tally& tally) {
     return fmt::format("{} of the time ({})", share_text(tally.share), counted(tally.count, "finding"));
   };
@@ -234,7 +254,7 @@ void add_fault_headlines(std::vector<Headline>& lines, const Report& before, con
   const auto size = [](const Tally& tally, double was) {
     return tally.is_overload ? 0 : std::abs(tally.share - was);
   };
-  for (const auto& [key, tally] : tally_faults(after)) {
+  for (const auto& [key, tally] : tally_faults(after, by_route)) {
     const auto earlier = old.extract(key);
     if (!earlier) {
       lines.push_back(
@@ -339,6 +359,7 @@ std::string text_diff(const Report& before, const Report& after, Style style) {
   }
   Comparison comparison(page, before, after);
   comparison.write_functions(changes);
+  comparison.write_routes(route_changes(before, after));
   for (const std::string& name : names) comparison.write_loops(name);
   for (const std::string& kind : kinds) comparison.write_work(kind);
   return page.text;

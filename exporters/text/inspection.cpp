@@ -13,10 +13,41 @@ using namespace trace;
 constexpr std::size_t most_stack_lines = 12;
 constexpr std::size_t most_of_a_kind = 8;
 
+bool awaits_reply(const Keeper& keeper) {
+  return keeper.connection && keeper.connection->is_outbound == true && keeper.connection->has_sent_last;
+}
+
+/// There is room for only a few sockets, and the upstream that a request waits for must be among them.
+std::vector<Keeper> upstreams_first(std::vector<Keeper> keepers) {
+  std::ranges::stable_sort(keepers, std::greater{}, [](const Keeper& keeper) {
+    const Connection connection = keeper.connection.value_or(Connection{});
+    return std::tuple(awaits_reply(keeper), connection.is_outbound == true, !keeper.connection,
+                      connection.silent_for);
+  });
+  return keepers;
+}
+
+void write_open_requests(Page& page, const std::vector<OpenRequest>& requests) {
+  if (requests.empty()) return;
+  page.line(Tone::faint,
+            fmt::format("  {} in flight, the oldest first", counted(requests.size(), "request")));
+  for (const auto& [request, age] : std::span(requests).first(std::min(requests.size(), most_of_a_kind)))
+    page.paragraph(fmt::format("    {:<10}", age ? duration_text(*age) : "-"), Tone::faint,
+                   request_text(request));
+  if (requests.size() > most_of_a_kind)
+    page.line(Tone::faint,
+              fmt::format("    and {} more; see --json", count_text(requests.size() - most_of_a_kind)));
+}
+
 std::string keeper_text(const Keeper& keeper, std::uint64_t count) {
   std::vector<std::string> parts;
   if (keeper.callback) parts.push_back(frame_text(*keeper.callback));
   if (!keeper.description.empty()) parts.push_back(keeper.description);
+  if (const auto& connection = keeper.connection) {
+    if (connection->is_outbound) parts.push_back(direction_text(*connection));
+    parts.push_back(fmt::format("{} for {}", awaits_reply(keeper) ? "no reply" : "silent",
+                                duration_text(connection->silent_for)));
+  }
   if (keeper.repeat) parts.push_back("every " + duration_text(*keeper.repeat));
   if (const auto due = keeper.due_in)
     parts.push_back(*due < Duration::zero() ? duration_text(-*due) + " overdue"
@@ -93,8 +124,10 @@ void write_loop(Page& page, const Inspection& inspection, const LoopStatus& loop
   }
   if (const std::string depths = depths_text(loop); !depths.empty())
     page.paragraph("  Queues  ", Tone::faint, depths);
+  if (const auto requests = inspection.requests.find(thread); requests != inspection.requests.end())
+    write_open_requests(page, requests->second);
   if (const auto keepers = inspection.keepers.find(thread); keepers != inspection.keepers.end())
-    write_keepers(page, keepers->second);
+    write_keepers(page, upstreams_first(keepers->second));
 }
 
 std::string kinds_text(const std::map<std::string, std::uint32_t>& kinds) {
@@ -130,8 +163,9 @@ void write_core_verdict(Page& page, const Inspection& inspection, const Report& 
   for (const auto& [thread, busy] : core.busy_loops) {
     const std::string place = busy.is_between_ticks ? ", between ticks of " : ", in ";
     page.paragraph("BUSY: ", Tone::warning,
-                   fmt::format("{} was {}{}", loop_title(thread, names), activity_text(busy),
-                               busy.culprit ? place + culprit_text(*busy.culprit, frame_text) : ""),
+                   fmt::format("{} was {}{}{}", loop_title(thread, names), activity_text(busy),
+                               busy.culprit ? place + culprit_text(*busy.culprit, frame_text) : "",
+                               busy.request ? ", for " + request_text(*busy.request) : ""),
                    Tone::strong);
   }
   const auto& pools = inspection.status.pools;

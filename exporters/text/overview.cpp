@@ -92,6 +92,13 @@ void write_loop_part(Page& page, const Meter& meter, const LoopGauge& loop, std:
   labelled("  pool    ", pool == pools.end() ? "not in use" : pool_text(*pool));
 }
 
+/// Such as "61% GET /users/:id, 39% (no known request)". Empty if no request is known.
+std::string routes_line(const ProfileReport& profile) {
+  constexpr std::size_t most_routes = 3;
+  const auto rows = request_rows(profile, most_routes);
+  return rows.empty() ? "" : shares_text({rows.begin(), rows.end()}, profile.sampled);
+}
+
 /// Returns how many of `rows` it has used.
 std::size_t write_recent_profile(Page& page, const ProfileReport& profile, std::string_view runtime,
                                  std::size_t rows, std::size_t columns) {
@@ -103,7 +110,13 @@ std::size_t write_recent_profile(Page& page, const ProfileReport& profile, std::
   page.line(page.style.paint(Tone::faint, label) +
             shortened(packages_text(profile) + "; " + activities_text(profile, runtime),
                       columns - std::min(columns - 1, label.size())));
-  write_functions(page, profile, std::min(rows - heading_rows, most_functions), columns);
+  rows -= heading_rows;
+  if (const std::string routes = routes_line(profile); !routes.empty() && rows > 1) {
+    page.line(page.style.paint(Tone::faint, fmt::format("{:<{}}", "  requests", label.size())) +
+              shortened(routes, columns - std::min(columns - 1, label.size())));
+    --rows;
+  }
+  write_functions(page, profile, std::min(rows, most_functions), columns);
   return lines() - before;
 }
 
@@ -117,7 +130,8 @@ void write_findings(Page& page, const std::vector<Finding>& findings, const View
                     duration_text(finding.start),
                     duration_text(finding.duration + finding.held_before.value_or(Duration::zero())),
                     finding.ongoing ? "NOW " : "", title_of(finding), finding.thread.pid,
-                    finding.culprit ? ": " + short_frame_text(finding.culprit->frame) : ""),
+                    finding.culprit ? ": " + short_frame_text(finding.culprit->frame) : "") +
+            request_clause(finding),
         view.columns);
     page.line(finding.ongoing ? Tone::bad : Tone::warning, text);
   }
@@ -184,6 +198,8 @@ std::string interval_line(const Meter& meter, const RecentSamples& samples) {
     });
     text += fmt::format("; {} in {}", share_text(profile.share_of(most.own)),
                         function_text(most.function, most.hot_line));
+    if (const std::string routes = routes_line(profile); !routes.empty())
+      text += "; " + shortened(routes, 2 * Page::columns);
   }
   for (const Fault& fault : faults_in(status.ongoing)) text += "; NOW " + brief_text(fault);
   return printable(text) + losses_clause(status.losses) + "\n";

@@ -1,10 +1,11 @@
-// Where a loop's busy time goes: its heaviest functions, the user's own first, and its packages.
+// Where a loop's busy time goes: its heaviest functions, the user's own first, its packages and its routes.
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "exporters/text/sections.hpp"
 #include "trace/analysis/profile/busy_profile.hpp"
+#include "trace/analysis/state/context.hpp"
 #include "trace/runtimes/vocabulary.hpp"
 
 namespace loopscope::exporters {
@@ -59,7 +60,36 @@ void write_packages(Page& page, const ProfileReport& profile) {
   }
 }
 
+void write_routes(Page& page, const ProfileReport& profile) {
+  constexpr std::size_t most_routes = 6;
+  const auto rows = request_rows(profile, most_routes);
+  if (!rows.empty()) page.line(Tone::faint, profile_row("", "total", "request", Page::columns));
+  for (const auto& [time, name] : rows)
+    page.line(profile_row("", share_text(profile.share_of(time)), name, Page::columns));
+}
+
 }  // namespace
+
+std::vector<std::pair<Duration, std::string>> request_rows(const ProfileReport& profile, std::size_t most) {
+  const RequestsReport& requests = profile.requests;
+  std::vector<std::pair<Duration, std::string>> rows;
+  if (!requests.knows_any()) return rows;
+  std::vector<RequestTime> ranked;
+  std::ranges::merge(requests.routes, requests.paths, std::back_inserter(ranked), std::greater{},
+                     &RequestTime::total, &RequestTime::total);
+  Duration others = requests.unlisted;
+  for (const auto& [request, total] : ranked) {
+    if (rows.size() < most && profile.share_of(total) >= least_listed_share) {
+      rows.emplace_back(total, endpoint_text(request));
+    } else {
+      accumulate(others, total);
+    }
+  }
+  if (others > Duration::zero())
+    rows.emplace_back(others, rows.empty() ? "(requests, each under 1%)" : "(other requests)");
+  if (requests.no_request > Duration::zero()) rows.emplace_back(requests.no_request, "(no known request)");
+  return rows;
+}
 
 std::string function_text(const Frame& function, std::uint32_t line) {
   const std::string name(name_of(function));
@@ -124,6 +154,7 @@ void write_profile(Page& page, const LoopReport& loop) {
   page.paragraph("", Tone::faint, activities_text(profile, loop.runtime));
   write_functions(page, profile, rows, Page::columns);
   write_packages(page, profile);
+  write_routes(page, profile);
 }
 
 }  // namespace loopscope::exporters

@@ -45,6 +45,8 @@ void write_stack(Page& page, const trace::Stack& stack, std::size_t most);
 std::string brief_text(const trace::Fault& fault);
 /// The end of that, from the semicolon. Empty without a culprit.
 std::string blame_clause(const trace::Finding& finding);
+/// Such as "; for GET /users/:id". Empty without a request.
+std::string request_clause(const trace::Finding& finding);
 /// Such as "parse at index.js:36 (secure-json-parse)", with `line` in place of its first if that is not 0. It
 /// is not yet printable.
 std::string function_text(const trace::Frame& function, std::uint32_t line = 0);
@@ -52,6 +54,10 @@ std::string function_text(const trace::Frame& function, std::uint32_t line = 0);
 std::string activities_text(const trace::ProfileReport& profile, std::string_view runtime);
 /// Such as "61% your code, 12% fastify". It is not yet printable.
 std::string packages_text(const trace::ProfileReport& profile);
+/// The heaviest routes and paths, and then rows for the other requests and for none, which make up the whole.
+/// Empty if no request is known. The names are not yet printable.
+std::vector<std::pair<trace::Duration, std::string>> request_rows(const trace::ProfileReport& profile,
+                                                                  std::size_t most);
 bool is_worth_showing(const std::optional<trace::ProfileReport>& profile);
 /// A share from 0 to 1, in up to this many columns.
 std::string bar(double share, long columns);

@@ -129,6 +129,32 @@ void write_places(Page& page, const Finding& finding) {
     row(finding.culprit ? "  From  " : "  Stack ", frames);
 }
 
+/// Such as "crypto.pbkdf2 for POST /login and POST /signup".
+std::string routes_text(const PoolEvidence& pool) {
+  constexpr std::size_t most_routes = 3;
+  std::vector<std::string> kinds;
+  for (const auto& [kind, routes] : pool.routes) {
+    std::vector<std::string> names;
+    for (const Request& each : std::span(routes).first(std::min(routes.size(), most_routes)))
+      names.push_back(shortened(endpoint_text(each), Page::columns));
+    kinds.push_back(fmt::format("{} for {}{}", kind, fmt::join(names, ", "),
+                                routes.size() > most_routes ? " and more" : ""));
+  }
+  return fmt::to_string(fmt::join(kinds, "; "));
+}
+
+void write_requests(Page& page, const Fault& fault) {
+  const Finding& finding = *fault.worst;
+  std::string text;
+  if (finding.pool) {
+    text = routes_text(*finding.pool);
+  } else if (finding.request) {
+    text = request_text(*finding.request) +
+           (fault.count > 1 && !finding.request->path.empty() ? " (the worst)" : "");
+  }
+  if (!text.empty()) page.paragraph("  For   ", Tone::faint, shortened(text, longest_prose), Tone::strong);
+}
+
 std::string extent_of(const Fault& fault) {
   const std::string ongoing = !fault.worst->death.empty() ? fmt::format("; then {}", fault.worst->death)
                               : is_stuck(*fault.worst)    ? ", ongoing"
@@ -225,6 +251,10 @@ std::string blame_clause(const Finding& finding) {
   return "; spread out under " + shortened(short_frame_text(culprit.common_caller->frame), 2 * Page::columns);
 }
 
+std::string request_clause(const Finding& finding) {
+  return finding.request ? "; for " + shortened(endpoint_text(*finding.request), Page::columns) : "";
+}
+
 void write_fault(Page& page, const Fault& fault, const Report& report) {
   const Finding& finding = *fault.worst;
   page.paragraph(fmt::format("{}: ", label_of(finding)), Tone::bad,
@@ -232,6 +262,7 @@ void write_fault(Page& page, const Fault& fault, const Report& report) {
                  Tone::strong);
   if (page.collected != nullptr) page.collected->back().about = &finding;
   write_places(page, finding);
+  write_requests(page, fault);
   const std::string place =
       finding.pool ? fmt::format("pid {}", finding.thread.pid) : loop_title(finding.thread, report);
   page.paragraph("  When  ", Tone::faint,
@@ -244,7 +275,8 @@ void write_fault(Page& page, const Fault& fault, const Report& report) {
 }
 
 std::string brief_text(const Fault& fault) {
-  return one_line(*fault.worst) + extent_of(fault) + blame_clause(*fault.worst);
+  return one_line(*fault.worst) + extent_of(fault) + blame_clause(*fault.worst) +
+         request_clause(*fault.worst);
 }
 
 void write_set_aside(Page& page, std::string_view label, const std::vector<Finding>& findings,
@@ -276,7 +308,8 @@ std::string announcement(Analysis::Moment moment, const Finding& finding, Style 
   const std::string_view state = began ? " so far" : over || !finding.death.empty() ? "" : " and not over";
   return fmt::format("[{:>7}] {} {}: {}{}{}\n", duration_text(finding.start + finding.duration),
                      style.paint(over ? Tone::warning : Tone::bad, fmt::format("{:<7}", label)),
-                     one_line(finding), length_of(finding), state, blame_clause(finding));
+                     one_line(finding), length_of(finding), state,
+                     blame_clause(finding) + request_clause(finding));
 }
 
 }  // namespace loopscope::exporters

@@ -105,15 +105,29 @@ std::string counted(std::uint64_t count, std::string_view noun) {
 }
 
 std::string frame_text(const trace::Frame& frame) {
-  if (frame.file.empty()) return std::string(name_of(frame));
-  if (frame.line == 0) return fmt::format("{} in {}", name_of(frame), frame.file);
-  return fmt::format("{} at {}:{}", name_of(frame), frame.file, frame.line);
+  std::string name = fmt::format("{}{}", frame.async ? "async " : "", name_of(frame));
+  if (frame.file.empty()) return name;
+  if (frame.line == 0) return fmt::format("{} in {}", name, frame.file);
+  return fmt::format("{} at {}:{}", name, frame.file, frame.line);
 }
 
 std::string short_frame_text(const trace::Frame& frame) {
   trace::Frame shorter = frame;
   if (!trace::is_builtin_module(frame.file)) shorter.file.erase(0, frame.file.rfind('/') + 1);
   return frame_text(shorter);
+}
+
+std::string endpoint_text(const trace::Request& request) {
+  return request.method + ' ' + (request.route.empty() ? request.path : request.route);
+}
+
+std::string request_text(const trace::Request& request) {
+  std::string text = request.path.empty() ? endpoint_text(request) : request.method + ' ' + request.path;
+  if (!request.path.empty() && !request.route.empty() && request.route != request.path)
+    text += ", route " + request.route;
+  if (!request.trace_id.empty()) text += ", trace " + request.trace_id;
+  if (!request.request_id.empty()) text += ", request id " + request.request_id;
+  return text;
 }
 
 std::string share_text(double share) {

@@ -20,6 +20,8 @@ std::size_t columns_of(std::string_view text);
 std::string shortened(std::string_view text, std::size_t columns);
 /// For the label of a metric or of a profile's sample.
 inline std::string label_text(std::string_view text) { return shortened(text, 80); }
+/// Routes that differ only toward their ends must stay apart.
+inline std::string route_label_text(std::string_view route) { return shortened(route, 200); }
 
 /// printable(text) in lines of `columns` at most, broken between words where possible.
 std::vector<std::string> wrapped(std::string_view text, std::size_t columns);
@@ -37,6 +39,11 @@ std::string counted(std::uint64_t count, std::string_view noun);
 std::string frame_text(const trace::Frame& frame);
 /// The same, with the file's name alone.
 std::string short_frame_text(const trace::Frame& frame);
+
+/// Such as "GET /users/:id", or with the path where there is no route. It is not yet printable.
+std::string endpoint_text(const trace::Request& request);
+/// Such as "GET /users/7, route /users/:id, trace 4bf9...". Likewise.
+std::string request_text(const trace::Request& request);
 
 /// A share from 0 to 1. Only nothing is "0%", and only everything is "100%".
 std::string share_text(double share);

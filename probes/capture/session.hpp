@@ -27,6 +27,7 @@ struct TraceOptions {
   std::uint32_t sample_rate = 100;  ///< of the profile, for each second that a loop is busy; 0 for no profile
   /// Something else finds every process with a known loop, so descendants and plain epoll loops are left out.
   bool is_whole_host = false;
+  bool names_requests = true;
 };
 
 /// What everything that one Tracer follows has in common.

@@ -77,6 +77,14 @@ struct EpollEntry {
   bool operator==(const EpollEntry&) const = default;
 };
 
+/// Of a TCP socket that has a peer.
+struct TcpState {
+  bool is_on_listening_port = false;
+  trace::Duration since_received{};  ///< or since it was connected, if no data has come
+  trace::Duration since_sent{};
+  bool has_only_sent = false;
+};
+
 /// A process's open descriptors. By default nothing is known of them but their numbers.
 class Descriptors {
  public:
@@ -86,6 +94,10 @@ class Descriptors {
   /// The same for many at one moment, since the kernel's tables of sockets can be long.
   virtual std::function<std::string(int)> describer() {
     return [this](int fd) { return describe(fd); };
+  }
+  /// Likewise for many at one moment.
+  virtual std::function<std::optional<TcpState>(int)> tcp_states() {
+    return [](int /*fd*/) { return std::nullopt; };
   }
   /// The lowest numbers.
   virtual std::vector<int> list(std::size_t /*limit*/) { return {}; }

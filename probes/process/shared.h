@@ -15,6 +15,10 @@ SHARED bool target_read(target_memory memory, __u64 address, void* out, __u32 si
   return memory->read({address}, out, size);
 }
 
+SHARED void copy_bytes(void* to, const void* from, __u32 size) { __builtin_memcpy(to, from, size); }
+
+#define FORGET_RANGE(variable) static_cast<void>(variable)
+
 #else
 
 #include <bpf/bpf_helpers.h>
@@ -32,6 +36,11 @@ SHARED bool target_read(target_memory memory, __u64 address, void* out, __u32 si
   asm volatile("" : : "r"(memory));
   return bpf_probe_read_user(out, size, (const void*)address) == 0;  // NOLINT(performance-no-int-to-ptr)
 }
+
+SHARED void copy_bytes(void* to, const void* from, __u32 size) { bpf_probe_read_kernel(to, size, from); }
+
+/// Keeps the compiler from dropping a check that it can prove needless, and the verifier cannot.
+#define FORGET_RANGE(variable) asm volatile("" : "+r"(variable))
 
 #endif
 

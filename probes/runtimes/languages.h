@@ -39,6 +39,19 @@ SHARED bool language_read_frame(target_memory memory, const struct loop_addresse
   return false;
 }
 
+/// What a language needs while it reads a task, and may keep from one to the next. Each starts with `head`.
+union task_scratch {
+  struct task_scratch_head head;
+  struct request_search node;
+};
+
+/// Fills in the scratch's `found`, which arrives empty.
+SHARED bool language_read_task(target_memory memory, const struct loop_addresses* addresses,
+                               const struct snapshot_head* head, union task_scratch* scratch) {
+  FOR_EACH_LANGUAGE(LANGUAGE_RETURN, read_task, head, scratch)
+  return false;
+}
+
 /// Fills in `embedder`. Any thread may submit a job, so each language is asked, and knows its own later.
 SHARED void language_read_job(target_memory memory, struct job_facts* facts) {
   FOR_EACH_LANGUAGE(LANGUAGE_CALL, read_job, memory, facts)

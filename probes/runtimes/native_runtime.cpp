@@ -28,7 +28,11 @@ std::vector<std::shared_ptr<const ElfFile>> NativeRuntime::files() const {
 }
 
 Snapshot NativeLoop::snapshot(const cpu_registers& registers) {
-  return take_snapshot(CachedMemory(runtime_.memory()), addresses(), registers);
+  const CachedMemory memory(runtime_.memory());
+  const loop_addresses known = addresses();
+  Snapshot taken = take_snapshot(memory, known, registers);
+  TaskReader().add_to(taken, memory, known);
+  return taken;
 }
 
 Snapshot NativeLoop::snapshot_asleep(const Sleep& sleep) {

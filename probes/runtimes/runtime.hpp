@@ -67,7 +67,7 @@ struct NextTimer {
 using QueueDepths = std::array<std::optional<std::uint64_t>, trace::queue_names.size()>;
 
 /// Reads one loop from outside, without stopping its thread. read_stack and read_callback may run on a second
-/// thread, beside any of the others but keepers.
+/// thread, beside any of the others but keepers and open_requests.
 class LoopReader {
  public:
   virtual ~LoopReader() = default;
@@ -104,6 +104,10 @@ class LoopReader {
   virtual std::string what_keeps_it_awake() = 0;
   /// Empty where the runtime does not reveal them.
   virtual std::optional<std::vector<trace::Keeper>> keepers() { return std::nullopt; }
+  /// The HTTP requests that it has begun and not answered, likewise.
+  virtual std::optional<std::vector<trace::OpenRequest>> open_requests() { return std::nullopt; }
+  /// From now on, nothing of any request is read.
+  virtual void ignore_requests() {}
   /// They may become known only some time after the loop does.
   virtual loop_addresses addresses() = 0;
 };

@@ -14,8 +14,9 @@ struct loop_addresses {
   __u64 queue_lengths[QUEUE_COUNT];  ///< 32-bit counts that the language keeps itself
   __u64 phase_word;                  ///< the runtime can tell the loop's phase from the word there
   __u32 language;                    ///< from the list in languages.h
-  __u32 links_frames;                ///< whether snapshots hold the language's frames
-  __u64 language_data[12];           ///< for that language's hooks
+  __u16 links_frames;                ///< whether snapshots hold the language's frames
+  __u16 names_requests;              ///< whether they hold the request that is being served
+  __u64 language_data[16];           ///< for that language's hooks
 };
 
 /// What the thread is doing, as its language has noted it.

@@ -38,3 +38,10 @@ SHARED void copy_frames(target_memory memory, const struct loop_addresses* addre
     head->frame_count = index + 1;
   }
 }
+
+/// Sets `scratch->head.found`, for the snapshot that begin_snapshot has begun.
+SHARED void read_task(target_memory memory, const struct loop_addresses* addresses,
+                      const struct snapshot_head* head, union task_scratch* scratch) {
+  scratch->head.found.awaiting_count = scratch->head.found.has_request = 0;
+  if (head->frame_count != 0) language_read_task(memory, addresses, head, scratch);
+}

@@ -42,7 +42,8 @@ namespace loopscope::trace {
 
 TAPE_FIELDS(Blocked, syscall, object)
 TAPE_FIELDS(CpuTimes, running, waiting, is_exact)
-TAPE_FIELDS(Frame, function, file, line, column, owner, native, inlined, start_line, recursive)
+TAPE_FIELDS(Frame, function, file, line, column, owner, native, inlined, start_line, recursive, async)
+TAPE_FIELDS(Request, method, path, route, trace_id, request_id)
 TAPE_FIELDS(JobCount, kind, count)
 TAPE_FIELDS(Lost, what, count, cause)
 TAPE_FIELDS(PoolSampled, size, busy, queued, slow_io_queued, slow_io_running, oldest_wait, waiting, running,
@@ -70,7 +71,7 @@ TAPE_FIELDS(PollCounters, polls, ready, waited, waiting_since, last_ready_fd)
 TAPE_FIELDS(ProbeCosts, emulated_hit, stepped_hit, fork)
 TAPE_FIELDS(LoopReading, epoll_fd, has_work, last_ran, iterations, counters, is_parked, is_incomplete)
 TAPE_FIELDS(Sleep, syscall, arguments)
-TAPE_FIELDS(StackReading, activity, frames)
+TAPE_FIELDS(StackReading, activity, frames, request)
 TAPE_FIELDS(TraceOptions, detail, adapts, stall_threshold, sample_rate)
 
 }  // namespace loopscope::probes

@@ -8,7 +8,8 @@ namespace {
 using namespace probes;
 
 StackReading settled(const StackReading& reading) {
-  return {reading.activity, reading.pending ? reading.pending->get() : reading.frames};
+  return {reading.activity, reading.pending ? reading.pending->get() : reading.frames, nullptr,
+          reading.request};
 }
 
 class TapedLoop final : public LoopReader {
@@ -45,6 +46,10 @@ class TapedLoop final : public LoopReader {
   }
   std::string what_keeps_it_awake() override {
     return tape_.ask(key("awake"), [&] { return real->what_keeps_it_awake(); });
+  }
+
+  void ignore_requests() override {
+    if (real) real->ignore_requests();
   }
 
   void read_progress(trace::StallSample& sample, bool is_new_stall) override {

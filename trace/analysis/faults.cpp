@@ -16,12 +16,15 @@ struct Identity {
   Frame function;
   Frame caller;
   std::optional<Phase> phase;  ///< only where there is no culprit to go by
+  Request route;
   friend auto operator<=>(const Identity&, const Identity&) = default;
 };
 
 Identity identity_of(const Finding& finding) {
   Identity identity{is_slow_start(finding), title_of(finding)};
   if (!traits_of(finding.kind).known_by_culprit) return identity;
+  // A path may differ each time.
+  if (finding.request && !finding.request->route.empty()) identity.route = endpoint_of(*finding.request);
   if (!finding.culprit) {
     identity.phase = finding.phase;
     return identity;

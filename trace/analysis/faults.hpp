@@ -7,7 +7,7 @@
 
 namespace loopscope::trace {
 
-/// The findings of one kind that have the same culprit.
+/// The findings of one kind that have the same culprit and the same route.
 struct Fault {
   const Finding* worst = nullptr;  ///< a fatal one, else the longest
   std::uint64_t count = 0;

@@ -55,6 +55,21 @@ struct PackageTime {
   Duration total{};
 };
 
+struct RequestTime {
+  Request request;  ///< its method, and either its route or its path
+  Duration total{};
+};
+
+/// A loop's sampled time by what it was serving. The four parts make up the whole.
+struct RequestsReport {
+  std::vector<RequestTime> routes;  ///< the heaviest first
+  std::vector<RequestTime> paths;   ///< likewise, of requests with no known route
+  Duration unlisted{};              ///< of routes and paths that are too light
+  Duration no_request{};
+
+  bool knows_any() const { return !routes.empty() || !paths.empty(); }
+};
+
 /// Where a loop's busy time went, by its samples.
 struct ProfileReport {
   std::uint64_t samples = 0;
@@ -63,6 +78,7 @@ struct ProfileReport {
   std::array<Duration, phase_names.size()> phases{};
   std::vector<FunctionTime> functions;  ///< the heaviest, by `total`
   std::vector<PackageTime> packages;    ///< by `self`
+  RequestsReport requests;
 
   double share_of(Duration part) const {
     return std::chrono::duration<double>(part) / std::max(sampled, Duration(1));
@@ -203,6 +219,8 @@ struct PoolEvidence {
   std::vector<JobCount> waiting;           ///< most first
   std::vector<JobCount> running;           ///< what held the threads, the longest holder first
   std::map<std::string, Culprit> origins;  ///< where those kinds of job were submitted, if that was seen
+  /// Likewise the routes that they were submitted for, or the paths where there is no route. Most first.
+  std::map<std::string, std::vector<Request>> routes;
   /// The shares of the busy threads' time, as the kernel counts it. They slept for the rest.
   std::optional<double> on_cpu, waiting_for_cpu;
   std::optional<Blocked> blocked;  ///< what most of them slept in
@@ -234,6 +252,7 @@ struct Finding {
   double runner_share = 0;
   std::string runner;  ///< of its process, if it has one
   std::optional<Culprit> culprit;
+  std::optional<Request> request;          ///< with only the fields that most of the finding's time agrees on
   std::optional<FrameShare> call;          ///< the heaviest of the culprit's calls into the runtime
   Stack runtime_stack;                     ///< stands in where no frame was the program's own
   std::shared_ptr<const Profile> profile;  ///< null without stacks, or without room for them

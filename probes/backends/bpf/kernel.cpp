@@ -47,12 +47,13 @@ TakenSnapshot copy_out(const snapshot_record& sent) {
   const auto* frames = reinterpret_cast<const linked_frame*>(&sent + 1);
   const auto* stack = reinterpret_cast<const std::uint8_t*>(frames + sent.frame_room);
   constexpr std::chrono::nanoseconds cost_per_frame(40);
-  TakenSnapshot taken{.head = sent.head,
-                      .job = sent.job,
-                      .cost = cost_per_frame * std::int64_t(sent.snapshot.outer.depth),
-                      .snapshot = {sent.snapshot,
-                                   {frames, frames + sent.snapshot.frame_count},
-                                   {stack, stack + sent.snapshot.stack_size}}};
+  const auto& [head, job, snapshot] = sent.start;
+  TakenSnapshot taken{
+      .head = head,
+      .job = job,
+      .cost = cost_per_frame * std::int64_t(snapshot.outer.depth),
+      .snapshot = {snapshot, {frames, frames + snapshot.frame_count}, {stack, stack + snapshot.stack_size}}};
+  taken.snapshot.set_task(sent.task);
   taken.is_waiting = is_in_waiting_poll(taken.snapshot);
   return taken;
 }

@@ -17,13 +17,45 @@ struct {
   __type(value, struct snapshot_drafts);
 } drafts SEC(".maps");
 
+struct cpu_scratch {
+  __u64 users;  ///< more than one if a probe has been preempted here
+  union task_scratch task;
+};
+
+/// Too large to have for each thread. The first is for the clock, and the second for probes.
+struct {
+  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+  __uint(max_entries, 2);
+  __type(key, __u32);
+  __type(value, struct cpu_scratch);
+} scratches SEC(".maps");
+
+/// Global, so that it is verified once.
+__noinline int copy_task(const struct loop_addresses* known, struct snapshot_record* record) {
+  if (!known || !record) return 0;
+  record->task.awaiting_count = record->task.has_request = 0;
+  const struct record* head = &record->start.head;
+  const __u32 key = head->kind == RECORD_SNAPSHOT ? 0 : 1;
+  struct cpu_scratch* scratch = bpf_map_lookup_elem(&scratches, &key);
+  if (!scratch) return 0;
+  __sync_fetch_and_add(&scratch->users, 1);
+  if (*(volatile __u64*)&scratch->users == 1) {
+    const int about_a_second = 30;
+    scratch->task.head.epoch = (__u64)head->pid << 40 ^ head->time_ns >> about_a_second << 1;
+    read_task(THIS_PROCESS, known, &record->start.snapshot, &scratch->task);
+    copy_bytes(&record->task, &scratch->task.head.found, sizeof record->task);
+  }
+  __sync_fetch_and_add(&scratch->users, -1);
+  return 0;
+}
+
 enum { ORIGIN_SLOT_BITS = 12, NS_BETWEEN_ORIGINS = 50000000 };
 
 /// When an origin was last sent, by a hash of the thread and the job's kind.
 __u64 last_origin_ns[1 << ORIGIN_SLOT_BITS] = {};
 
 /// False if the snapshot needs more room than this. The ring takes only sizes that are constants.
-static __always_inline bool send_if_it_fits(const struct snapshot_record* start,
+static __always_inline bool send_if_it_fits(const struct snapshot_draft* start,
                                             const struct loop_addresses* known, __u32 frame_room,
                                             __u32 stack_room) {
   if (start->snapshot.frame_count > frame_room || start->snapshot.stack_size > stack_room) return false;
@@ -33,11 +65,12 @@ static __always_inline bool send_if_it_fits(const struct snapshot_record* start,
     __sync_fetch_and_add(&lost_snapshots, 1);
     return true;
   }
-  bpf_probe_read_kernel(record, sizeof *record, start);
+  copy_bytes(&record->start, start, sizeof *start);
   record->frame_room = frame_room;
   struct linked_frame* frames = (struct linked_frame*)(record + 1);
-  copy_stack(THIS_PROCESS, &record->snapshot, (__u8*)(frames + frame_room), stack_room);
-  copy_frames(THIS_PROCESS, known, &record->snapshot, frames, frame_room);
+  copy_stack(THIS_PROCESS, &record->start.snapshot, (__u8*)(frames + frame_room), stack_room);
+  copy_frames(THIS_PROCESS, known, &record->start.snapshot, frames, frame_room);
+  copy_task(known, record);
   // Waking the tracer would cost it more than the snapshot does, and it comes by within an interval.
   const bool is_filling = bpf_ringbuf_query(&snapshots, BPF_RB_AVAIL_DATA) > SNAPSHOT_RING_BYTES / 8;
   bpf_ringbuf_submit(record, is_filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
@@ -52,7 +85,7 @@ __noinline int send_snapshot(const struct record* head, const struct job_facts* 
   // The clock can interrupt a probe, so each has a draft of its own.
   struct snapshot_drafts* own = bpf_map_lookup_elem(&drafts, &tid);
   if (!known || !own) return 0;
-  struct snapshot_record* draft = head->kind == RECORD_SNAPSHOT ? &own->on_clock : &own->on_probe;
+  struct snapshot_draft* draft = head->kind == RECORD_SNAPSHOT ? &own->on_clock : &own->on_probe;
   draft->head = *head;
   draft->job = *job;
   __builtin_memset(&draft->snapshot, 0, sizeof draft->snapshot);
@@ -60,7 +93,7 @@ __noinline int send_snapshot(const struct record* head, const struct job_facts* 
   bpf_probe_read_kernel(&draft->snapshot.registers, sizeof draft->snapshot.registers,
                         (const void*)bpf_task_pt_regs(bpf_get_current_task_btf()));
   begin_snapshot(THIS_PROCESS, known, &draft->snapshot);
-  // 7, 21 and 73 KB. Only what is copied is written to.
+  // 9, 23 and 75 KB. Only what is copied is written to.
   if (!send_if_it_fits(draft, known, 48, SNAPSHOT_STACK_UNDER_LANGUAGE) &&
       !send_if_it_fits(draft, known, SNAPSHOT_INNER_FRAMES, SNAPSHOT_STACK_UNDER_RUNTIME))
     send_if_it_fits(draft, known, SNAPSHOT_FRAMES, SNAPSHOT_STACK);

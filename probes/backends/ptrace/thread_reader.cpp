@@ -23,11 +23,18 @@ Snapshot ThreadReader::read_running(const loop_addresses& addresses) {
   return taken;
 }
 
+void ThreadReader::add_task(Snapshot& taken, const loop_addresses& addresses) {
+  if (taken.frames.empty()) return;
+  heap_.refresh();
+  tasks_.add_to(taken, heap_, addresses);
+}
+
 Stop::Result ThreadReader::read_stopped(const loop_addresses& addresses, TakenSnapshot& out) {
   const Stop stop(thread_.tid);
   if (stop.result() != Stop::Result::stopped) return stop.result();
   memory_.refresh();
   out.snapshot = take_snapshot(memory_, addresses, stop.registers());
+  add_task(out.snapshot, addresses);
   out.is_waiting = is_in_waiting_poll(out.snapshot);
   const auto& registers = stop.registers().value;
   if (cpu_is_epoll_wait(static_cast<long>(registers[CPU_SYSCALL_NUMBER])) &&
@@ -61,8 +68,10 @@ std::optional<Snapshot> ThreadReader::read_unless_safe_to_stop(const Sampler::Or
       return std::nullopt;
     read_twice();
   }
-  if (show_one_native_call(first, second)) return second;
-  return Snapshot{{.phase_word = second.head.phase_word}};
+  if (!show_one_native_call(first, second)) return Snapshot{{.phase_word = second.head.phase_word}};
+  add_task(second, addresses);
+  // The task holds only if the call has lasted while it was read.
+  return show_one_native_call(second, read_running(addresses)) ? second : first;
 }
 
 std::optional<Stop::Result> ThreadReader::read(const Sampler::Order& order, TakenSnapshot& out) {

@@ -19,6 +19,7 @@ class ThreadReader {
         stop_count_(stop_count),
         live_(thread.pid),
         memory_(thread.pid, live_),
+        heap_(thread.pid, live_),
         transfers_(thread) {}
 
   bool is_running() { return transfers_.is_running(); }
@@ -27,6 +28,7 @@ class ThreadReader {
 
  private:
   Snapshot read_running(const loop_addresses& addresses);
+  void add_task(Snapshot& taken, const loop_addresses& addresses);
   std::optional<Snapshot> read_unless_safe_to_stop(const Sampler::Order& order);
   Stop::Result read_stopped(const loop_addresses& addresses, TakenSnapshot& out);
 
@@ -36,6 +38,8 @@ class ThreadReader {
   int averaged_stops_ = 0;
   ProcessMemory live_;
   PageCache memory_;
+  PageCache heap_;  ///< for tasks, which only some snapshots get
+  TaskReader tasks_;
   ShortIoGuard transfers_;
 };
 

@@ -86,7 +86,8 @@ void StackSampler::send(Instant time, std::shared_ptr<const Snapshot> taken, tra
                         if (sample.activity != trace::Activity::asleep ||
                             reading.activity == trace::Activity::gc)
                           named.activity = reading.activity;
-                        named.stack = reading.stack();
+                        std::tie(named.stack, named.awaiting) = reading.stack_and_awaiting();
+                        named.request = reading.request;
                         return named;
                       }});
 }
@@ -109,7 +110,8 @@ void StackSampler::on_job_origin(TakenSnapshot taken) {
       {context_.loop, time_of(taken.head), context_.thread, bytes,
        [snapshot = std::move(taken.snapshot)](LoopReader& reader) { return reader.read_stack(snapshot); },
        [kind = context_.loop.runtime->job_kind(taken.job)](const StackReading& reading) {
-         return trace::JobOrigin{kind, reading.stack()};
+         auto [stack, awaiting] = reading.stack_and_awaiting();
+         return trace::JobOrigin{kind, std::move(stack), std::move(awaiting), reading.request};
        }});
 }
 

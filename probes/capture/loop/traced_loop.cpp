@@ -16,6 +16,7 @@ TracedLoop::TracedLoop(Session& session, Process& process, pid_t tid, SharedLoop
                .timing = timing,
                .found_at = found_by_probe ? *found_by_probe : session.host.now()},
       followed_since_(followed_since) {
+  if (!session.options.names_requests) reader().ignore_requests();
   if (found_by_probe) {
     announce(*found_by_probe, {});
   } else {

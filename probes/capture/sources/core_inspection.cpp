@@ -11,9 +11,9 @@
 namespace loopscope::probes {
 namespace {
 
-std::optional<trace::Culprit> culprit_in(const trace::Stack& stack) {
+std::optional<trace::Culprit> culprit_in(const trace::Stack& stack, const trace::Stack& awaiting = {}) {
   trace::CulpritVote vote;
-  vote.add(stack, trace::Duration(1));
+  vote.add(stack, awaiting, trace::Duration(1));
   return vote.winner();
 }
 
@@ -29,6 +29,7 @@ void add_loop(trace::Inspection& inspection, trace::CoreDump& dump, CoreProcess&
   loop.totals.runtime = inspection.status.processes.front().runtime;
   loop.depths = reader.depths();
   if (auto keepers = reader.keepers()) inspection.keepers[thread] = std::move(*keepers);
+  if (auto requests = reader.open_requests()) inspection.requests[thread] = std::move(*requests);
   if (sleep->epoll_fd() == reading->epoll_fd || (reading->is_parked && !reader.has_due_work())) {
     loop.phase = trace::Phase::poll_wait;
     return;
@@ -38,9 +39,10 @@ void add_loop(trace::Inspection& inspection, trace::CoreDump& dump, CoreProcess&
   const Snapshot taken = reader.snapshot(process.core().threads.at(tid).registers);
   if (const auto ticks = taken.tick_depth()) loop.depths[QUEUE_NEXT_TICK] = ticks;
   const StackReading stack = reader.read_stack(taken);
-  const trace::Stack& frames = inspection.busy_stacks[thread] = stack.stack();
-  trace::CoreDump::BusyLoop& busy =
-      dump.busy_loops[thread] = {.activity = stack.activity, .culprit = culprit_in(frames)};
+  const auto [frames, awaiting] = stack.stack_and_awaiting();
+  std::ranges::copy(awaiting, std::back_inserter(inspection.busy_stacks[thread] = frames));
+  trace::CoreDump::BusyLoop& busy = dump.busy_loops[thread] = {
+      .activity = stack.activity, .culprit = culprit_in(frames, awaiting), .request = stack.request};
   // A chain of short ticks spends most of its time in the runtime's code between them.
   if (const Address tick = busy.culprit ? Address{} : reader.next_tick(taken, frames)) {
     busy.culprit = culprit_in(reader.read_callback(tick).stack());
@@ -61,7 +63,8 @@ trace::PoolStatus status_of(pid_t pid, const trace::PoolSampled& pool) {
 
 }  // namespace
 
-trace::Inspection inspect_core(const std::filesystem::path& path, const CoreSurroundings& surroundings) {
+trace::Inspection inspect_core(const std::filesystem::path& path, const CoreSurroundings& surroundings,
+                               bool names_requests) {
   const auto process = std::make_shared<CoreProcess>(path, surroundings);
   const pid_t pid = process->pid();
   trace::Inspection inspection;
@@ -75,7 +78,9 @@ trace::Inspection inspect_core(const std::filesystem::path& path, const CoreSurr
     status.processes.push_back(
         {.pid = pid, .command = found.command, .runtime = found.runtime, .version = found.version});
     for (const pid_t tid : process->threads()) {
-      if (const auto reader = runtime->find_loop(tid)) add_loop(inspection, dump, *process, tid, *reader);
+      const auto reader = runtime->find_loop(tid);
+      if (reader && !names_requests) reader->ignore_requests();
+      if (reader) add_loop(inspection, dump, *process, tid, *reader);
     }
     if (const auto pool = runtime->read_pool(Clock::now())) status.pools.push_back(status_of(pid, *pool));
     std::ranges::move(runtime->take_notes(), std::back_inserter(status.notes));

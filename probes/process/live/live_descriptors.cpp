@@ -16,6 +16,7 @@
 #include <utility>
 
 #include "probes/process/live/proc_files.hpp"
+#include "probes/process/live/tcp_states.hpp"
 
 namespace loopscope::probes {
 namespace {
@@ -185,6 +186,14 @@ std::function<std::string(int)> LiveDescriptors::describer() {
           return socket == sockets->end() ? "socket" : socket->second;
         });
       };
+}
+
+std::function<std::optional<TcpState>(int)> LiveDescriptors::tcp_states() {
+  return [this, states = std::optional<std::map<std::string, TcpState>>()](int fd) mutable {
+    if (!states) states = read_tcp_states(pid_);
+    const auto state = states->find(link_of(fd));
+    return state == states->end() ? std::nullopt : std::optional(state->second);
+  };
 }
 
 std::string LiveDescriptors::describe(int fd) {

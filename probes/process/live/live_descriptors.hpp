@@ -12,6 +12,7 @@ class LiveDescriptors final : public Descriptors {
 
   std::string describe(int fd) override;
   std::function<std::string(int)> describer() override;
+  std::function<std::optional<TcpState>(int)> tcp_states() override;
   std::vector<int> list(std::size_t limit) override;
   std::string link_of(int fd) override;
   std::vector<EpollEntry> epoll_entries(int fd) override;

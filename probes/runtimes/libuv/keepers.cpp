@@ -37,7 +37,8 @@ class HandleReader {
   explicit HandleReader(const Library& library)
       : library_(library),
         memory_(library.memory()),
-        describe_descriptor_(library.process().descriptors().describer()) {}
+        describe_descriptor_(library.process().descriptors().describer()),
+        tcp_state_of_(library.process().descriptors().tcp_states()) {}
 
   bool keeps_alive(Address handle) const { return is_active_and_referenced(memory_, handle); }
 
@@ -50,6 +51,7 @@ class HandleReader {
           repeat.count() != 0)
         keeper.repeat = repeat;
     }
+    if (kind == "tcp") keeper.connection = connection_of(handle);
     constexpr std::array<std::string_view, 6> with_callback{"timer", "idle",  "prepare",
                                                             "check", "async", "poll"};
     if (std::ranges::count(with_callback, kind) != 0)
@@ -63,6 +65,19 @@ class HandleReader {
   std::optional<trace::Frame> function_at(Address address) const {
     const trace::Stack frames = library_.runtime().native_frames().frames_at(address);
     return frames.empty() ? std::nullopt : std::optional(frames.back());
+  }
+
+  std::optional<trace::Connection> connection_of(Address handle) const {
+    const auto tcp = tcp_state_of_(number_at(handle + STREAM_FD));
+    if (!tcp) return std::nullopt;
+    trace::Connection connection{
+        .silent_for = std::min(tcp->since_received, tcp->since_sent),
+        .has_sent_last = tcp->has_only_sent || tcp->since_sent < tcp->since_received};
+    // One that is bound and has no listener was accepted by a server that has closed, or chose its own
+    // address.
+    if (tcp->is_on_listening_port || (number_at(handle + HANDLE_FLAGS) & HANDLE_FLAGS_BOUND) == 0)
+      connection.is_outbound = !tcp->is_on_listening_port;
+    return connection;
   }
 
   std::string describe(std::string_view kind, Address handle) {
@@ -93,6 +108,7 @@ class HandleReader {
   const Library& library_;
   CachedMemory memory_;
   std::function<std::string(int)> describe_descriptor_;
+  std::function<std::optional<TcpState>(int)> tcp_state_of_;
   std::map<pid_t, Child> children_;  ///< by their own ids
 };
 

@@ -32,9 +32,12 @@ enum libuv_layout {
   HANDLE_FLAGS = 88,
   HANDLE_FLAGS_CLOSING_OR_CLOSED = 3,
   HANDLE_FLAGS_ACTIVE_AND_REFERENCED = 12,
-  HANDLE_CALLBACK = 96,  ///< of a timer, idle, prepare, check, async or poll handle
+  HANDLE_FLAGS_BOUND = 0x2000,  ///< accepted, or bound to an address by the program
+  HANDLE_CALLBACK = 96,         ///< of a timer, idle, prepare, check, async or poll handle
   HANDLE_TYPE_ASYNC = 1,
   HANDLE_TYPE_CHECK = 2,
+  HANDLE_TYPE_PIPE = 7,
+  HANDLE_TYPE_TCP = 12,
 
   IDLE_QUEUE_NODE = 104,
   TIMER_HEAP_NODE = 104,

@@ -161,8 +161,6 @@ std::string Loop::what_keeps_it_awake() {
 }
 
 std::optional<std::vector<trace::Keeper>> Loop::keepers() {
-  // Any number of handles that are not referenced may come before the one that is.
-  constexpr std::size_t max_handles = 4'000'000;
   const std::vector<Address> all = handles(max_handles);
   std::vector<trace::Keeper> keepers = keepers_among(library_, all, max_list_length);
   const auto active = field<unsigned>(LOOP_ACTIVE_HANDLES);

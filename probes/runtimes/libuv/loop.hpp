@@ -24,6 +24,9 @@ class Loop : public NativeLoop {
   loop_addresses addresses() override;
 
  protected:
+  /// Any number of handles that are not referenced may come before the one that is.
+  static constexpr std::size_t max_handles = 4'000'000;
+
   const Library& library() const { return library_; }
   /// As of the last read().
   template <typename T>

@@ -110,10 +110,15 @@ Binary::Binary(const ElfFile& elf) : layout(elf), heap_size(elf), async_ids(asyn
   } catch (const Error& error) {
     code_layout_problem = error.what();
   }
+  try {
+    object_layout.emplace(elf, layout);
+  } catch (const Error& error) {
+    object_layout_problem = error.what();
+  }
 }
 
 Build::Build(const Module& module, const Memory& memory)
-    : binary(module.elf->derived<Binary>()), requests(RequestLayout::of(module, memory)) {
+    : binary(module.elf->derived<Binary>()), jobs(JobListLayout::of(module, memory)) {
   for (const char* name : {"_ZN4node12_GLOBAL__N_1L20PlatformWorkerThreadEPv",
                            "_ZN4node12_GLOBAL__N_120PlatformWorkerThreadEPv"}) {
     if (const auto symbol = module.elf->symbol(name)) {
@@ -157,6 +162,11 @@ std::optional<Environment> find_environment(const Memory& memory, const Build& b
   found.microtask_count = found.microtask_queue + layout.microtasks.size;
   found.addresses = {.open_handle = handle.value, .ticks = *ticks};
   if (build.code_layout) found.addresses.functions = build.code_layout->route;
+  if (const auto& objects = build.binary.object_layout) {
+    found.addresses.heap = objects->route;
+    if (objects->isolate_microtask != 0)
+      found.addresses.microtask = (found.isolate + objects->isolate_microtask).value;
+  }
   if (layout.isolate_native_entry_frame != 0) {
     found.addresses.native_entry_frame = (found.isolate + layout.isolate_native_entry_frame).value;
   }

@@ -4,10 +4,11 @@
 
 #include "probes/process/modules.hpp"
 #include "probes/runtimes/node/hooks.h"
-#include "probes/runtimes/node/requests.hpp"
+#include "probes/runtimes/node/pending_jobs.hpp"
 #include "probes/runtimes/v8/code_layout.hpp"
 #include "probes/runtimes/v8/heap.hpp"
 #include "probes/runtimes/v8/heap_size.hpp"
+#include "probes/runtimes/v8/object_layout.hpp"
 
 namespace loopscope::probes::node {
 
@@ -19,6 +20,8 @@ struct Binary {
   v8::Layout layout;
   std::optional<v8::CodeLayout> code_layout;
   std::string code_layout_problem;  ///< why that is empty
+  std::optional<v8::ObjectLayout> object_layout;
+  std::string object_layout_problem;
   v8::HeapSizeReader heap_size;
   std::optional<int> async_ids;  ///< in the Environment, the pointer to them
 };
@@ -31,7 +34,7 @@ struct Build {
   const Binary& binary;
   const v8::Layout& layout = binary.layout;
   const std::optional<v8::CodeLayout>& code_layout = binary.code_layout;
-  std::optional<RequestLayout> requests;
+  std::optional<JobListLayout> jobs;
   Address platform_worker;  ///< the function that V8's background threads run
   std::uint64_t platform_worker_size = 0;
   int environment_slot;

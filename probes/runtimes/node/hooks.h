@@ -2,6 +2,7 @@
 #pragma once
 
 #include "probes/runtimes/libuv/layout.h"
+#include "probes/runtimes/node/http/reach.h"
 #include "probes/runtimes/node/tick_queue.h"
 #include "probes/runtimes/records.h"
 #include "probes/runtimes/snapshot.h"
@@ -12,8 +13,10 @@ struct __attribute__((may_alias)) node_addresses {
   __u64 open_handle;         ///< the rest holds only until Node closes this handle, as it shuts down
   __u64 native_entry_frame;  ///< V8's c_entry_fp: zero there while JavaScript itself runs
   __u64 state;               ///< V8's StateTag
+  __u64 microtask;           ///< the one that is running
   struct tick_queue_route ticks;
   struct function_route functions;
+  struct heap_route heap;
 };
 
 /// Around the uv_work_t inside node::ThreadPoolWork. They are private to Node, and the same from 18 to 26.
@@ -96,6 +99,31 @@ SHARED bool node_read_frame(target_memory memory, const struct loop_addresses* a
   if (!read_v8_frame(memory, &node_addresses_in(addresses)->functions, frame)) return false;
   caller->frame_pointer = frame->words.caller_frame;
   caller->program_counter = frame->words.return_address;
+  return true;
+}
+
+/// Readies a search of this loop's heap.
+SHARED void node_begin_search(target_memory memory, const struct node_addresses* node,
+                              struct request_search* search, bool is_wanted) {
+  search->heap.memory = memory;
+  copy_bytes(&search->heap.route, &node->heap, sizeof node->heap);
+  copy_bytes(&search->heap.functions, &node->functions, sizeof node->functions);
+  begin_search(search, is_wanted);
+}
+
+SHARED bool node_read_task(target_memory memory, const struct loop_addresses* addresses,
+                           const struct snapshot_head* head, void* scratch) {
+  const struct node_addresses* node = node_addresses_in(addresses);
+  if (node->heap.first_context_type == 0) return false;
+  struct request_search* search = (struct request_search*)scratch;
+  node_begin_search(memory, node, search, addresses->names_requests != 0);
+  // The chain comes first, since a deep stack can fill the queue.
+  follow_microtask(search, target_word(memory, node->microtask));
+  if (!search->is_wanted) return true;
+  const __u64 stack_pointer = head->registers.value[CPU_STACK_POINTER];
+  if (head->outer.depth != 0) add_frames(search, head->outer.frame_pointer, stack_pointer);
+  add_frames(search, head->innermost.frame_pointer, stack_pointer);
+  finish_search(search);
   return true;
 }
 

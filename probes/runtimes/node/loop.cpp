@@ -4,6 +4,7 @@
 
 #include "probes/runtimes/languages.h"
 #include "probes/runtimes/libuv/keepers.hpp"
+#include "probes/runtimes/node/http/open_requests.hpp"
 #include "probes/runtimes/node/ticks.hpp"
 #include "probes/runtimes/node/timers.hpp"
 #include "probes/runtimes/sourcemap/loader.hpp"
@@ -65,7 +66,9 @@ Loop::Loop(const libuv::Library& library, const Build* build, pid_t tid, Address
       build_(build),
       has_foreign_prepare_(has_foreign_prepare),
       frames_(frames_of(library.runtime(), build)),
-      stacks_(library.runtime().native_frames(), frames_ ? &*frames_ : nullptr) {}
+      stacks_(library.runtime().native_frames(), frames_ ? &*frames_ : nullptr) {
+  if (build != nullptr) routes_.emplace(library.memory(), build->layout);
+}
 
 std::optional<LoopReading> Loop::read() {
   auto reading = libuv::Loop::read();
@@ -238,6 +241,7 @@ Snapshot Loop::snapshot(const cpu_registers& registers) {
 
 StackReading Loop::read_stack(const Snapshot& taken) {
   StackReading reading = stacks_.read(taken);
+  if (taken.request && routes_) reading.request = routes_->request_of(*taken.request);
   if (frames_ && frames_->take_missing_table()) {
     runtime().note_once(
         "This Node keeps no positions for code from V8's Maglev compiler. Such a frame shows the line on "
@@ -254,10 +258,10 @@ std::optional<NextTimer> Loop::next_timer() {
 }
 
 Address Loop::newest_job_callback() {
-  if (!environment_ || !build_->requests) return {};
+  if (!environment_ || !build_->jobs) return {};
   const CachedMemory memory(library().memory());
   const v8::Heap heap(memory, build_->layout);
-  const v8::Value callback = newest_request_callback(heap, *build_->requests, environment_->address);
+  const v8::Value callback = newest_job_callback_in(heap, *build_->jobs, environment_->address);
   return {v8::shared_info_of(heap, callback).bits};
 }
 
@@ -308,6 +312,12 @@ std::optional<std::vector<trace::Keeper>> Loop::keepers() {
   return keepers;
 }
 
+std::optional<std::vector<trace::OpenRequest>> Loop::open_requests() {
+  if (!environment_ || !names_requests_ || !routes_ || !build_->jobs || !build_->binary.object_layout)
+    return std::nullopt;
+  return read_open_requests(library().process(), *build_, *environment_, *routes_, handles(max_handles));
+}
+
 loop_addresses Loop::addresses() {
   loop_addresses addresses = libuv::Loop::addresses();
   if (!environment_) return addresses;
@@ -316,6 +326,7 @@ loop_addresses Loop::addresses() {
   addresses.queue_lengths[QUEUE_MICROTASK] = environment_->microtask_count.value;
   addresses.language = LANGUAGE_node;
   addresses.links_frames = frames_ ? 1 : 0;
+  addresses.names_requests = names_requests_ ? 1 : 0;
   static_assert(sizeof(node_addresses) <= sizeof addresses.language_data);
   std::memcpy(addresses.language_data, &environment_->addresses, sizeof(node_addresses));
   return addresses;

@@ -5,6 +5,7 @@
 #include "probes/runtimes/node/callback_progress.hpp"
 #include "probes/runtimes/node/collector.hpp"
 #include "probes/runtimes/node/environment.hpp"
+#include "probes/runtimes/node/http/express_routes.hpp"
 #include "probes/runtimes/v8/stack_reader.hpp"
 
 namespace loopscope::probes::node {
@@ -31,6 +32,8 @@ class Loop final : public libuv::Loop {
   Address next_tick(const Snapshot& taken, const trace::Stack& stack) override;
   std::string what_keeps_it_awake() override;
   std::optional<std::vector<trace::Keeper>> keepers() override;
+  std::optional<std::vector<trace::OpenRequest>> open_requests() override;
+  void ignore_requests() override { names_requests_ = false; }
   loop_addresses addresses() override;
 
  private:
@@ -48,6 +51,8 @@ class Loop final : public libuv::Loop {
   bool& has_foreign_prepare_;
   std::optional<v8::Frames> frames_;
   v8::StackReader stacks_;
+  std::optional<ExpressRoutes> routes_;
+  bool names_requests_ = true;
   std::optional<CallbackProgress> callbacks_;
   std::uint64_t dispatch_hash_ = 0;
   Collector collector_;

@@ -140,6 +140,9 @@ const Build* NodeRuntime::build() {
       build_.emplace(node_, memory());
       if (!build_->code_layout)
         note_once("Stacks have native frames only, because " + build_->binary.code_layout_problem + ".");
+      else if (!build_->binary.object_layout)
+        note_once("Requests and async callers are not named, because " +
+                  build_->binary.object_layout_problem + ".");
     } catch (const Error& error) {
       note_unreadable(*this, error.what());
     }

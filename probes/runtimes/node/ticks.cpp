@@ -6,8 +6,7 @@ namespace loopscope::probes::node {
 namespace {
 
 v8::Value callback_of_tick(const v8::Heap& heap, v8::Value candidate) {
-  return heap.added_property(candidate, "args").is_object() ? heap.added_property(candidate, "callback")
-                                                            : v8::Value{};
+  return heap.property(candidate, "args").is_object() ? heap.property(candidate, "callback") : v8::Value{};
 }
 
 constexpr int array_elements = 2 * word_size;
@@ -18,7 +17,7 @@ v8::Value first_queued(const v8::Heap& heap, const tick_queue_route& route, v8::
     return heap.value_at({object.bits + offset});
   };
   const v8::Value buffer = follow(follow(context, route.context_queue), route.queue_tail);
-  const v8::Value slots = heap.field(heap.added_property(buffer, "list"), array_elements);
+  const v8::Value slots = heap.field(heap.property(buffer, "list"), array_elements);
   return heap.element(slots, follow(buffer, route.buffer_bottom).integer());
 }
 

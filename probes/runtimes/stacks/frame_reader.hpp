@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 #include "probes/runtimes/stacks/snapshot.hpp"
@@ -20,17 +21,25 @@ class PendingFrames {
 /// A stack with all that had to be read from the process.
 struct StackReading {
   trace::Activity activity = trace::Activity::native;
-  trace::Stack frames;
+  trace::Stack frames;                           ///< the async ones last
   std::shared_ptr<const PendingFrames> pending;  ///< if set, it has the frames
+  std::optional<trace::Request> request;
 
   bool is_ready() const { return !pending || pending->is_ready(); }
-  /// It waits for what is pending.
-  trace::Stack stack() const {
+
+  /// The frames that run, and those that await them. It waits for what is pending.
+  std::pair<trace::Stack, trace::Stack> stack_and_awaiting() const {
+    trace::Stack stack = pending ? pending->get() : frames;
+    const auto first_async = std::ranges::find_if(stack, &trace::Frame::async);
+    trace::Stack awaiting(first_async, stack.end());
+    stack.erase(first_async, stack.end());
+    stack = trace::fold_recursion(std::move(stack));
     // Perfetto nests slices 512 deep.
     constexpr std::size_t most_frames = 500;
-    const trace::Stack stack = trace::fold_recursion(pending ? pending->get() : frames);
-    return stack.size() > most_frames ? trace::both_ends(stack, most_frames) : stack;
+    if (stack.size() > most_frames) stack = trace::both_ends(stack, most_frames);
+    return {std::move(stack), std::move(awaiting)};
   }
+  trace::Stack stack() const { return stack_and_awaiting().first; }
 };
 
 /// Names the frames of one language. A reader for a language other than native code merges its own with

@@ -20,6 +20,23 @@ Snapshot take_snapshot(const Memory& memory, const loop_addresses& addresses,
   return taken;
 }
 
+void Snapshot::set_task(const task_facts& task) {
+  awaiting.assign(task.awaiting, task.awaiting + task.awaiting_count);
+  if (task.has_request != 0) request = task.request;
+}
+
+TaskReader::TaskReader() = default;
+TaskReader::~TaskReader() = default;
+
+void TaskReader::add_to(Snapshot& taken, const Memory& memory, const loop_addresses& addresses) {
+  if (taken.frames.empty()) return;
+  if (!scratch_) scratch_ = std::make_unique<task_scratch>();
+  constexpr std::uint64_t readings_per_epoch = 100;
+  scratch_->head.epoch = readings_++ / readings_per_epoch << 1U;
+  read_task(&memory, &addresses, &taken.head, scratch_.get());
+  taken.set_task(scratch_->head.found);
+}
+
 bool StackCopy::read(Address from, void* out, std::size_t size) const {
   const std::uint64_t offset = from.value - taken_.head.stack_start;
   if (offset >= taken_.stack.size() || size > taken_.stack.size() - offset) return false;

@@ -61,6 +61,13 @@ std::vector<std::uint8_t> Frames::bytes_of(const Heap& heap, Value array, int da
   return bytes;
 }
 
+/// Baseline code takes the place of the function's bytecode, and a profiler's flag wraps it.
+Value Frames::bytecode_of(const Heap& heap, Value shared) const {
+  Value data = heap.field(shared, word);
+  if (heap.type_of(data) == code_layout_.code_type) data = heap.field(data, code_layout_.code_deoptimization);
+  return heap.type_of(data) == code_layout_.bytecode_type ? data : heap.field(data, word);
+}
+
 int Frames::position_in_bytecode(const Heap& heap, Value bytecode, std::int64_t offset) const {
   if (heap.type_of(bytecode) != code_layout_.bytecode_type) return no_position;
   const auto table =
@@ -136,7 +143,28 @@ GeneratedStack Frames::describe_afresh(const v8_frame& frame, std::span<const Ad
   const Value offset{frame.words.bytecode_offset};
   if (is_certain || !offset.is_integer()) return {function->frame_at(no_position)};
   const std::int64_t header = code_layout_.bytecode_data - Value::tag;
-  return {function->frame_at(position_in_bytecode(heap, {frame.words.bytecode}, offset.integer() - header))};
+  const Value bytecode =
+      frame.words.bytecode != 0 ? Value{frame.words.bytecode} : bytecode_of(heap, {frame.identity.shared});
+  return {function->frame_at(position_in_bytecode(heap, bytecode, offset.integer() - header))};
+}
+
+GeneratedFrame Frames::describe(const v8_awaiter& awaiter) {
+  GeneratedFrame described{{.function = "(unknown JavaScript)"}};
+  if (awaiter.kind == V8_PROMISE_ALL) {
+    described.frame.function = "Promise.all";
+  } else if (awaiter.kind == V8_PROMISE_ALL_SETTLED) {
+    described.frame.function = "Promise.allSettled";
+  } else if (awaiter.kind == V8_PROMISE_ANY) {
+    described.frame.function = "Promise.any";
+  } else {
+    // It will resume as an interpreted frame.
+    const v8_frame frame{.words = {.bytecode_offset = std::uint64_t(awaiter.bytecode_offset) << 32U},
+                         .identity = awaiter.identity};
+    if (GeneratedStack stack = describe(frame, {}, false); !stack.empty())
+      described = std::move(stack.front());
+  }
+  described.frame.async = true;
+  return described;
 }
 
 std::optional<GeneratedFrame> Frames::function_at(Value shared) {

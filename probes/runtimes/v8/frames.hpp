@@ -5,6 +5,7 @@
 
 #include "probes/runtimes/v8/functions.hpp"
 #include "probes/runtimes/v8/positions.hpp"
+#include "probes/runtimes/v8/promises.h"
 
 namespace loopscope::probes::v8 {
 
@@ -24,6 +25,8 @@ class Frames {
   /// `addresses` may lie in its compiled code, the likeliest first. `is_certain` says that the first one
   /// must.
   GeneratedStack describe(const v8_frame& frame, std::span<const Address> addresses, bool is_certain);
+  /// A suspended function at its `await`, or a combinator such as Promise.all.
+  GeneratedFrame describe(const v8_awaiter& awaiter);
   /// Where the function that has this SharedFunctionInfo starts.
   std::optional<GeneratedFrame> function_at(Value shared);
   Functions& functions() { return functions_; }
@@ -39,6 +42,7 @@ class Frames {
 
   std::optional<Compiled> find_code(const Heap& heap, Address address);
   std::vector<std::uint8_t> bytes_of(const Heap& heap, Value array, int data_offset) const;
+  Value bytecode_of(const Heap& heap, Value shared) const;
   int position_in_bytecode(const Heap& heap, Value bytecode, std::int64_t offset) const;
   GeneratedStack describe_afresh(const v8_frame& frame, std::span<const Address> addresses, bool is_certain);
   GeneratedStack in_baseline_code(const Heap& heap, const v8_frame& frame, const Function& function,

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "probes/runtimes/v8/objects.h"
+
 namespace loopscope::probes::v8 {
 namespace {
 
-/// From this many locals on, a scope keeps their names in one hash table.
-constexpr int locals_in_table = 75;
 constexpr int max_locals = 1 << 16;
 
 }  // namespace
@@ -100,7 +100,7 @@ Value Heap::native_context_of(Value context) const {
 
 std::int64_t Heap::after_locals(Value scope) const {
   const std::int64_t locals = field(scope, layout_.scope_local_count).integer();
-  return layout_.scope_variable_part + ((locals < locals_in_table ? locals : 1) + locals) * word;
+  return layout_.scope_variable_part + ((locals < V8_LOCALS_IN_TABLE ? locals : 1) + locals) * word;
 }
 
 Value Heap::declared_name(Value shared) const {
@@ -109,7 +109,7 @@ Value Heap::declared_name(Value shared) const {
 }
 
 std::optional<int> Heap::local_index(Value scope, int locals, std::string_view name) const {
-  if (locals < locals_in_table) {
+  if (locals < V8_LOCALS_IN_TABLE) {
     for (int index = 0; index < locals; ++index) {
       if (equals(field(scope, layout_.scope_variable_part + index * word), name)) return index;
     }
@@ -175,16 +175,64 @@ std::optional<int> Heap::find_property(Value object, Value key) const {
   return find_key(object, [&](Value each) { return each == key; });
 }
 
-Value Heap::added_property(Value object, std::string_view name) const {
-  // Those that the object has no room for are in an array, whose length shares a word with a hash.
-  constexpr int length_mask = 0x3ff;
-  const Value spilled = field(object, word);
-  const InnerFields inner = inner_fields_of(object);
-  const auto index = field_index(object, inner.count + (length_of(spilled) & length_mask),
-                                 [&](Value key) { return equals(key, name); });
-  if (!index) return {};
-  return *index < inner.count ? field(object, (inner.first_word + *index) * word)
-                              : element(spilled, *index - inner.count);
+template <typename Matches>
+Value Heap::value_by_key(Value object, const Matches& matches) const {
+  const auto map = memory_.get<v8_map>(field(object, 0).at(0));
+  if (!map || map->type < V8_FIRST_OBJECT_TYPE) return {};
+  const Value spilled = field(object, V8_OBJECT_PROPERTIES);
+  if (v8_is_dictionary(&*map)) {
+    const int capacity = std::min(element(spilled, V8_DICTIONARY_CAPACITY).integer(), V8_TEN_BITS + 1);
+    for (int entry = 0; entry < capacity; ++entry) {
+      const int at = layout_.dictionary_entries + entry * V8_ENTRY_WORDS * word;
+      if (matches(field(spilled, at))) return field(spilled, at + word);
+    }
+    return {};
+  }
+  const Value descriptors{map->descriptors};
+  const auto count = static_cast<int>(map->property_bits >> V8_OWN_DESCRIPTORS_SHIFT & V8_TEN_BITS);
+  for (int entry = 0; entry < count; ++entry) {
+    const int at = layout_.descriptors_data + entry * layout_.descriptor_size;
+    if (!matches(field(descriptors, at))) continue;
+    const int details = field(descriptors, at + layout_.descriptor_details).integer();
+    if ((details & V8_PROPERTY_IS_IN_DESCRIPTOR) != 0) return field(descriptors, at + 2 * word);
+    const int index = (details & layout_.property_index_mask) >> layout_.property_index_shift;
+    const int inner_count = map->size_in_words - map->first_inner_word;
+    return index < inner_count ? field(object, std::int64_t{map->first_inner_word + index} * word)
+                               : element(spilled, index - inner_count);
+  }
+  return {};
+}
+
+Value Heap::property(Value object, std::string_view name) const {
+  return value_by_key(object, [&](Value key) { return equals(key, name); });
+}
+
+Value Heap::symbol_property(Value object, std::string_view description) const {
+  return value_by_key(object, [&](Value key) {
+    return type_of(key) == V8_SYMBOL_TYPE && equals(field(key, V8_SYMBOL_DESCRIPTION), description);
+  });
+}
+
+std::vector<Value> Heap::items_of(Value array, std::size_t limit) const {
+  std::vector<Value> items;
+  if (type_of(array) != layout_.js_array_type) return items;
+  const Value elements = field(array, V8_OBJECT_ELEMENTS);
+  const int count = std::min(field(array, V8_ARRAY_LENGTH).integer(), length_of(elements));
+  for (int index = 0; index < count && items.size() < limit; ++index)
+    items.push_back(element(elements, index));
+  return items;
+}
+
+std::vector<Value> Heap::values_of(Value map, std::size_t limit) const {
+  std::vector<Value> values;
+  if (type_of(map) != layout_.js_map_type) return values;
+  const Value table = field(map, V8_COLLECTION_TABLE);
+  const auto number = [&](int index) { return std::int64_t{element(table, index).integer()}; };
+  const std::int64_t count = number(V8_TABLE_COUNT) + number(V8_TABLE_DELETED);
+  const std::int64_t first = V8_TABLE_FIRST_VALUE + number(V8_TABLE_BUCKETS);
+  for (std::int64_t index = 0; index < count && values.size() < limit; ++index)
+    values.push_back(element(table, first + index * V8_ENTRY_WORDS));
+  return values;
 }
 
 Value Heap::variable(Value context, std::string_view name) const {

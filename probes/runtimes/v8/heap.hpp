@@ -68,8 +68,14 @@ class Heap {
   std::optional<int> find_property(Value object, std::string_view name) const;
   /// The same, by a symbol.
   std::optional<int> find_property(Value object, Value key) const;
-  /// The value of a property that may have been added after the object was made, or the integer 0.
-  Value added_property(Value object, std::string_view name) const;
+  /// The value of an own property, wherever the object keeps it, or the integer 0.
+  Value property(Value object, std::string_view name) const;
+  /// The same, by the description of a symbol.
+  Value symbol_property(Value object, std::string_view description) const;
+  /// The first elements of a JavaScript array.
+  std::vector<Value> items_of(Value array, std::size_t limit) const;
+  /// The first values of a JavaScript Map. A deleted entry gives an oddball.
+  std::vector<Value> values_of(Value map, std::size_t limit) const;
   /// The value of a variable, or the integer 0.
   Value variable(Value context, std::string_view name) const;
   std::optional<double> number(Value value) const;
@@ -88,6 +94,8 @@ class Heap {
   /// Which of the object's first `count` fields has a key that matches.
   template <typename Matches>
   std::optional<int> field_index(Value object, int count, const Matches& matches) const;
+  template <typename Matches>
+  Value value_by_key(Value object, const Matches& matches) const;
   bool append(Value string, std::size_t from, std::size_t count, int& budget, std::u16string& out) const;
   template <typename Matches>
   std::optional<int> find_key(Value object, const Matches& matches) const;

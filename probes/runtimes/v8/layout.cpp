@@ -11,7 +11,6 @@ namespace {
 
 using Kind = Instruction::Kind;
 constexpr std::string_view constant_prefix = "v8dbg_";
-constexpr int root_register_bias = 128;
 
 /// The offset in the function's first instruction of this kind that reaches beyond an object's header.
 std::optional<int> accessed_offset(const ElfFile& elf, std::string_view function, Kind kind) {
@@ -118,6 +117,8 @@ Layout::Layout(const ElfFile& elf) : constants(elf) {
   descriptor_details = c["prop_desc_details"] * word;
   property_index_mask = c["prop_index_mask"];
   property_index_shift = c["prop_index_shift"];
+  dictionary_entries =
+      array_data + (c["namedictionary_prefix_start_index"] + c["namedictionaryshape_prefix_size"]) * word;
   function_shared = c["class_JSFunction__shared__"];
   function_context = c["class_JSFunction__context__"];
   shared_name_or_scope = c["class_SharedFunctionInfo__name_or_scope_info__"];
@@ -153,11 +154,12 @@ Layout::Layout(const ElfFile& elf) : constants(elf) {
   scope_info_type = c["type_ScopeInfo__"];
   shared_info_type = c["type_SharedFunctionInfo__"];
   typed_array_type = c["type_JSTypedArray__"];
-  // Only the list of timers needs these.
+  // Only the lists of timers and of requests need these.
   constexpr int no_type = -2;
   heap_number_type = c.find("type_HeapNumber__").value_or(no_type);
   oddball_type = c.find("type_Oddball__").value_or(no_type);
   js_array_type = c.find("type_JSArray__").value_or(no_type);
+  js_map_type = c.find("type_JSMap__").value_or(no_type);
   bound_function_type = c.find("type_JSBoundFunction__").value_or(no_type);
 }
 

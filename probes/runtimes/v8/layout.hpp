@@ -12,6 +12,8 @@ namespace loopscope::probes::v8 {
 
 /// Signed, since offsets in V8's objects are.
 inline constexpr int word = word_size;
+/// How far into the isolate V8's root register points.
+inline constexpr int root_register_bias = 128;
 
 /// The v8dbg_* constants that V8 exports for debuggers.
 class Constants {
@@ -43,6 +45,7 @@ struct Layout {
   int map_instance_type, map_native_context, map_descriptors, map_first_inobject_word, map_size_in_words;
   int array_length, array_data;
   int descriptors_data, descriptor_size, descriptor_details, property_index_mask, property_index_shift;
+  int dictionary_entries;
   int function_shared, function_context, shared_name_or_scope;
   int scope_local_count, scope_variable_part;
   int typed_array_external, typed_array_base;
@@ -53,7 +56,7 @@ struct Layout {
 
   int first_nonstring_type, first_context_type, last_context_type, first_function_type, last_function_type;
   int scope_info_type, shared_info_type, typed_array_type;
-  int heap_number_type, oddball_type, js_array_type, bound_function_type;  ///< -2 when unknown
+  int heap_number_type, oddball_type, js_array_type, js_map_type, bound_function_type;  ///< -2 when unknown
 
   int major_version;
 

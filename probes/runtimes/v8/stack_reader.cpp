@@ -123,6 +123,10 @@ StackReading StackReader::read(const Snapshot& taken) {
   // V8's state needs no native frames, but leaves out some of the collector's work.
   if (taken.head.state == STATE_COLLECTING || std::ranges::any_of(frames, is_collector))
     reading.activity = trace::Activity::gc;
+  if (javascript_ != nullptr) {
+    for (const awaiting_frame& each : taken.awaiting)
+      frames.push_back(javascript_->describe(std::bit_cast<v8_awaiter>(each)));
+  }
   reading.pending = std::make_shared<MappedFrames>(std::move(frames));
   return reading;
 }

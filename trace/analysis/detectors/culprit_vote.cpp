@@ -93,11 +93,18 @@ void CulpritVote::count(Candidates& candidates, const Stack& stack, std::size_t 
   candidate.place = place;
 }
 
-void CulpritVote::add(const Stack& stack, Duration weight) {
+void CulpritVote::add(const Stack& stack, const Stack& awaiting, Duration weight) {
   if (stack.empty()) return;
   accumulate(total_, weight);
-  const auto place = place_by(rule_, stack);
-  count(place ? candidates_ : abstained_, stack, place.value_or(0), weight);
+  Stack joined;
+  if (!awaiting.empty()) {
+    joined = stack;
+    joined.insert(joined.end(), awaiting.begin(), awaiting.end());
+  }
+  const Stack& whole = awaiting.empty() ? stack : joined;
+  auto place = place_by(rule_, stack);
+  if (!place && (rule_ == Rule::innermost || rule_ == Rule::submitter)) place = innermost_place(whole);
+  count(place ? candidates_ : abstained_, whole, place.value_or(0), weight);
 }
 
 std::optional<Culprit> CulpritVote::winner() const {

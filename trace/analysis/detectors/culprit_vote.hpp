@@ -20,8 +20,8 @@ class CulpritVote {
 
   explicit CulpritVote(Rule rule = Rule::innermost) : rule_(rule) {}
 
-  /// A stack that is all runtime abstains.
-  void add(const Stack& stack, Duration weight);
+  /// A stack that is all runtime abstains, unless the rule lets a function that awaits it stand for it.
+  void add(const Stack& stack, const Stack& awaiting, Duration weight);
   std::optional<Culprit> winner() const;
   /// The heaviest stack of those that abstained.
   Stack runtime_stack() const;

@@ -12,6 +12,7 @@ using namespace std::chrono_literals;
 constexpr Duration count_interval = 5ms;
 /// Origins come only now and then, so one also speaks for the jobs that follow it closely.
 constexpr Duration origin_lifetime = 200ms;
+constexpr std::size_t most_routes = 8;
 
 template <class Shares>
 void add_counts(Shares& shares, const PoolState::KindCounts& counts, Duration span) {
@@ -64,8 +65,10 @@ void SaturationDetector::observe(const PoolState& pool) {
 
 void SaturationDetector::add(Time now, const JobOrigin& origin) {
   last_origin_ = now;
-  if (origins_.size() < PoolState::max_kinds || origins_.contains(origin.kind))
-    origins_.try_emplace(origin.kind, CulpritVote::Rule::submitter).first->second.add(origin.stack, 1ms);
+  if (origins_.size() >= PoolState::max_kinds && !origins_.contains(origin.kind)) return;
+  Origins& origins = origins_[origin.kind];
+  origins.submitters.add(origin.stack, origin.awaiting, 1ms);
+  origins.requests.add(origin.request, 1ms);
 }
 
 void SaturationDetector::add(Time now, const PoolSampled& sample) { threads_.add(now, sample); }
@@ -141,13 +144,17 @@ Finding SaturationDetector::describe(const Episode& episode, Time now) const {
   threads_.add_to(evidence);
   evidence.waiting = ranked(episode.waiting, &Share::peak);
   evidence.running = ranked(episode.running, &Share::weight);
-  for (const auto& [kind, vote] : origins_) {
+  for (const auto& [kind, origins] : origins_) {
     if (!episode.waiting.contains(kind) && !episode.running.contains(kind)) continue;
-    if (auto origin = vote.winner()) evidence.origins.emplace(kind, std::move(*origin));
+    if (auto origin = origins.submitters.winner()) evidence.origins.emplace(kind, std::move(*origin));
+    if (auto routes = origins.requests.endpoints(most_routes); !routes.empty())
+      evidence.routes.emplace(kind, std::move(routes));
   }
   const auto& suspects = evidence.running.empty() ? evidence.waiting : evidence.running;
   if (!suspects.empty() && evidence.origins.contains(suspects.front().kind))
     finding.culprit = evidence.origins.at(suspects.front().kind);
+  if (!suspects.empty() && origins_.contains(suspects.front().kind))
+    finding.request = origins_.at(suspects.front().kind).requests.winner();
   finding.runner = context_.process.runner;
   if (finding.culprit) {
     Attribution attribution;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "trace/analysis/detectors/culprit_vote.hpp"
+#include "trace/analysis/detectors/request_vote.hpp"
 #include "trace/analysis/state/pool_state.hpp"
 
 namespace loopscope::trace {
@@ -40,6 +41,12 @@ class SaturationDetector {
     std::optional<Blocked> blocked;
   };
 
+  /// Of one kind of job.
+  struct Origins {
+    CulpritVote submitters{CulpritVote::Rule::submitter};
+    RequestVote requests;
+  };
+
   struct Episode {
     Finding finding;
     PoolEvidence evidence;
@@ -55,9 +62,9 @@ class SaturationDetector {
 
   const Context& context_;
   std::optional<Episode> episode_;
-  std::uint64_t peak_depth_ = 0;                ///< since the queue was last empty
-  std::map<std::string, CulpritVote> origins_;  ///< since the pool was last idle
-  ThreadTimes threads_;                         ///< since the queue was last empty outside a finding
+  std::uint64_t peak_depth_ = 0;            ///< since the queue was last empty
+  std::map<std::string, Origins> origins_;  ///< since the pool was last idle
+  ThreadTimes threads_;                     ///< since the queue was last empty outside a finding
   Time last_origin_{};
   Time last_end_{};
 };

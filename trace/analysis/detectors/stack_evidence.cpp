@@ -8,14 +8,12 @@ void StackEvidence::add(Time now, const StackSample& sample, const ProcessFound&
   const Work work = work_of(sample.stack, process);
   const bool is_asleep = sample.activity == Activity::asleep;
   attribution_.add(work, sample.weight);
-  if (work == Work::loading || work == Work::loading_on_demand) {
-    importers_.add(sample.stack, sample.weight);
-  } else {
-    jobs_.add(sample.stack, sample.weight);
-  }
-  if (is_programs(work)) (is_asleep ? own_asleep_ : own_running_).add(sample.stack, sample.weight);
-  (is_asleep ? asleep_ : running_).add(sample.stack, sample.weight);
-  all_.add(sample.stack, sample.weight);
+  const auto vote_in = [&](CulpritVote& vote) { vote.add(sample.stack, sample.awaiting, sample.weight); };
+  vote_in(work == Work::loading || work == Work::loading_on_demand ? importers_ : jobs_);
+  if (is_programs(work)) vote_in(is_asleep ? own_asleep_ : own_running_);
+  vote_in(is_asleep ? asleep_ : running_);
+  vote_in(all_);
+  if (!sample.stack.empty()) requests_.add(sample.request, sample.weight);
   profile_.add(now, sample.weight, sample.stack);
 }
 
@@ -34,12 +32,14 @@ void StackEvidence::blame(Finding& finding) const {
   if (!profile.moments.empty()) finding.profile = std::make_shared<Profile>(profile);
   // Where a thread was paused is chance.
   if (!finding.paused_by.empty()) return;
+  finding.request = requests_.winner();
   const CulpritVote& vote = vote_for(finding);
   auto& culprit = finding.culprit = vote.winner();
   if (!culprit) finding.runtime_stack = vote.runtime_stack();
   if (culprit && culprit->is_spread()) culprit->common_caller = common_caller_in(profile);
   if (finding.origin != Origin::module_loading)
-    finding.call = heaviest_runtime_call(profile, culprit ? &culprit->frame : nullptr);
+    finding.call =
+        heaviest_runtime_call(profile, culprit && !culprit->frame.async ? &culprit->frame : nullptr);
 }
 
 }  // namespace loopscope::trace

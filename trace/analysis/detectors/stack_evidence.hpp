@@ -2,6 +2,7 @@
 
 #include "trace/analysis/detectors/attribution.hpp"
 #include "trace/analysis/detectors/culprit_vote.hpp"
+#include "trace/analysis/detectors/request_vote.hpp"
 #include "trace/analysis/profile/profile.hpp"
 
 namespace loopscope::trace {
@@ -14,7 +15,8 @@ class StackEvidence {
   const Profile& profile() const { return profile_.profile(); }
   /// Whether the program's own part, which may be the lesser, mostly slept.
   bool is_own_part_asleep() const { return own_asleep_.total() > own_running_.total(); }
-  /// Fills in the culprit, its call, the stack and the profile, as the finding's kind and origin ask.
+  /// Fills in the request, the culprit, its call, the stack and the profile, as the finding's kind and origin
+  /// ask.
   void blame(Finding& finding) const;
 
  private:
@@ -26,6 +28,7 @@ class StackEvidence {
   CulpritVote all_;
   CulpritVote running_, asleep_;
   CulpritVote own_running_, own_asleep_;  ///< without the loading of modules and the runner's work
+  RequestVote requests_;
   ProfileBuilder profile_;
 };
 

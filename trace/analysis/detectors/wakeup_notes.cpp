@@ -55,7 +55,7 @@ void WakeupNotes::add(Time now, const LoopWoken& woken) {
 void WakeupNotes::add(const StackSample& sample) {
   const auto is_runtime = [](const Frame& frame) { return frame.owner == Frame::Owner::runtime; };
   if (!storm_ || std::ranges::all_of(sample.stack, is_runtime)) return;
-  storm_->jobs.add(sample.stack, sample.weight);
+  storm_->jobs.add(sample.stack, {}, sample.weight);
   storm_->has_new_samples = true;
 }
 

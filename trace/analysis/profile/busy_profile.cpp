@@ -57,6 +57,7 @@ void BusyProfile::add(const StackSample& sample) {
   if (functions_.size() >= max_functions) forget_lighter_half();
   add_functions(sample, weight);
   add_packages(sample.stack, weight);
+  requests_.add(sample.request, weight);
 }
 
 void BusyProfile::add_functions(const StackSample& sample, Duration weight) {
@@ -101,6 +102,7 @@ void BusyProfile::forget_lighter_half() {
 
 ProfileReport BusyProfile::report() const {
   ProfileReport report = totals_;
+  report.requests = requests_.report();
   std::vector<FunctionTime> rest;
   for (const auto& [function, times] : functions_) {
     const auto hottest =

@@ -3,11 +3,11 @@
 #include <map>
 #include <string>
 
-#include "trace/analysis/report.hpp"
+#include "trace/analysis/profile/request_times.hpp"
 
 namespace loopscope::trace {
 
-/// Adds up one loop's samples by function and by package, in bounded space.
+/// Adds up one loop's samples by function, by package and by route, in bounded space.
 class BusyProfile {
  public:
   /// At this many, the lighter half is forgotten.
@@ -35,6 +35,7 @@ class BusyProfile {
   ProfileReport totals_;
   ByFunction<Times> functions_;
   std::map<std::pair<Frame::Owner, std::string>, Times> packages_;
+  RequestTimes requests_;
 };
 
 /// The package or the native library that a dependency's frame is in. Empty for any other frame, and for

@@ -22,7 +22,7 @@ ProfileReport RecentSamples::profile_of(ThreadId thread) const {
 Stack RecentSamples::typical_stack_of(ThreadId thread) const {
   CulpritVote vote;
   for (const auto& [time, owner, sample] : samples_) {
-    if (owner == thread) vote.add(sample.stack, sample.weight);
+    if (owner == thread) vote.add(sample.stack, sample.awaiting, sample.weight);
   }
   const auto culprit = vote.winner();
   return culprit ? culprit->stack : vote.runtime_stack();

@@ -19,8 +19,19 @@ void SampleLog::on_event(const Event& event) {
                       .thread = event.thread,
                       .node = node,
                       .phase = sample->phase,
-                      .activity = sample->activity});
+                      .activity = sample->activity,
+                      .route = number_of_route(sample->request)});
   if (samples_.size() >= capacity_) make_room();
+}
+
+std::uint16_t SampleLog::number_of_route(const std::optional<Request>& request) {
+  if (!request) return 0;
+  Request label = route_label(request);
+  if (routes_.size() >= RequestTimes::most_kept && !route_numbers_.contains(label))
+    label = other_routes_label();
+  const auto [entry, is_new] = route_numbers_.try_emplace(label, routes_.size());
+  if (is_new) routes_.push_back(std::move(label));
+  return entry->second;
 }
 
 void SampleLog::make_room() {
@@ -36,11 +47,12 @@ void SampleLog::make_room() {
 
 void SampleLog::merge_within_resolution() {
   std::vector<Sample> merged;
-  std::map<std::tuple<ThreadId, std::uint32_t, std::optional<Phase>, Activity>, std::size_t> places;
+  std::map<std::tuple<ThreadId, std::uint32_t, std::optional<Phase>, Activity, std::uint16_t>, std::size_t>
+      places;
   for (const Sample& sample : samples_) {
     if (!merged.empty() && sample.time / resolution_ != merged.back().time / resolution_) places.clear();
-    const auto [place, is_new] =
-        places.try_emplace({sample.thread, sample.node, sample.phase, sample.activity}, merged.size());
+    const auto [place, is_new] = places.try_emplace(
+        {sample.thread, sample.node, sample.phase, sample.activity, sample.route}, merged.size());
     if (is_new) {
       merged.push_back(sample);
     } else {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "trace/analysis/profile/profile.hpp"
+#include "trace/analysis/profile/request_times.hpp"
 #include "trace/analysis/window.hpp"
 
 namespace loopscope::trace {
@@ -24,6 +25,7 @@ class SampleLog final : public EventSink {
     std::uint32_t count = 1;
     std::optional<Phase> phase;
     Activity activity = Activity::native;
+    std::uint16_t route = 0;  ///< in routes()
   };
 
   explicit SampleLog(Window window = {}) : window_(window) {}
@@ -32,6 +34,8 @@ class SampleLog final : public EventSink {
 
   /// Its `functions` are frames: one for each line that was seen. It has no moments.
   const Profile& calls() const { return calls_.profile(); }
+  /// Each as route_label gives it. The first is for no request.
+  const std::vector<Request>& routes() const { return routes_; }
   /// In order of time.
   const std::vector<Sample>& samples() const { return samples_; }
   /// The time within which samples may have been merged. Zero while none has been.
@@ -40,11 +44,14 @@ class SampleLog final : public EventSink {
   Duration truncated() const { return truncated_; }
 
  private:
+  std::uint16_t number_of_route(const std::optional<Request>& request);
   void make_room();
   void merge_within_resolution();
 
   Window window_;
   ProfileBuilder calls_{limits};
+  std::vector<Request> routes_{route_label(std::nullopt)};
+  std::map<Request, std::uint16_t> route_numbers_;
   std::vector<Sample> samples_;
   std::size_t capacity_ = most_samples;
   Duration resolution_{};

@@ -1,4 +1,4 @@
-#include "exporters/text/function_changes.hpp"
+#include "exporters/text/profile_changes.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "exporters/text/words.hpp"
 #include "trace/analysis/faults.hpp"
 #include "trace/analysis/profile/busy_profile.hpp"
 #include "trace/analysis/state/context.hpp"
@@ -42,19 +43,63 @@ std::set<std::string> ambiguous_in(const Report& report) {
   return ambiguous;
 }
 
+/// The share of a run that one sample stands for.
+double share_per_sample(const Report& report) {
+  Seconds sampled{};
+  std::uint64_t samples = 0;
+  for (const LoopReport& loop : report.loops) {
+    if (!loop.profile) continue;
+    samples += loop.profile->samples;
+    sampled += loop.profile->sampled;
+  }
+  return sampled / std::max(report.duration, Duration(1)) /
+         static_cast<double>(std::max<std::uint64_t>(samples, 1));
+}
+
+/// Tells a change from what sampling by itself would make of one and the same program.
+class Significance {
+ public:
+  Significance(const Report& before, const Report& after)
+      : per_sample_before_(share_per_sample(before)), per_sample_after_(share_per_sample(after)) {}
+
+  bool operator()(double before, double after) const {
+    constexpr double least_change = 0.03, least_ratio = 1.25, standard_errors = 3;
+    // A count of samples varies by about its square root.
+    const double error = std::sqrt(before * per_sample_before_ + after * per_sample_after_);
+    return std::abs(after - before) >= std::max(least_change, standard_errors * error) &&
+           std::max(before, after) >= least_ratio * std::min(before, after);
+  }
+
+ private:
+  double per_sample_before_, per_sample_after_;
+};
+
+/// Each as a share of the run's time. Empty if it knows no request.
+std::map<std::string, double> route_shares(const Report& report) {
+  const Seconds length = std::max(report.duration, Duration(1));
+  std::map<std::string, double> shares;
+  double no_request = 0;
+  for (const LoopReport& loop : report.loops) {
+    if (!loop.profile) continue;
+    const RequestsReport& requests = loop.profile->requests;
+    for (const auto* times : {&requests.routes, &requests.paths}) {
+      for (const auto& [request, total] : *times) shares[endpoint_text(request)] += total / length;
+    }
+    no_request += requests.no_request / length;
+  }
+  if (!shares.empty()) shares["(no known request)"] = no_request;
+  return shares;
+}
+
 struct Runs {
   std::set<std::string> ambiguous;
   std::map<std::string, Namesakes> functions;
-  std::array<double, 2> per_sample{};  ///< the share of a run that one sample stands for
 
   /// Ids differ from run to run, so all loops count together.
   void add(std::size_t run, const Report& report) {
     const Seconds length = std::max(report.duration, Duration(1));
-    std::uint64_t samples = 0;
     for (const LoopReport& loop : report.loops) {
       if (!loop.profile) continue;
-      samples += loop.profile->samples;
-      per_sample.at(run) += loop.profile->sampled / length;
       for (const FunctionTime& each : loop.profile->functions) {
         std::string identity = identity_between_builds(each.function);
         if (ambiguous.contains(identity)) identity += '\0' + folder_name_of(each.function);
@@ -62,7 +107,6 @@ struct Runs {
         found = {&each.function, found.share + each.own / length};
       }
     }
-    per_sample.at(run) /= static_cast<double>(std::max<std::uint64_t>(samples, 1));
   }
 };
 
@@ -94,8 +138,8 @@ std::vector<std::pair<Share, Share>> pair_up(ByLine before, ByLine after) {
 }  // namespace
 
 std::vector<FunctionChange> function_changes(const Report& before, const Report& after) {
-  constexpr double least_change = 0.03, least_ratio = 1.25, standard_errors = 3;
   if (before.sample_rate == 0 || after.sample_rate == 0) return {};
+  const Significance is_significant(before, after);
   Runs runs{ambiguous_in(before)};
   runs.ambiguous.merge(ambiguous_in(after));
   runs.add(0, before);
@@ -104,12 +148,8 @@ std::vector<FunctionChange> function_changes(const Report& before, const Report&
   for (const auto& [identity, namesakes] : runs.functions) {
     for (const auto& [was, is] : pair_up(namesakes[0], namesakes[1])) {
       if (std::max(was.share, is.share) <= 0) continue;
-      FunctionChange change{*(was.share > is.share ? was : is).function, was.share, is.share};
-      // A count of samples varies by about its square root.
-      const double error = std::sqrt(was.share * runs.per_sample[0] + is.share * runs.per_sample[1]);
-      change.is_significant = change.size() >= std::max(least_change, standard_errors * error) &&
-                              std::max(was.share, is.share) >= least_ratio * std::min(was.share, is.share);
-      changes.push_back(std::move(change));
+      changes.push_back({*(was.share > is.share ? was : is).function, was.share, is.share,
+                         is_significant(was.share, is.share)});
     }
   }
   // A function of the user's owns the time of the libraries that it calls, so theirs is much the same change.
@@ -118,6 +158,23 @@ std::vector<FunctionChange> function_changes(const Report& before, const Report&
     return std::pair(
         change.is_significant,
         change.size() * (change.function.owner == Frame::Owner::user ? 1 : discount_for_libraries));
+  });
+  return changes;
+}
+
+std::vector<RouteChange> route_changes(const Report& before, const Report& after) {
+  constexpr double least_share = 0.01;
+  std::map<std::string, double> was = route_shares(before), is = route_shares(after);
+  if (was.empty() || is.empty()) return {};
+  const Significance is_significant(before, after);
+  for (const auto& entry : was) is.try_emplace(entry.first);
+  std::vector<RouteChange> changes;
+  for (const auto& [name, share] : is) {
+    if (std::max(was[name], share) >= least_share)
+      changes.push_back({name, was[name], share, is_significant(was[name], share)});
+  }
+  std::ranges::stable_sort(changes, std::greater{}, [](const RouteChange& change) {
+    return std::pair(change.is_significant, std::abs(change.after - change.before));
   });
   return changes;
 }

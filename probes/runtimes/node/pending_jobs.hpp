@@ -8,9 +8,9 @@
 namespace loopscope::probes::node {
 
 /// How Node lists the requests that it has given to libuv, as it tells debuggers.
-struct RequestLayout {
+struct JobListLayout {
   /// Empty if this build does not tell.
-  static std::optional<RequestLayout> of(const Module& module, const Memory& memory);
+  static std::optional<JobListLayout> of(const Module& module, const Memory& memory);
 
   std::uint64_t head = 0;      ///< in the Environment, a link that closes the ring
   std::uint64_t previous = 0;  ///< in a link
@@ -19,6 +19,6 @@ struct RequestLayout {
 };
 
 /// The function that the newest request will call back. It is no object for one that settles a promise.
-v8::Value newest_request_callback(const v8::Heap& heap, const RequestLayout& layout, Address environment);
+v8::Value newest_job_callback_in(const v8::Heap& heap, const JobListLayout& layout, Address environment);
 
 }  // namespace loopscope::probes::node

@@ -1,4 +1,4 @@
-// How the functions of two profiles differ.
+// How the functions and the routes of two profiles differ.
 #pragma once
 
 #include <cmath>
@@ -21,5 +21,16 @@ struct FunctionChange {
 
 /// The largest change comes first. Empty unless both reports have a profile.
 std::vector<FunctionChange> function_changes(const trace::Report& before, const trace::Report& after);
+
+/// Likewise for the loop time of a route, a path, or no known request.
+struct RouteChange {
+  std::string name;  ///< not yet printable
+  double before = 0;
+  double after = 0;
+  bool is_significant = false;
+};
+
+/// The largest change comes first. Empty unless both reports know some request.
+std::vector<RouteChange> route_changes(const trace::Report& before, const trace::Report& after);
 
 }  // namespace loopscope::exporters

@@ -1,0 +1,166 @@
+// The state of a search for the HTTP request that a thread is serving, and its queue of objects to visit.
+#pragma once
+
+#include "probes/runtimes/v8/promises.h"
+
+/// Objects are told by their own properties: constructors' names are not reliable, and hidden classes differ
+/// from one request to the next. The symbols come last, and are known by their descriptions.
+#define FOR_EACH_KEY(KEY)                  \
+  KEY(RAW_HEADERS, "rawHeaders")           \
+  KEY(HEADER_BLOCK, "_header")             \
+  KEY(REQ, "req")                          \
+  KEY(RAW, "raw")                          \
+  KEY(REQUEST, "request")                  \
+  KEY(HTTP2_PATH, ":path")                 \
+  KEY(CURRENT_CONTEXT, "_currentContext")  \
+  KEY(SPAN_CONTEXT, "_spanContext")        \
+  KEY(METHOD, "method")                    \
+  KEY(URL, "url")                          \
+  KEY(ORIGINAL_URL, "originalUrl")         \
+  KEY(BASE_URL, "baseUrl")                 \
+  KEY(ROUTE, "route")                      \
+  KEY(PATH, "path")                        \
+  KEY(CONFIG, "config")                    \
+  KEY(ON, "on")                            \
+  KEY(SOCKET, "socket")                    \
+  KEY(HTTP_MESSAGE, "_httpMessage")        \
+  KEY(FINISHED, "finished")                \
+  KEY(PARSER, "parser")                    \
+  KEY(INCOMING, "incoming")                \
+  KEY(FLAGS, "flags")                      \
+  KEY(HTTP2_METHOD, ":method")             \
+  KEY(HTTP2_SCHEME, ":scheme")             \
+  KEY(TRACEPARENT, "traceparent")          \
+  KEY(REQUEST_ID, "x-request-id")          \
+  KEY(TRACE_ID, "traceId")                 \
+  KEY(ENDED, "_ended")                     \
+  KEY(STREAM_SYMBOL, "stream")             \
+  KEY(PROTOCOL_SYMBOL, "protocol")         \
+  KEY(STORE_SYMBOL, "kResourceStore")      \
+  KEY(STORES_SYMBOL, "kAsyncContextFrame") \
+  KEY(STATE_SYMBOL, "state")               \
+  KEY(REQUEST_SYMBOL, "request")           \
+  KEY(HEADERS_SYMBOL, "headers")           \
+  KEY(FASTIFY_SYMBOL, "fastify.context")
+
+#define KEY_ID(id, text) KEY_##id,
+enum http_key { FOR_EACH_KEY(KEY_ID) KEY_COUNT, KEY_FIRST_SYMBOL = KEY_STREAM_SYMBOL };
+#define KEY_BIT(id) (1ULL << KEY_##id)
+
+/// An object that has none of these leads nowhere.
+#define LEADING_KEYS                                                                                      \
+  (KEY_BIT(RAW_HEADERS) | KEY_BIT(REQ) | KEY_BIT(RAW) | KEY_BIT(REQUEST) | KEY_BIT(HTTP2_PATH) |          \
+   KEY_BIT(CURRENT_CONTEXT) | KEY_BIT(SPAN_CONTEXT) | KEY_BIT(STREAM_SYMBOL) | KEY_BIT(PROTOCOL_SYMBOL) | \
+   KEY_BIT(STORE_SYMBOL) | KEY_BIT(STORES_SYMBOL))
+
+enum search_limits {
+  SEARCH_QUEUE = 256,
+  SEARCH_SEEN_BITS = 9,
+  SEARCH_IRRELEVANT_BITS = 10,
+  SEARCH_KEY_SLOTS = 64,
+  SEARCH_CLOSURE_DEPTH = 2,  ///< functions whose variables are searched, one within another
+  SEARCH_WORDS = 64,         ///< read at once
+  SEARCH_WRAPPERS = 4,
+};
+
+/// The properties of the last object that was read.
+struct search_properties {
+  __u64 object;
+  __u64 map_address;
+  struct v8_map map;
+  __u64 spilled;   ///< those that it has no room for, or its dictionary
+  __u64 entries;   ///< where its descriptors or its dictionary's entries start
+  __u64 count;     ///< of those
+  __u64 present;   ///< a bit for each key
+  __u64 constant;  ///< likewise, for those that V8 has never seen reassigned
+  __u64 values[SEARCH_KEY_SLOTS];
+};
+
+/// The values that describe a request.
+struct search_request {
+  __u64 identity;  ///< an IncomingMessage, or an HTTP/2 stream
+  __u64 message;   ///< the object that a framework wraps, if there is one
+  __u64 prototype;
+  __u64 method;
+  __u64 target;
+  __u64 raw_headers;
+  __u64 route;
+  __u64 base_url;
+  __u64 add_listener;
+};
+
+struct search_wrapper {
+  __u64 message;
+  __u64 route_context;
+};
+
+struct request_search {
+  struct task_facts found;
+  __u64 epoch;  ///< these two are a task_scratch_head
+  struct v8_reader heap;
+  struct v8_link link;
+  struct search_properties properties;
+  __u64 words[SEARCH_WORDS];
+  __u64 details[SEARCH_WORDS];
+
+  __u64 queue[SEARCH_QUEUE];
+  __u8 depths[SEARCH_QUEUE];
+  __u64 queued;
+  __u64 depth;  ///< of the object that is being visited
+  __u64 round;  ///< counts searches in its top bits, so that `seen` need not be cleared
+  __u64 seen[1 << SEARCH_SEEN_BITS];
+  /// Maps and keys that are of no interest. An entry that the collector has outdated can only hide a request.
+  __u64 irrelevant[1 << SEARCH_IRRELEVANT_BITS];
+
+  struct search_request candidate;
+  struct search_request request;
+  __u64 http2_headers;
+  struct search_wrapper wrappers[SEARCH_WRAPPERS];  ///< Fastify's requests
+  __u32 wrapper_count;
+  bool is_wanted;
+  bool has_rival_request;
+  bool has_rival_headers;
+  bool has_rival_trace;
+};
+
+SHARED __u64 search_slot(__u64 address, int bits) {
+  const __u64 golden_ratio = 0x9e3779b97f4a7c15;
+  return address * golden_ratio >> (64 - bits);
+}
+
+SHARED bool search_is_irrelevant(const struct request_search* search, __u64 address) {
+  return search->irrelevant[search_slot(address, SEARCH_IRRELEVANT_BITS)] == (address ^ search->epoch);
+}
+
+SHARED void search_mark_irrelevant(struct request_search* search, __u64 address) {
+  search->irrelevant[search_slot(address, SEARCH_IRRELEVANT_BITS)] = address ^ search->epoch;
+}
+
+/// Queues the value, unless it has been already or is of a kind that leads nowhere.
+SHARED_ONCE int search_add(struct request_search* search, __u64 value, __u64 depth) {
+  if (!search || !search->is_wanted || !v8_is_object(value) || search->queued >= SEARCH_QUEUE) return 0;
+  __u64* seen = &search->seen[search_slot(value, SEARCH_SEEN_BITS)];
+  if (*seen == (value ^ search->round)) return 0;
+  *seen = value ^ search->round;
+  if (!v8_locate(&search->heap, value) || search_is_irrelevant(search, search->heap.map_address)) return 0;
+  const __u64 place = search->queued++ % SEARCH_QUEUE;
+  search->queue[place] = search->heap.object;
+  search->depths[place] = depth;
+  return 0;
+}
+
+/// Reads `count` words into one of the search's buffers, or as many as it holds.
+SHARED bool search_read_words(const struct request_search* search, __u64 address, __u64* words, __u64 count) {
+  FORGET_RANGE(count);
+  if (count > SEARCH_WORDS) count = SEARCH_WORDS;
+  return target_read(search->heap.memory, address, words, count * sizeof(__u64));
+}
+
+/// Queues words that lie side by side.
+SHARED_ONCE int search_add_words(struct request_search* search, __u64 address, __u64 count, __u64 depth) {
+  const __u64 most = 8;
+  if (!search || !search_read_words(search, address, search->words, count < most ? count : most)) return 0;
+  for (__u64 index = 0; index < most && index < count; ++index)
+    search_add(search, search->words[index], depth);
+  return 0;
+}
