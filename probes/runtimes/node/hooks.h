@@ -120,9 +120,7 @@ SHARED bool node_read_task(target_memory memory, const struct loop_addresses* ad
   // The chain comes first, since a deep stack can fill the queue.
   follow_microtask(search, target_word(memory, node->microtask));
   if (!search->is_wanted) return true;
-  const __u64 stack_pointer = head->registers.value[CPU_STACK_POINTER];
-  if (head->outer.depth != 0) add_frames(search, head->outer.frame_pointer, stack_pointer);
-  add_frames(search, head->innermost.frame_pointer, stack_pointer);
+  add_stack(search, head);
   finish_search(search);
   return true;
 }

@@ -31,7 +31,7 @@ SHARED void accept_candidate(struct request_search* search) {
     search->has_rival_request = true;
   search->request = search->candidate;
   // OpenTelemetry replaces this method with a closure that holds the request's span.
-  search_add(search, search->request.add_listener, 0);
+  search_add(search, search->request.add_listener, REACH_CLOSURE);
 }
 
 /// For the IncomingMessage whose properties were read last. A request that is over may still be in the
@@ -165,8 +165,10 @@ SHARED_ONCE int describe_request(struct request_search* search) {
 SHARED_ONCE int visit_object(struct request_search* search, __u64 object) {
   if (!search || !read_properties(search, object)) return 0;
   const struct search_properties* own = &search->properties;
+  // What is read from here on is looked up by its key.
+  search->reach %= REACH_FIELD;
   if ((own->present & LEADING_KEYS) == 0) {
-    if (!v8_is_dictionary(&own->map)) search_mark_irrelevant(search, own->map_address);
+    if (!v8_is_dictionary(&own->map)) search_mark_irrelevant(search, search_without_leads(own->map_address));
     return 0;
   }
   if (has_keys(search, KEY_BIT(RAW_HEADERS) | KEY_BIT(METHOD))) {
@@ -195,9 +197,9 @@ SHARED_ONCE int visit_wrapper(struct request_search* search) {
   }
   if (has_keys(search, KEY_BIT(HEADER_BLOCK))) own->constant |= KEY_BIT(REQ);
   own->present &= own->constant | ~(KEY_BIT(REQ) | KEY_BIT(RAW) | KEY_BIT(REQUEST));
-  search_add(search, property(search, KEY_REQ), search->depth);
-  search_add(search, property(search, KEY_RAW), search->depth);
-  search_add(search, property(search, KEY_REQUEST), search->depth);
-  search_add(search, property(search, KEY_STREAM_SYMBOL), search->depth);
+  search_add(search, property(search, KEY_REQ), search->reach);
+  search_add(search, property(search, KEY_RAW), search->reach);
+  search_add(search, property(search, KEY_REQUEST), search->reach);
+  search_add(search, property(search, KEY_STREAM_SYMBOL), search->reach);
   return 0;
 }

@@ -96,6 +96,7 @@ class OpenRequestReader {
   std::optional<trace::Request> describe(const Memory& memory, v8::Value message) {
     if (!message.is_object()) return std::nullopt;
     node_begin_search(&memory, &environment_.addresses, search_.get(), /*is_wanted=*/true);
+    search_->found.has_request = 0;
     search_add(search_.get(), message.bits, 0);
     finish_search(search_.get());
     return search_->found.has_request != 0 ? routes_.request_of(search_->found.request) : std::nullopt;

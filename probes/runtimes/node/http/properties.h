@@ -60,18 +60,23 @@ SHARED_ONCE int read_property(struct request_search* search, __u64 index) {
     return 0;
   const __u64* entry = &search->words[index % ENTRIES_AT_ONCE * V8_ENTRY_WORDS];
   const int key = key_of(search, entry[0]);
-  if (key == KEY_COUNT) return 1;
+  const bool follows_fields = search->reach >= REACH_FIELD;
+  if (key == KEY_COUNT && !follows_fields) return 1;
   __u64 value = entry[1];
+  __u64 details = 0;
   if (!v8_is_dictionary(&own->map)) {
-    const __u64 details = value >> 32;
+    details = value >> 32;
     if ((details & (V8_PROPERTY_IS_ACCESSOR | V8_PROPERTY_IS_IN_DESCRIPTOR)) != 0) return 1;
-    if ((details & V8_PROPERTY_IS_CONSTANT) != 0) own->constant |= 1ULL << key;
     value = field_value(search, details);
   }
+  const __u64 is_constant = (details & V8_PROPERTY_IS_CONSTANT) / V8_PROPERTY_IS_CONSTANT;
+  if (follows_fields) search_add(search, value * is_constant, search->reach - REACH_FIELD);
+  if (key == KEY_COUNT) return 1;
   own->present |= 1ULL << key;
+  own->constant |= is_constant << key;
   own->values[(__u32)key % SEARCH_KEY_SLOTS] = value;
   // Each AsyncLocalStorage has a symbol of its own with this description.
-  if (key == KEY_STORE_SYMBOL) search_add(search, value, search->depth);
+  if (key == KEY_STORE_SYMBOL) search_add_store(search, value);
   return 1;
 }
 

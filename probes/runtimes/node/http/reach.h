@@ -10,16 +10,10 @@ enum reach_limits {
   /// a module's only by its size, where there is none around it.
   MOST_OUTERMOST_LOCALS = 12,
   MOST_ARGUMENTS = 64,  ///< past this, a frame is taken for native code's
-  MOST_STORES = 8,
   MOST_LINKS = 3 * TASK_AWAITING_FRAMES,
   V8_MAYBE_ASSIGNED_BIT = 32 + 5,  ///< in the word that describes a local
   V8_BOUND_FUNCTION_FIELDS = 24,   ///< the target, the receiver, and a list of arguments
 };
-
-SHARED bool is_searched_context(const struct v8_reader* heap, __u32 type) {
-  const __u32 kind = type - heap->route.first_context_type;
-  return kind == V8_FUNCTION_CONTEXT || kind == V8_BLOCK_CONTEXT || kind == V8_CATCH_CONTEXT;
-}
 
 /// A variable that may be reassigned can hold the latest request, whoever is served now, so it is left out.
 SHARED_ONCE int visit_context(struct request_search* search, __u64 context) {
@@ -29,7 +23,7 @@ SHARED_ONCE int visit_context(struct request_search* search, __u64 context) {
   const __u64 outer = v8_item(heap, context, 1);
   const __u64 count = v8_integer(v8_field(heap, scope, V8_SCOPE_LOCAL_COUNT));
   const bool is_outermost = !is_searched_context(heap, v8_type_of(heap, outer));
-  if (!is_outermost) search_add(search, outer, search->depth);
+  if (!is_outermost) search_add(search, outer, search->reach);
   const __u64 locals = context - 1 + V8_LIST_ITEMS + 2 * sizeof(__u64);
   const __u64 details = scope - 1 + heap->route.scope_variables + count * sizeof(__u64);
   if (count >= V8_LOCALS_IN_TABLE || (is_outermost && count > MOST_OUTERMOST_LOCALS) ||
@@ -38,7 +32,7 @@ SHARED_ONCE int visit_context(struct request_search* search, __u64 context) {
     return 0;
   for (__u64 index = 0; index < SEARCH_WORDS && index < count; ++index) {
     const __u64 is_stable = ~search->details[index] >> V8_MAYBE_ASSIGNED_BIT & 1;
-    search_add(search, search->words[index] * is_stable, search->depth);
+    search_add(search, search->words[index] * is_stable, search->reach);
   }
   return 0;
 }
@@ -51,8 +45,8 @@ SHARED_ONCE int add_stores(struct request_search* search, __u64 map) {
   const __u64 count =
       v8_integer(v8_item(heap, table, V8_TABLE_COUNT) + v8_item(heap, table, V8_TABLE_DELETED));
   const __u64 values = V8_TABLE_FIRST_VALUE + v8_integer(v8_item(heap, table, V8_TABLE_BUCKETS));
-  for (__u64 index = 0; index < MOST_STORES && index < count; ++index)
-    search_add(search, v8_item(heap, table, values + index * V8_ENTRY_WORDS), search->depth);
+  for (__u64 index = 0; index < SEARCH_STORES && index < count; ++index)
+    search_add_store(search, v8_item(heap, table, values + index * V8_ENTRY_WORDS));
   return 0;
 }
 
@@ -62,16 +56,16 @@ SHARED_ONCE int add_link(struct request_search* search) {
   struct v8_reader* heap = &search->heap;
   const struct v8_link* link = &search->link;
   if (link->awaiter.kind == V8_NO_AWAITER) {
-    search_add(search, link->reaction.on_fulfilled, 0);
-    search_add(search, link->reaction.on_rejected, 0);
+    search_add(search, link->reaction.on_fulfilled, REACH_OF_CODE);
+    search_add(search, link->reaction.on_rejected, REACH_OF_CODE);
   }
   if (link->awaiter.kind != V8_AWAITING_FUNCTION) return 0;
   const __u64 shared = target_word(heap->memory, link->generator.function + heap->functions.function_shared);
   // The count includes the receiver. Other registers are left out: they may hold what is no longer in use.
   const __u16 parameters = (__u16)v8_field(heap, shared, heap->route.shared_parameter_count) - 1;
-  search_add_words(search, link->generator.registers - 1 + V8_LIST_ITEMS, parameters, 0);
-  search_add(search, link->generator.receiver, 0);
-  search_add(search, link->generator.context, 0);
+  search_add_words(search, link->generator.registers - 1 + V8_LIST_ITEMS, parameters, REACH_OF_CODE);
+  search_add(search, link->generator.receiver, REACH_OF_CODE);
+  search_add(search, link->generator.context, REACH_OF_CODE);
   return 0;
 }
 
@@ -79,16 +73,16 @@ SHARED_ONCE int add_link(struct request_search* search) {
 SHARED void visit_reaction(struct request_search* search, __u64 reaction) {
   if (!v8_read_reaction(&search->heap, &search->link, reaction)) return;
   add_link(search);
-  search_add(search, search->link.reaction.next, 0);
-  search_add(search, v8_reactions_to(&search->heap, search->link.promise), 0);
+  search_add(search, search->link.reaction.next, REACH_OF_CODE);
+  search_add(search, v8_reactions_to(&search->heap, search->link.promise), REACH_OF_CODE);
 }
 
 SHARED void visit_bound_function(struct request_search* search, __u64 function) {
   const struct v8_reader* heap = &search->heap;
   const __u64 arguments = v8_field(heap, function, V8_BOUND_FUNCTION_FIELDS + 2 * sizeof(__u64));
-  search_add_words(search, function - 1 + V8_BOUND_FUNCTION_FIELDS, 2, search->depth + 1);
+  search_add_words(search, function - 1 + V8_BOUND_FUNCTION_FIELDS, 2, search->reach - REACH_CLOSURE);
   search_add_words(search, arguments - 1 + V8_LIST_ITEMS,
-                   v8_integer(v8_field(heap, arguments, V8_LIST_LENGTH)), search->depth + 1);
+                   v8_integer(v8_field(heap, arguments, V8_LIST_LENGTH)), search->reach - REACH_CLOSURE);
 }
 
 /// Visits one place in the queue. False once there is nothing more to learn.
@@ -96,24 +90,24 @@ SHARED_ONCE int visit_queued(struct request_search* search, __u64 place) {
   if (!search || place >= search->queued || search->has_rival_request) return 0;
   struct v8_reader* heap = &search->heap;
   const __u64 value = search->queue[place % SEARCH_QUEUE];
-  search->depth = search->depths[place % SEARCH_QUEUE];
+  search->reach = search->reaches[place % SEARCH_QUEUE];
   const int type = v8_type_of(heap, value);
   if (type == V8_PLAIN_OBJECT_TYPE) {
     if (!visit_object(search, value)) return 1;
     visit_wrapper(search);
     add_stores(search, property(search, KEY_CURRENT_CONTEXT));
     add_stores(search, property(search, KEY_STORES_SYMBOL));
-  } else if (is_searched_context(heap, type)) {
+    return 1;
+  }
+  search->reach %= REACH_FIELD;
+  if (is_searched_context(heap, type)) {
     visit_context(search, value);
   } else if (type == heap->route.reaction_type) {
     visit_reaction(search, value);
   } else if (type == heap->route.bound_function_type) {
-    if (search->depth < SEARCH_CLOSURE_DEPTH) visit_bound_function(search, value);
-  } else if (v8_is_function_type(heap, type)) {
-    if (search->depth < SEARCH_CLOSURE_DEPTH)
-      search_add(search, v8_field(heap, value, heap->route.function_context), search->depth + 1);
-  } else if (type != V8_NO_TYPE) {
-    search_mark_irrelevant(search, heap->map_address);
+    visit_bound_function(search, value);
+  } else {
+    search_add(search, v8_field(heap, value, heap->route.function_context), search->reach - REACH_CLOSURE);
   }
   return 1;
 }
@@ -126,7 +120,7 @@ SHARED_ONCE int follow_promise(struct request_search* search) {
   const __u64 reaction = v8_reactions_to(&search->heap, link->promise);
   if (!v8_read_reaction(&search->heap, link, reaction)) return 0;
   if (v8_is_object(link->reaction.next)) {
-    search_add(search, reaction, 0);
+    search_add(search, reaction, REACH_OF_CODE);
     return 0;
   }
   add_link(search);
@@ -162,32 +156,59 @@ SHARED_ONCE __u64 add_frame(struct request_search* search, __u64 frame_pointer, 
   const bool is_complete = lowest + __builtin_offsetof(struct frame_words, argument_count) >= stack_pointer;
   if (is_complete && (frame->function & frame->context & 1) != 0 && frame->argument_count <= MOST_ARGUMENTS &&
       v8_is_function_type(heap, v8_type_of(heap, frame->function))) {
-    search_add_words(search, lowest + sizeof *frame, frame->argument_count, 0);
-    search_add(search, frame->context, 0);
+    search_add_words(search, lowest + sizeof *frame, frame->argument_count, REACH_OF_CODE);
+    search_add(search, frame->context, REACH_OF_CODE);
   }
   return frame->caller_frame > frame_pointer ? frame->caller_frame : 0;
 }
 
-SHARED_ONCE int add_frames(struct request_search* search, __u64 frame_pointer, __u64 stack_pointer) {
+/// Returns where the frames go on, or zero.
+SHARED_ONCE __u64 add_frames(struct request_search* search, __u64 frame_pointer, __u64 stack_pointer) {
   for (int index = 0; index < SNAPSHOT_INNER_FRAMES && frame_pointer != 0; ++index)
     frame_pointer = add_frame(search, frame_pointer, stack_pointer);
-  return 0;
+  return frame_pointer;
+}
+
+/// The same frames as the snapshot keeps.
+SHARED void add_stack(struct request_search* search, const struct snapshot_head* head) {
+  const __u64 stack_pointer = head->registers.value[CPU_STACK_POINTER];
+  const bool is_cut = head->outer.depth != 0;
+  // The outer end of a deep stack is likelier to hold the request, so it comes before the queue is full.
+  if (is_cut) add_frames(search, head->outer.frame_pointer, stack_pointer);
+  const __u64 rest = add_frames(search, head->innermost.frame_pointer, stack_pointer);
+  if (!is_cut) add_frames(search, rest, stack_pointer);
+}
+
+SHARED void empty_queue(struct request_search* search) {
+  search->round += 1ULL << 48;
+  search->queued = search->reach = 0;
 }
 
 /// `heap` must have its memory and its routes.
 SHARED void begin_search(struct request_search* search, bool is_wanted) {
   search->is_wanted = is_wanted;
-  search->round += 1ULL << 48;
-  search->queued = search->depth = search->request.identity = search->http2_headers = 0;
-  search->wrapper_count = 0;
+  empty_queue(search);
+  search->request.identity = search->http2_headers = 0;
+  search->wrapper_count = search->store_count = 0;
   search->has_rival_request = search->has_rival_headers = search->has_rival_trace = false;
   for (int part = 0; part < REQUEST_PARTS; ++part) search->found.request.texts[part].length = 0;
   search->found.request.language_data[EXPRESS_ROUTE] = 0;
 }
 
+SHARED void visit_queue(struct request_search* search) {
+  for (__u64 place = 0; place < SEARCH_QUEUE && visit_queued(search, place); ++place) {
+  }
+  search->reach = 0;
+}
+
 /// Visits all that has been queued, and what that leads to.
 SHARED void finish_search(struct request_search* search) {
-  for (__u64 place = 0; place < SEARCH_QUEUE && visit_queued(search, place); ++place) {
+  visit_queue(search);
+  if (search->request.identity == 0 && search->store_count != 0) {
+    empty_queue(search);
+    for (__u32 index = 0; index < SEARCH_STORES && index < search->store_count; ++index)
+      search_add(search, search->stores[index], REACH_OF_STORE);
+    visit_queue(search);
   }
   describe_request(search);
 }

@@ -58,9 +58,19 @@ enum search_limits {
   SEARCH_SEEN_BITS = 9,
   SEARCH_IRRELEVANT_BITS = 10,
   SEARCH_KEY_SLOTS = 64,
-  SEARCH_CLOSURE_DEPTH = 2,  ///< functions whose variables are searched, one within another
-  SEARCH_WORDS = 64,         ///< read at once
+  SEARCH_STORES = 8,
+  SEARCH_WORDS = 64,  ///< read at once
   SEARCH_WRAPPERS = 4,
+};
+
+/// How far the search may go from a value, as a sum of these two steps.
+enum search_reach {
+  REACH_CLOSURE = 1,  ///< from a function to its variables
+  REACH_FIELD = 16,   ///< from an object to any of its constant fields
+  REACH_OF_CODE = 2 * REACH_CLOSURE,
+  /// A store is made for one request, and so are the helpers in it. That is all that ties React's rendering
+  /// to a request in Next.js.
+  REACH_OF_STORE = 2 * REACH_FIELD + REACH_CLOSURE,
 };
 
 /// The properties of the last object that was read.
@@ -104,9 +114,9 @@ struct request_search {
   __u64 details[SEARCH_WORDS];
 
   __u64 queue[SEARCH_QUEUE];
-  __u8 depths[SEARCH_QUEUE];
+  __u8 reaches[SEARCH_QUEUE];
   __u64 queued;
-  __u64 depth;  ///< of the object that is being visited
+  __u64 reach;  ///< of the object that is being visited
   __u64 round;  ///< counts searches in its top bits, so that `seen` need not be cleared
   __u64 seen[1 << SEARCH_SEEN_BITS];
   /// Maps and keys that are of no interest. An entry that the collector has outdated can only hide a request.
@@ -116,7 +126,9 @@ struct request_search {
   struct search_request request;
   __u64 http2_headers;
   struct search_wrapper wrappers[SEARCH_WRAPPERS];  ///< Fastify's requests
+  __u64 stores[SEARCH_STORES];
   __u32 wrapper_count;
+  __u32 store_count;
   bool is_wanted;
   bool has_rival_request;
   bool has_rival_headers;
@@ -136,17 +148,47 @@ SHARED void search_mark_irrelevant(struct request_search* search, __u64 address)
   search->irrelevant[search_slot(address, SEARCH_IRRELEVANT_BITS)] = address ^ search->epoch;
 }
 
+/// The key under which a map is noted whose objects have no leading key.
+SHARED __u64 search_without_leads(__u64 map_address) { return map_address + 2; }
+
+SHARED bool is_searched_context(const struct v8_reader* heap, __u32 type) {
+  const __u32 kind = type - heap->route.first_context_type;
+  return kind == V8_FUNCTION_CONTEXT || kind == V8_BLOCK_CONTEXT || kind == V8_CATCH_CONTEXT;
+}
+
+/// For the object that was located last.
+SHARED bool search_is_worth_a_visit(struct request_search* search, __u64 reach) {
+  const struct v8_reader* heap = &search->heap;
+  if (search_is_irrelevant(search, heap->map_address) ||
+      (reach < REACH_FIELD && search_is_irrelevant(search, search_without_leads(heap->map_address))))
+    return false;
+  const __u32 type = (__u16)target_u32(heap->memory, heap->map_address + heap->functions.map_type);
+  if (v8_is_function_type(heap, type) || type == heap->route.bound_function_type)
+    return reach % REACH_FIELD != 0;
+  if (type == V8_PLAIN_OBJECT_TYPE || type == heap->route.reaction_type || is_searched_context(heap, type))
+    return true;
+  search_mark_irrelevant(search, heap->map_address);
+  return false;
+}
+
 /// Queues the value, unless it has been already or is of a kind that leads nowhere.
-SHARED_ONCE int search_add(struct request_search* search, __u64 value, __u64 depth) {
+SHARED_ONCE int search_add(struct request_search* search, __u64 value, __u64 reach) {
   if (!search || !search->is_wanted || !v8_is_object(value) || search->queued >= SEARCH_QUEUE) return 0;
   __u64* seen = &search->seen[search_slot(value, SEARCH_SEEN_BITS)];
   if (*seen == (value ^ search->round)) return 0;
   *seen = value ^ search->round;
-  if (!v8_locate(&search->heap, value) || search_is_irrelevant(search, search->heap.map_address)) return 0;
+  if (!v8_locate(&search->heap, value) || !search_is_worth_a_visit(search, reach)) return 0;
   const __u64 place = search->queued++ % SEARCH_QUEUE;
   search->queue[place] = search->heap.object;
-  search->depths[place] = depth;
+  search->reaches[place] = reach;
   return 0;
+}
+
+/// For a store of AsyncLocalStorage, which is searched more widely if nothing else leads to a request.
+SHARED void search_add_store(struct request_search* search, __u64 store) {
+  if (search->store_count < SEARCH_STORES && v8_is_object(store))
+    search->stores[search->store_count++ % SEARCH_STORES] = store;
+  search_add(search, store, REACH_OF_CODE);
 }
 
 /// Reads `count` words into one of the search's buffers, or as many as it holds.
@@ -157,10 +199,10 @@ SHARED bool search_read_words(const struct request_search* search, __u64 address
 }
 
 /// Queues words that lie side by side.
-SHARED_ONCE int search_add_words(struct request_search* search, __u64 address, __u64 count, __u64 depth) {
+SHARED_ONCE int search_add_words(struct request_search* search, __u64 address, __u64 count, __u64 reach) {
   const __u64 most = 8;
   if (!search || !search_read_words(search, address, search->words, count < most ? count : most)) return 0;
   for (__u64 index = 0; index < most && index < count; ++index)
-    search_add(search, search->words[index], depth);
+    search_add(search, search->words[index], reach);
   return 0;
 }
