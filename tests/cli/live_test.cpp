@@ -1,5 +1,6 @@
 // inspect and top.
 #include <csignal>
+#include <set>
 
 #include "tests/support/fixture.hpp"
 
@@ -81,6 +82,28 @@ TEST_F(Inspect, ListsWhatKeepsAProcessAlive) {
   EXPECT_EQ(timers[1].at("callback").at("line"), 11);
   EXPECT_EQ(timers[1].at("repeat_ms"), nullptr);
   EXPECT_THAT(inspect(target).out, HasSubstr("refreshCache at"));
+}
+
+TEST_F(Inspect, LeadsFromARequestInFlightToTheUpstreamThatItWaitsFor) {
+  Process target(in_folder({node(), script("requests/upstream_wait.js")}));
+  const std::string upstream = "127.0.0.1:" + target.line_after("waiting ");
+  const Json loop = main_loop(inspect_json(target));
+  ASSERT_EQ(loop.at("requests").size(), 1U);
+  const Json& request = loop.at("requests").front();
+  EXPECT_EQ(request.at("path"), "/orders/7");
+  EXPECT_EQ(request.at("request_id"), "r-7");
+  // It was sent before the look, which lasts longer than this.
+  EXPECT_GT(request.at("age_ms"), 250);
+  std::multiset<std::string> directions;
+  for (const Json& keeper : loop.at("kept_alive_by")) {
+    if (keeper.at("direction").is_null()) continue;
+    directions.insert(keeper.at("direction").get<std::string>());
+    EXPECT_GT(keeper.at("silent_ms"), 250);
+  }
+  EXPECT_THAT(directions, ::testing::ElementsAre("inbound", "inbound", "outbound", "outbound"));
+  EXPECT_THAT(unwrapped(inspect(target).out),
+              ::testing::ContainsRegex(upstream + " .fd [0-9]+., outbound, no reply for "));
+  EXPECT_EQ(main_loop(Json::parse(inspect(target, {"--json", "--no-requests"}).out)).at("requests"), nullptr);
 }
 
 TEST_F(Inspect, FindsTheOneTimerThatCountsAmongAMillion) {

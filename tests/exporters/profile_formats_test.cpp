@@ -121,6 +121,8 @@ TEST(Pprof, HasTheTimesLinesAndLabelsOfItsWindow) {
                                     {"tid=43", "100ms"},
                                     {"loop=main", "700ms"},
                                     {"phase=check", "100ms"},
+                                    {"route=/a/:id", "300ms"},
+                                    {"route=no request", "500ms"},
                                     {"activity=gc", "60ms"}})
     EXPECT_THAT(pprof(profile, {"-top", "-unit=ms", "-tagfocus", label}),
                 HasSubstr(std::string("accounting for ") + time))

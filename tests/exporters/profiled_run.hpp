@@ -38,7 +38,14 @@ inline EventList profiled_run(bool has_worker = true) {
   if (has_worker) run.on(profiled_worker, LoopFound{"worker", Phase::poll_wait});
   const auto sample = [&](Duration weight, Stack stack, Phase phase = Phase::poll,
                           Activity activity = Activity::javascript) {
-    run.pass(weight).add(StackSample{activity, weight, std::move(stack), phase});
+    const bool renders = std::ranges::count(stack, "render", &Frame::function) != 0;
+    run.pass(weight).add(
+        StackSample{activity,
+                    weight,
+                    std::move(stack),
+                    phase,
+                    {},
+                    renders ? std::optional<Request>({"GET", "/a/7", "/a/:id"}) : std::nullopt});
   };
   const Frame handler = script_frame("handler", "/srv/my app/routes.js", 10);
   const Frame render = script_frame("render", "/srv/view.js", 3);

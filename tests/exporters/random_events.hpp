@@ -26,6 +26,7 @@ inline std::vector<Event> random_events(unsigned seed, std::size_t count) {
       frame.start_line = below(2);
     }
     if (below(2) == 0) made.phase = phase();
+    if (made.stack.size() > 2) made.request = {name(), name(), name(), name(), name()};
     return made;
   };
 

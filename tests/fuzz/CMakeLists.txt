@@ -17,3 +17,4 @@ target_link_libraries(core_fuzzer PRIVATE loopscope_exporters nlohmann_json::nlo
 target_compile_definitions(core_fuzzer PRIVATE LOOPSCOPE_TARGETS_DIR="${PROJECT_BINARY_DIR}/tests/targets")
 add_dependencies(core_fuzzer target_asleep_in_timer)
 target_link_libraries(recording_fuzzer PRIVATE loopscope_exporters nlohmann_json::nlohmann_json zstd)
+target_compile_definitions(target_memory_fuzzer PRIVATE LOOPSCOPE_PACKAGES_DIR="${PROJECT_BINARY_DIR}/packages")

@@ -76,16 +76,31 @@ class DamagedMemory final : public Memory {
   std::map<Address, std::uint64_t> damage_;
 };
 
+struct Reading {
+  trace::Stack stack, awaiting;
+  std::optional<trace::Request> request;
+  std::size_t open_requests = 0;
+};
+
+bool shows_every_tier(const Reading& reading) {
+  return std::ranges::count(reading.stack, "inlinedLeaf", &trace::Frame::function) == 1;
+}
+
+bool shows_requests(const Reading& reading) {
+  return reading.request && reading.request->route == "/shops/:shop/items/:item" &&
+         !reading.request->trace_id.empty() && reading.awaiting.size() == 3 && reading.open_requests == 2;
+}
+
 class Subject {
  public:
-  Subject() {
+  /// Undamaged, the readers must get as far as `is_whole` asks, or the fuzzer would test nothing.
+  explicit Subject(bool (*is_whole)(const Reading&), const auto&... command) : node_(command...) {
     const pid_t pid = node_.pid();
     auto memory = std::make_unique<DamagedMemory>(pid);
     memory_ = memory.get();
     runtime_ = node_.recognise(std::move(memory));
     loop_ = runtime_->find_loop(pid)->address();
-    // Undamaged, the readers must get all the way, or the fuzzer would test nothing.
-    if (std::ranges::count(read_everything(), "inlinedLeaf", &trace::Frame::function) != 1) std::abort();
+    if (!is_whole(read_everything())) std::abort();
     memory_->stop_learning();
   }
 
@@ -95,7 +110,7 @@ class Subject {
   }
 
  private:
-  trace::Stack read_everything() {
+  Reading read_everything() {
     runtime_->describe();
     runtime_->find_loop(node_.pid());
     runtime_->read_pool(now_ += std::chrono::minutes(1));
@@ -109,7 +124,11 @@ class Subject {
     const Snapshot taken = loop->snapshot_asleep(node_.sleep());
     loop->phase_in(taken);
     if (const auto timer = loop->next_timer()) loop->read_callback(timer->callback);
-    return loop->read_stack(taken).stack();
+    const StackReading named = loop->read_stack(taken);
+    if (named.request && named.request->path.find('?') != std::string::npos) std::abort();
+    auto [stack, awaiting] = named.stack_and_awaiting();
+    return {std::move(stack), std::move(awaiting), named.request,
+            loop->open_requests().value_or(std::vector<trace::OpenRequest>{}).size()};
   }
 
   testing_support::SleepingNode node_;
@@ -123,7 +142,13 @@ class Subject {
 }  // namespace loopscope::probes
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static loopscope::probes::Subject subject;
-  subject.run({data, size});
+  using namespace loopscope;
+  static probes::Subject in_every_tier(probes::shows_every_tier);
+  static probes::Subject in_request(
+      probes::shows_requests,
+      testing_support::Command{
+          {testing_support::node(), LOOPSCOPE_TESTS_DIR "/packages/project/asleep_in_request.js"},
+          {{"NODE_PATH", LOOPSCOPE_PACKAGES_DIR "/node_modules"}}});
+  (size % 2 == 0 ? in_every_tier : in_request).run({data, size});
   return 0;
 }

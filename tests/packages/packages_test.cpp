@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "tests/support/case_run.hpp"
+#include "tests/support/request_scenes.hpp"
 
 namespace loopscope::testing_support {
 namespace {
@@ -87,6 +88,10 @@ TEST_F(Project, AClusterUnderPm2FailsOnlyOnItsOwnStall) {
     expect_verdict(cluster.wait_for_exit(), is_faulty);
     EXPECT_EQ(exported_report().at("loops").size(), 3U);
   }
+}
+
+TEST_F(Project, RequestsHaveTheirFrameworksRoutesAndTheirSpansTraces) {
+  expect_scenes_hold(in_folder({node(), "request_scenes.js", script("requests/stage.js")}));
 }
 
 TEST_F(Project, AnIndirectDependencysStallIsNotTheRunners) {

@@ -13,7 +13,8 @@ constexpr std::array only_live{"native_spin_on_descriptor.phases", "quiet_file_r
 /// These are traced live as well, for the eBPF programs, which a replay does not run.
 constexpr std::array also_live{"agrees_with_node.callbacks", "depths_in_node.phases",
                                "pool_origins.phases",        "pool_work_kinds.phases",
-                               "tick_countdown.sample",      "tick_in_worker.phases"};
+                               "tick_countdown.sample",      "tick_in_worker.phases",
+                               "request_after_await.phases", "request_fills_pool.phases"};
 
 std::vector<CaseRun> all_case_runs() {
   std::vector<CaseRun> runs;

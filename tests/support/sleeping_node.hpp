@@ -9,12 +9,14 @@
 
 namespace loopscope::testing_support {
 
-/// A real Node that sleeps under a frame of each of V8's tiers. The innermost is `inlinedLeaf`.
+/// A real Node that says "asleep", and then sleeps in Atomics.wait.
 class SleepingNode {
  public:
+  /// Under a frame of each of V8's tiers. The innermost is `inlinedLeaf`.
   SleepingNode()
-      : process_({{node(), "--allow-natives-syntax", "--sparkplug",
-                   LOOPSCOPE_TESTS_DIR "/targets/asleep_in_every_tier.js"}}) {
+      : SleepingNode(Command{{node(), "--allow-natives-syntax", "--sparkplug",
+                              LOOPSCOPE_TESTS_DIR "/targets/asleep_in_every_tier.js"}}) {}
+  explicit SleepingNode(const Command& command) : process_(command) {
     process_.wait_for_out("asleep");
     eventually([&] { return is_in_timed_wait(); }, [] { return "Node to sleep"; });
   }

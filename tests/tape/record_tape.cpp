@@ -16,11 +16,13 @@ int record_tape(const std::vector<std::string>& words) {
   cli::Targets targets;
   std::string backend;
   std::size_t next = 0;
-  for (; words.at(next) != "--"; next += 2) {
-    if (words[next] == "--backend") backend = words.at(next + 1);
-    for (const cli::Option& option : targets.trace_options()) {
-      if (option.flags == words[next]) option.handle(words.at(next + 1));
-    }
+  const std::vector<cli::Option> options = targets.trace_options();
+  while (words.at(next) != "--") {
+    const auto option = std::ranges::find(options, words[next++], &cli::Option::flags);
+    if (option == options.end()) throw Error("a tape cannot be made with " + words[next - 1]);
+    const std::string value = option->value_name.empty() ? "" : words.at(next++);
+    if (option->flags == "--backend") backend = value;
+    option->handle(value);
   }
 
   Tape tape;

@@ -78,7 +78,7 @@ TEST(BusyProfile, KeepsTheHeavyFunctionsAmongEndlessNewOnes) {
   CulpritVote vote;
   const auto add = [&](const std::string& name) {
     profile.add({Activity::javascript, 1ms, {of_user(name)}});
-    vote.add({of_user(name)}, 1ms);
+    vote.add({of_user(name)}, {}, 1ms);
   };
   for (int index = 0; index < 12'800; ++index) add("early" + std::to_string(index % 128));
   for (int index = 0; index < 20'000; ++index) add(index % 2 == 0 ? "late" : std::to_string(index));

@@ -87,6 +87,9 @@ Events one_of_each() {
   for (const Payload& payload :
        {Payload(Paused{"a debugger"}), Payload(ProcessFound{"jest", "node", "", "jest", {"express", "pino"}}),
         Payload(PoolSampled{.on_cpu = 2s, .waiting_for_cpu = 1s, .blocked = Blocked{"openat", "file /x"}}),
+        Payload(StackSample{.awaiting = {{.function = "handler", .async = true}},
+        .request = Request{"GET", "/a/7", "/a/:id", "4bf9", "r-7"}}),
+        Payload(JobOrigin{.awaiting = {{.async = true}}, .request = Request{"PUT", "/"}}),
         Payload(ProcessEnded{1, "SIGKILL"})}) {
     events.insert(events.end() - 1, {events.back().time, {41, 41}, payload});
     events.back().time += 1s;

@@ -29,6 +29,8 @@ inline Frame loader() { return of_node("Module._load", "internal/modules/cjs/loa
 struct Part {
   Duration length;
   Stack stack;
+  std::optional<Request> request;
+  Stack awaiting;
 };
 
 /// A process that is found idle at this age. Under a runner, its project depends on express.
@@ -48,7 +50,7 @@ inline testing_support::EventList& stall(testing_support::EventList& list, const
     for (Duration at = interval; at <= part.length; at += interval)
       list.pass(interval)
           .add(StallSample{.cpu_time = list.now})
-          .add(StackSample{Activity::javascript, interval, part.stack});
+          .add(StackSample{Activity::javascript, interval, part.stack, {}, part.awaiting, part.request});
   }
   return list.phase(Phase::poll_wait, std::chrono::milliseconds(1));
 }

@@ -10,6 +10,7 @@ const os = require('node:os');
 const path = require('node:path');
 const readline = require('node:readline');
 const { setTimeout: sleep } = require('node:timers/promises');
+const { isDeepStrictEqual } = require('node:util');
 const { judge, lineOf, start, stop } = require('../host.js');
 const samplesOf = require('./pprof.js');
 
@@ -41,24 +42,28 @@ async function startDatabase(port) {
   return server;
 }
 
-// Goes on until both limits are reached, and resolves with the paths of the requests that stalled.
+// Goes on until both limits are reached, and resolves with the requests that stalled.
 async function load(port, stallCount, leastMs) {
   const agent = new http.Agent({ keepAlive: true });
-  const stalled = new Set();
+  const stalled = [];
   const end = Date.now() + leastMs;
   let lastId = 0;
   let nextStall = Date.now() + 500;
   await Promise.all(Array.from({ length: clients }, async (_, client) => {
-    while (stalled.size < stallCount || Date.now() < end) {
+    while (stalled.length < stallCount || Date.now() < end) {
       const id = ++lastId;
-      const isStall = stalled.size < stallCount && Date.now() > nextStall;
+      const isStall = stalled.length < stallCount && Date.now() > nextStall;
       if (isStall) nextStall = Infinity;
       const headers = { traceparent: `00-${traceOf(id)}-00f067aa0ba902b7-01`, 'x-request-id': id };
       const target = `/client${client}/${id}`;
+      const from = Date.now();
       const request = http.get({ host: '127.0.0.1', port, agent, headers, path: `${target}?ms=${isStall ? stallMs : 1}` });
       await once((await once(request, 'response'))[0].resume(), 'end');
-      if (isStall) stalled.add(target);
-      if (isStall) nextStall = Date.now() + stallMs / 2;
+      if (isStall) {
+        const truth = { method: 'GET', path: target, route: `/client${client}/:id`, trace_id: traceOf(id), request_id: `${id}` };
+        stalled.push({ from, to: Date.now(), request: truth });
+        nextStall = Date.now() + stallMs / 2;
+      }
       await sleep(10 * Math.random());
     }
   }));
@@ -66,19 +71,17 @@ async function load(port, stallCount, leastMs) {
   return stalled;
 }
 
-const clientOf = (functions) => functions.map((name) => /^work(\d+)/.exec(name)?.[1]).find(Boolean);
-
-function scoreStalls(findings, stalled) {
+// One request stalls at a time, so a finding's middle tells whose it is.
+function scoreStalls(report, stalled) {
   const score = { seen: 0, named: 0, wrong: 0 };
-  for (const { stack, request, kind } of findings) {
-    const client = clientOf(stack.map((frame) => frame.function));
-    if (!client || kind === 'loop_saturation') continue;
-    score.seen++;
+  for (const { start_ms: start, duration_ms: duration, request, kind } of report.findings) {
+    const middle = report.started_unix_ms + start + duration / 2;
+    const truth = stalled.find(({ from, to }) => from <= middle && middle <= to)?.request;
+    if (kind === 'loop_saturation') continue;
+    if (truth) score.seen++;
     if (!request) continue;
-    const id = request.path?.split('/')[2];
-    const isRight = request.path?.startsWith(`/client${client}/`) && stalled.delete(request.path) &&
-      request.route === `/client${client}/:id` && request.trace_id === traceOf(Number(id)) && request.request_id === id;
-    if (!isRight) console.log(`Wrong, for client ${client}:`, request);
+    const isRight = isDeepStrictEqual(request, truth);
+    if (!isRight) console.log('Named', request, 'for', truth);
     score[isRight ? 'named' : 'wrong']++;
   }
   return score;
@@ -87,7 +90,7 @@ function scoreStalls(findings, stalled) {
 function scoreSamples(samples) {
   const score = { seen: 0, named: 0, wrong: 0 };
   for (const { count, functions, labels } of samples) {
-    const client = clientOf(functions);
+    const client = functions.map((name) => /^work(\d+)/.exec(name)?.[1]).find(Boolean);
     if (!client) continue;
     score.seen += count;
     if (labels.route?.startsWith('/')) score[labels.route === `/client${client}/:id` ? 'named' : 'wrong'] += count;
@@ -113,8 +116,8 @@ async function main() {
   try {
     const port = await lineOf(server.out, /^\d+$/);
     const stalled = await record(server, () => load(port, stalls, 0));
-    const planted = stalled.size;
-    const found = scoreStalls(JSON.parse(exported('json')).findings, stalled);
+    const planted = stalled.length;
+    const found = scoreStalls(JSON.parse(exported('json')), stalled);
     // A stall's samples would flatter the profile, so it gets a run of its own.
     await record(server, () => load(port, 0, 20_000));
     const sampled = scoreSamples(samplesOf(exported('pprof')));

@@ -49,9 +49,9 @@ class OpenRequestReader {
     const Address wrapper = heap.memory().pointer(handle);
     const v8::Value object = heap.value_at(heap.memory().pointer(wrapper + build_.jobs->handle));
     const v8::Value socket = heap.symbol_property(object, "owner_symbol");
-    const v8::Value on_close = heap.property(heap.property(socket, "_events"), "close");
-    std::vector<v8::Value> listeners = heap.items_of(on_close, most_listeners);
-    listeners.push_back(on_close);
+    const v8::Value on_error = heap.property(heap.property(socket, "_events"), "error");
+    std::vector<v8::Value> listeners = heap.items_of(on_error, most_listeners);
+    listeners.push_back(on_error);
     for (const v8::Value listener : listeners) {
       if (!heap.is_function(listener)) continue;
       const v8::Value self = heap.variable(heap.field(listener, heap.layout().function_context), "this");
@@ -63,7 +63,7 @@ class OpenRequestReader {
   static std::vector<v8::Value> streams_of(const v8::Heap& heap, v8::Value socket) {
     // Some releases take the symbol from a module that does not export it.
     v8::Value session = heap.property(socket, "undefined");
-    for (const char* symbol : {"kBoundSession", "boundSession", "session"}) {
+    for (const char* symbol : {"kBoundSession", "kSession"}) {
       if (!session.is_object()) session = heap.symbol_property(socket, symbol);
     }
     return heap.values_of(heap.property(heap.symbol_property(session, "state"), "streams"), most_streams);
