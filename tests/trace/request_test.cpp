@@ -82,6 +82,17 @@ TEST(AsyncFrames, DoNotMakeWorkLookLikeTheLoadingOfAModule) {
   EXPECT_EQ(finding.origin, Origin::program);
 }
 
+TEST(RequestTimes, CountAPathTowardTheRouteThatItWasSeenWith) {
+  RequestTimes times;
+  times.add(Request{"GET", "/users/1"}, 1ms);
+  times.add(Request{"GET", "/users/me"}, 2ms);
+  times.add(user_request(1), 4ms);
+  const RequestsReport report = times.report();
+  EXPECT_EQ(report.routes.at(0).total, 5ms);
+  ASSERT_EQ(report.paths.size(), 1U);
+  EXPECT_EQ(report.paths.front().request.path, "/users/me");
+}
+
 TEST(RequestTimes, AddUpToTheWholeHoweverManyPathsThereAre) {
   RequestTimes times;
   constexpr int paths = 10'000;

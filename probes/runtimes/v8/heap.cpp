@@ -90,6 +90,7 @@ std::optional<std::u16string> Heap::characters(Value string, std::size_t limit) 
 }
 
 bool Heap::equals(Value string, std::string_view ascii) const {
+  if (memory_.get<std::uint32_t>(string.at(layout_.string_length)) != ascii.size()) return false;
   const auto text = characters(string, ascii.size());
   return text && std::ranges::equal(*text, ascii);
 }

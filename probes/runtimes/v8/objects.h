@@ -193,10 +193,12 @@ SHARED bool v8_append_characters(struct v8_reader* reader, __u32 type) {
 
 SHARED bool v8_copy_piece(struct v8_reader* reader) {
   const __u32 type = v8_open(reader, reader->pieces[--reader->piece_count % V8_STRING_STEPS]);
-  if (type >= V8_SYMBOL_TYPE || !target_read(reader->memory, reader->object - 1 + sizeof(__u64),
-                                             &reader->string, sizeof reader->string))
-    return false;
   const __u32 shape = type & V8_STRING_SHAPE_MASK;
+  // A short string may end where the mapping does.
+  const __u32 words = shape == V8_SEQUENTIAL_STRING ? 1 : shape == V8_THIN_STRING ? 2 : 3;
+  if (type >= V8_SYMBOL_TYPE || !target_read(reader->memory, reader->object - 1 + sizeof(__u64),
+                                             &reader->string, words * sizeof(__u64)))
+    return false;
   if (shape == V8_CONS_STRING) {
     v8_push_piece(reader, reader->string.second);
   } else if (shape == V8_SLICED_STRING) {

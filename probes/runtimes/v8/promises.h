@@ -56,7 +56,7 @@ struct v8_link {
   struct v8_awaiter awaiter;
   struct v8_generator generator;  ///< that of an awaiting function
   __u64 promise;                  ///< that will be settled in turn
-  __u64 slots[4];                 ///< of the last handler's context
+  __u64 slots[3];                 ///< of the last handler's context
 };
 
 /// What one of V8's own handlers does.
@@ -72,7 +72,8 @@ SHARED_ONCE int v8_read_handler(struct v8_reader* reader, struct v8_link* link, 
     return V8_OTHER_HANDLER;
   // The first slot counts the promises that a combinator still waits for.
   if (!v8_is_object(link->slots[2])) {
-    if (v8_type_of(reader, link->slots[3]) != reader->route.capability_type) return V8_OTHER_HANDLER;
+    if (v8_type_of(reader, v8_item(reader, context, 3)) != reader->route.capability_type)
+      return V8_OTHER_HANDLER;
     link->promise = reader->object;
     return V8_COLLECTS;
   }

@@ -35,12 +35,22 @@ void RequestTimes::add(const std::optional<Request>& request, Duration weight) {
       times.emplace(std::move(kept.request), kept.total);
   }
   accumulate(times[endpoint_of(*request)], weight);
+  if (request->route.empty()) return;
+  if (route_of_path_.size() == most_kept) route_of_path_.clear();
+  route_of_path_[{request->method, request->path}] = request->route;
 }
 
 RequestsReport RequestTimes::report() const {
   RequestsReport report{.unlisted = forgotten_, .no_request = no_request_};
-  report.routes = heaviest_requests(routes_, reported_routes, report.unlisted);
-  report.paths = heaviest_requests(paths_, reported_paths, report.unlisted);
+  std::map<Request, Duration> routes = routes_, paths;
+  for (const auto& [request, total] : paths_) {
+    const auto seen = route_of_path_.find(request);
+    const auto route =
+        routes.find({request.method, "", seen != route_of_path_.end() ? seen->second : request.path});
+    accumulate(route != routes.end() ? route->second : paths[request], total);
+  }
+  report.routes = heaviest_requests(routes, reported_routes, report.unlisted);
+  report.paths = heaviest_requests(paths, reported_paths, report.unlisted);
   return report;
 }
 

@@ -14,7 +14,8 @@ Request endpoint_of(const Request& request);
 Request route_label(const std::optional<Request>& request);
 inline Request other_routes_label() { return {.route = "(other routes)"}; }
 
-/// Adds up time by route, in bounded space. Paths have their own room, since clients choose them.
+/// Adds up time by route, in bounded space. Paths have their own room, since clients choose them. A request
+/// has no route before its router has run, so a path that has been seen with one counts toward that.
 class RequestTimes {
  public:
   /// Of each. At this many, the lighter half is no longer told apart.
@@ -27,6 +28,7 @@ class RequestTimes {
 
  private:
   std::map<Request, Duration> routes_, paths_;
+  std::map<Request, std::string> route_of_path_;  ///< as seen lately
   Duration forgotten_{}, no_request_{};
 };
 

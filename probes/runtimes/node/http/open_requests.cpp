@@ -21,7 +21,7 @@ class OpenRequestReader {
         tcp_state_of_(process.descriptors().tcp_states()) {}
 
   void add_connection(Address handle, std::vector<trace::OpenRequest>& found) {
-    const CachedMemory memory(process_.memory());
+    const Memory& memory = memory_;
     const int type = memory.get<int>(handle + HANDLE_TYPE).value_or(0);
     if (type != HANDLE_TYPE_TCP && type != HANDLE_TYPE_PIPE) return;
     const v8::Heap heap(memory, build_.layout);
@@ -103,6 +103,7 @@ class OpenRequestReader {
   }
 
   Process& process_;
+  CachedMemory memory_{process_.memory()};
   const Build& build_;
   const Environment& environment_;
   ExpressRoutes& routes_;
