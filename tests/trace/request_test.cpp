@@ -3,6 +3,7 @@
 
 #include "tests/trace/sampled_stalls.hpp"
 #include "trace/analysis/faults.hpp"
+#include "trace/analysis/gate/baseline.hpp"
 #include "trace/analysis/profile/request_times.hpp"
 
 namespace loopscope::trace::sampled {
@@ -80,6 +81,17 @@ TEST(AsyncFrames, StandForAStackThatIsAllRuntime) {
 TEST(AsyncFrames, DoNotMakeWorkLookLikeTheLoadingOfAModule) {
   const Finding finding = stall_of({{200ms, {of_package("hash")}, {}, {awaiting(loader())}}});
   EXPECT_EQ(finding.origin, Origin::program);
+}
+
+TEST(AsyncFrames, DoNotMakeAFaultNewToABaselineThatHasNone) {
+  for (const Frame& running : {of_package("hash"), of_node("parse", "querystring")}) {
+    auto before = service();
+    Baseline baseline(100ms);
+    for (const Event& event : stall(before, {{200ms, {running}}}).end().events) baseline.on_event(event);
+    auto after = service();
+    Report report = stall(after, {{200ms, {running}, {}, {awaiting(mine("logIn"))}}}).end().analyse();
+    EXPECT_EQ(baseline.take_known(report).size(), 1U);
+  }
 }
 
 TEST(RequestTimes, CountAPathTowardTheRouteThatItWasSeenWith) {

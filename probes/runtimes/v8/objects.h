@@ -40,6 +40,7 @@ enum v8_fixed_layout {
   V8_BLOCK_CONTEXT = 1,
   V8_CATCH_CONTEXT = 2,
   V8_FUNCTION_CONTEXT = 5,
+  V8_MODULE_CONTEXT = 6,
   V8_CONTEXT_KINDS = 10,
   V8_SCOPE_LOCAL_COUNT = 24,
   /// From this many locals on, a scope keeps their names in one hash table.

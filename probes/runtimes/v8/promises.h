@@ -62,6 +62,19 @@ struct v8_link {
 /// What one of V8's own handlers does.
 enum v8_handler_kind { V8_OTHER_HANDLER, V8_RESUMES, V8_RESOLVES, V8_COLLECTS };
 
+/// That of plain generators comes just before.
+SHARED __u32 v8_generator_type(const struct v8_reader* reader) {
+  return reader->route.async_function_type - 1U;
+}
+
+/// For the generator that was opened last. A plain one ends before its `result`.
+SHARED bool v8_read_generator(const struct v8_reader* reader, struct v8_generator* generator) {
+  const __u32 size = reader->map.type == v8_generator_type(reader)
+                         ? __builtin_offsetof(struct v8_generator, result)
+                         : sizeof *generator;
+  return target_read(reader->memory, reader->object - 1 + 3 * sizeof(__u64), generator, size);
+}
+
 /// V8's own handlers keep their state in a context that declares no variables, and are told by what it holds.
 /// For one of those, this sets the link's promise, and its generator if there is one.
 SHARED_ONCE int v8_read_handler(struct v8_reader* reader, struct v8_link* link, __u64 handler) {
@@ -83,8 +96,7 @@ SHARED_ONCE int v8_read_handler(struct v8_reader* reader, struct v8_link* link, 
     return V8_RESOLVES;
   }
   if ((type != reader->route.async_function_type && type != reader->route.async_generator_type) ||
-      !target_read(reader->memory, reader->object - 1 + 3 * sizeof(__u64), &link->generator,
-                   sizeof link->generator))
+      !v8_read_generator(reader, &link->generator))
     return V8_OTHER_HANDLER;
   link->promise = type == reader->route.async_function_type
                       ? link->generator.result

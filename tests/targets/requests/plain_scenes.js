@@ -33,6 +33,20 @@ const awaiting = (work) => () => serve(async function handler(req, res) {
 const inHandler = (target, expected, options) => () => serve((req, res) => res.end(hold(expected)), target, options);
 const descend = (depth, expected) => (depth === 0 ? hold(expected) : [descend(depth - 1, expected, { depth })]);
 
+// Runs a generator as an async function, as compilers do for older engines. Theirs reassign the parameter too.
+function compiled(generator) {
+  return new Promise((resolve) => {
+    const step = ({ done, value }) => (done ? resolve(value) : Promise.resolve(value).then(resume));
+    const resume = (value) => step(generator.next(value));
+    generator = generator();
+    resume();
+  });
+}
+const compiledService = () => compiled(function* work() {
+  yield turn();
+  hold({ path: '/a' });
+});
+
 // Calls back once that many requests have come, with their responses.
 function gather(count, then) {
   const waiting = [];
@@ -81,6 +95,9 @@ play({
     await promise;
   }),
 
+  'a callback that resolves': awaiting(() => new Promise((resolve) => { setImmediate(() => resolve(hold({ path: '/a' }))); })),
+  'compiled async functions': () => serve((req, res) => compiled(function* handler() { res.end(yield compiledService()); }), '/a'),
+
   'a closure': () => serve((req, res) => setImmediate(() => res.end(hold({ path: '/a' }))), '/a'),
   'a body': () => serve((req, res) => req.resume().on('end', () => res.end(hold({ method: 'POST', path: '/a' }))), '/a',
     { method: 'POST', body: 'secret' }),
@@ -96,6 +113,14 @@ play({
     req.socket.on('close', () => setImmediate(() => [req, hold(null, [])]));
     req.socket.end('HTTP/1.1 204 Done\r\n\r\n', () => req.socket._httpMessage.end());
   }, '/a'),
+  'none for an answered request whose body is unread': async () => {
+    const server = http.createServer((req, res) => {
+      req.pause().read(1);
+      res.end(() => setImmediate(() => req.destroy(void hold(null, []))));
+    });
+    await send(await listen(server), '/a', { method: 'POST', body: 'secret', agent: new http.Agent({ keepAlive: true }) });
+    server.close();
+  },
   'none by a variable that is reassigned': () => {
     let latest;
     const work = () => latest.end(hold(null, ['/a']));

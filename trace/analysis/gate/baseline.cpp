@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "trace/analysis/faults.hpp"
+#include "trace/analysis/profile/busy_profile.hpp"
 #include "trace/analysis/state/context.hpp"
 #include "trace/analysis/wording/phrases.hpp"
 
@@ -32,8 +33,12 @@ std::pair<std::string, std::uint32_t> fault_of(const Finding& finding) {
   if (!is_programs_fault(finding)) kind += " with an excuse";
   if (finding.pool)
     return {kind + (finding.pool->running.empty() ? "" : finding.pool->running.front().kind), 0};
-  if (!finding.culprit || !traits_of(finding.kind).known_by_culprit) return {kind, 0};
+  // Async frames are left out, since a baseline from an earlier release has none.
+  if (!finding.culprit || finding.culprit->frame.async || !traits_of(finding.kind).known_by_culprit)
+    return {kind, 0};
   const Culprit& culprit = *finding.culprit;
+  if (!culprit.common_caller && culprit.caller && culprit.caller->async)
+    return {kind.append(package_of(culprit.frame)), 0};
   const Frame& function = culprit.common_caller ? culprit.common_caller->frame
                           : culprit.caller      ? *culprit.caller
                                                 : culprit.frame;

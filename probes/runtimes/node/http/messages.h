@@ -53,6 +53,9 @@ SHARED void consider_message(struct request_search* search) {
 
   read_properties(search, property(search, KEY_SOCKET));
   const __u64 response = property(search, KEY_HTTP_MESSAGE);
+  // The parser keeps a request whose body was never read, though its response is long gone.
+  if (v8_type_of(&search->heap, response) != V8_PLAIN_OBJECT_TYPE) return;
+  // The response can still be that to the request before.
   if (settled(search, property_of(search, property(search, KEY_PARSER), KEY_INCOMING)) !=
           candidate->message &&
       (settled(search, property_of(search, response, KEY_REQ)) != candidate->message ||

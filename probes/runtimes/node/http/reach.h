@@ -6,7 +6,8 @@
 #include "probes/runtimes/snapshot.h"
 
 enum reach_limits {
-  /// A module's variables cannot hold a request for long, and it has many. A function's context is told from
+  /// A CommonJS module's variables cannot hold a request for long, and it has many. A function's context is
+  /// told from
   /// a module's only by its size, where there is none around it.
   MOST_OUTERMOST_LOCALS = 12,
   MOST_ARGUMENTS = 64,  ///< past this, a frame is taken for native code's
@@ -16,24 +17,36 @@ enum reach_limits {
 };
 
 /// A variable that may be reassigned can hold the latest request, whoever is served now, so it is left out.
+/// The exception is a generator, which TypeScript's `__awaiter` keeps in such a variable.
+SHARED_ONCE int add_local(struct request_search* search, __u64 value, __u64 details) {
+  if (search &&
+      ((details >> V8_MAYBE_ASSIGNED_BIT & 1) == 0 ||
+       (v8_locate(&search->heap, value) && !search_is_irrelevant(search, search->heap.map_address) &&
+        v8_open(&search->heap, value) == v8_generator_type(&search->heap))))
+    search_add(search, value, search->reach);
+  return 0;
+}
+
 SHARED_ONCE int visit_context(struct request_search* search, __u64 context) {
   if (!search) return 0;
   struct v8_reader* heap = &search->heap;
   const __u64 scope = v8_item(heap, context, 0);
-  const __u64 outer = v8_item(heap, context, 1);
   const __u64 count = v8_integer(v8_field(heap, scope, V8_SCOPE_LOCAL_COUNT));
-  const bool is_outermost = !is_searched_context(heap, v8_type_of(heap, outer));
-  if (!is_outermost) search_add(search, outer, search->reach);
+  // A promise's `resolve` has no variables, only its promise. Code that holds it works for whoever awaits
+  // that.
+  if (count == 0) search_add(search, v8_reactions_to(heap, v8_item(heap, context, 2)), REACH_OF_CODE);
+  const __u32 outer_type = v8_type_of(heap, v8_item(heap, context, 1));
+  const bool is_outermost = !is_searched_context(heap, outer_type) &&
+                            outer_type - heap->route.first_context_type != V8_MODULE_CONTEXT;
+  search_add(search, heap->object, search->reach);
   const __u64 locals = context - 1 + V8_LIST_ITEMS + 2 * sizeof(__u64);
   const __u64 details = scope - 1 + heap->route.scope_variables + count * sizeof(__u64);
   if (count >= V8_LOCALS_IN_TABLE || (is_outermost && count > MOST_OUTERMOST_LOCALS) ||
       !search_read_words(search, locals, search->words, count) ||
       !search_read_words(search, details, search->details, count))
     return 0;
-  for (__u64 index = 0; index < SEARCH_WORDS && index < count; ++index) {
-    const __u64 is_stable = ~search->details[index] >> V8_MAYBE_ASSIGNED_BIT & 1;
-    search_add(search, search->words[index] * is_stable, search->reach);
-  }
+  for (__u64 index = 0; index < SEARCH_WORDS && index < count; ++index)
+    add_local(search, search->words[index], search->details[index]);
   return 0;
 }
 
@@ -50,22 +63,26 @@ SHARED_ONCE int add_stores(struct request_search* search, __u64 map) {
   return 0;
 }
 
+/// Queues the arguments and the variables of the last generator that was read.
+SHARED void add_generator(struct request_search* search) {
+  const struct v8_reader* heap = &search->heap;
+  const struct v8_generator* generator = &search->link.generator;
+  const __u64 shared = target_word(heap->memory, generator->function + heap->functions.function_shared);
+  // The count includes the receiver. Other registers are left out: they may hold what is no longer in use.
+  const __u16 parameters = (__u16)v8_field(heap, shared, heap->route.shared_parameter_count) - 1;
+  search_add_words(search, generator->registers - 1 + V8_LIST_ITEMS, parameters, REACH_OF_CODE);
+  search_add(search, generator->receiver, REACH_OF_CODE);
+  search_add(search, generator->context, REACH_OF_CODE);
+}
+
 /// Queues what the function or the handlers of the last link can reach.
 SHARED_ONCE int add_link(struct request_search* search) {
   if (!search || !search->is_wanted) return 0;
-  struct v8_reader* heap = &search->heap;
   const struct v8_link* link = &search->link;
-  if (link->awaiter.kind == V8_NO_AWAITER) {
-    search_add(search, link->reaction.on_fulfilled, REACH_OF_CODE);
-    search_add(search, link->reaction.on_rejected, REACH_OF_CODE);
-  }
-  if (link->awaiter.kind != V8_AWAITING_FUNCTION) return 0;
-  const __u64 shared = target_word(heap->memory, link->generator.function + heap->functions.function_shared);
-  // The count includes the receiver. Other registers are left out: they may hold what is no longer in use.
-  const __u16 parameters = (__u16)v8_field(heap, shared, heap->route.shared_parameter_count) - 1;
-  search_add_words(search, link->generator.registers - 1 + V8_LIST_ITEMS, parameters, REACH_OF_CODE);
-  search_add(search, link->generator.receiver, REACH_OF_CODE);
-  search_add(search, link->generator.context, REACH_OF_CODE);
+  if (link->awaiter.kind == V8_AWAITING_FUNCTION) add_generator(search);
+  if (link->awaiter.kind != V8_NO_AWAITER) return 0;
+  search_add(search, link->reaction.on_fulfilled, REACH_OF_CODE);
+  search_add(search, link->reaction.on_rejected, REACH_OF_CODE);
   return 0;
 }
 
@@ -104,9 +121,11 @@ SHARED_ONCE int visit_queued(struct request_search* search, __u64 place) {
     visit_context(search, value);
   } else if (type == heap->route.reaction_type) {
     visit_reaction(search, value);
+  } else if ((__u32)type == v8_generator_type(heap)) {
+    if (v8_read_generator(heap, &search->link.generator)) add_generator(search);
   } else if (type == heap->route.bound_function_type) {
     visit_bound_function(search, value);
-  } else {
+  } else if (v8_is_function_type(heap, type)) {
     search_add(search, v8_field(heap, value, heap->route.function_context), search->reach - REACH_CLOSURE);
   }
   return 1;

@@ -165,7 +165,8 @@ SHARED bool search_is_worth_a_visit(struct request_search* search, __u64 reach) 
   const __u32 type = (__u16)target_u32(heap->memory, heap->map_address + heap->functions.map_type);
   if (v8_is_function_type(heap, type) || type == heap->route.bound_function_type)
     return reach % REACH_FIELD != 0;
-  if (type == V8_PLAIN_OBJECT_TYPE || type == heap->route.reaction_type || is_searched_context(heap, type))
+  if (type == V8_PLAIN_OBJECT_TYPE || type == heap->route.reaction_type || type == v8_generator_type(heap) ||
+      is_searched_context(heap, type))
     return true;
   search_mark_irrelevant(search, heap->map_address);
   return false;
