@@ -24,6 +24,7 @@ enum request_part {
   REQUEST_METHOD,
   REQUEST_TARGET,
   REQUEST_ROUTE,
+  REQUEST_ROUTE_BASE,  ///< the start of the path that lies before the route, where a framework has one
   REQUEST_TRACEPARENT,
   REQUEST_SPAN_TRACE_ID,
   REQUEST_ID,
@@ -32,7 +33,7 @@ enum request_part {
 
 struct request_facts {
   struct request_text texts[REQUEST_PARTS];
-  __u64 language_data[3];
+  __u64 language_data[2];
 };
 
 struct task_facts {

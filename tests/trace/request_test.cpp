@@ -42,6 +42,7 @@ TEST(RequestVote, GivesNoneForAFewSamplesThatStray) {
 
 TEST(RequestVote, GivesOnlyTheRouteForManyRequestsToIt) {
   std::vector<Part> parts;
+  parts.reserve(200);
   for (int id = 0; id < 200; ++id) parts.push_back({10ms, {mine("f")}, user_request(id)});
   EXPECT_EQ(stall_of(parts).request, (Request{.method = "GET", .route = "/users/:id"}));
 }

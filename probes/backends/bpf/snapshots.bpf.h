@@ -49,10 +49,18 @@ __noinline int copy_task(const struct loop_addresses* known, struct snapshot_rec
   return 0;
 }
 
-enum { ORIGIN_SLOT_BITS = 12, NS_BETWEEN_ORIGINS = 50000000 };
+enum origin_limits {
+  ORIGIN_SLOT_BITS = 12,
+  NS_BETWEEN_ORIGINS = 50000000,
+  /// A burst's jobs may come from several places, so one in a few of them is taken, until this many have
+  /// been.
+  ORIGINS_IN_BURST = 16,
+  JOBS_PER_ORIGIN_IN_BURST = 3,
+};
 
-/// When an origin was last sent, by a hash of the thread and the job's kind.
-__u64 last_origin_ns[1 << ORIGIN_SLOT_BITS] = {};
+/// When the origins sent so far would have been due at the steady rate, by a hash of the thread and the job's
+/// kind.
+__u64 origins_paid_ns[1 << ORIGIN_SLOT_BITS] = {};
 
 /// False if the snapshot needs more room than this. The ring takes only sizes that are constants.
 static __always_inline bool send_if_it_fits(const struct snapshot_draft* start,
@@ -113,11 +121,14 @@ static __always_inline void send_origin(const struct hit* hit, const struct job_
   const __u64 golden_ratio = 0x9e3779b97f4a7c15;
   const __u64 kind =
       job->callback + job->embedder[0] + job->literal_kind + (job->operation << 4) + job->request_type;
-  __u64* last = &last_origin_ns[(kind + ((__u64)hit->tid << 32)) * golden_ratio >> (64 - ORIGIN_SLOT_BITS)];
-  if (hit->time_ns - *last < NS_BETWEEN_ORIGINS) return;
+  __u64* paid = &origins_paid_ns[(kind + ((__u64)hit->tid << 32)) * golden_ratio >> (64 - ORIGIN_SLOT_BITS)];
+  const __u64 owed = *paid > hit->time_ns ? *paid - hit->time_ns : 0;
+  if (owed > (__u64)ORIGINS_IN_BURST * NS_BETWEEN_ORIGINS ||
+      (owed != 0 && bpf_get_prandom_u32() % JOBS_PER_ORIGIN_IN_BURST != 0))
+    return;
   const struct loop_addresses* known = loop_addresses_of(hit);
   if (!known || !meets_full_pool(known, job)) return;
-  *last = hit->time_ns;
+  *paid = hit->time_ns + owed + NS_BETWEEN_ORIGINS;
   const struct record head = head_of(hit, RECORD_JOB_ORIGIN, 0, 0);
   send_snapshot(&head, job);
 }

@@ -7,10 +7,6 @@ namespace {
 
 constexpr std::string_view ellipsis = "…";
 
-std::string_view copied_part(const request_text& text) {
-  return {text.bytes, std::min<std::size_t>(text.length, sizeof text.bytes)};
-}
-
 std::string marked_if_cut(const request_text& text) {
   return std::string(copied_part(text)).append(text.length > sizeof text.bytes ? ellipsis : "");
 }
@@ -56,6 +52,7 @@ std::string_view trace_id_in(const request_facts& facts) {
   constexpr std::size_t shortest = 55, start = 3, end = 35;
   const std::string_view header = copied_part(facts.texts[REQUEST_TRACEPARENT]);
   if (header.size() >= shortest && header[start - 1] == '-' && header[end] == '-' &&
+      header.find_first_not_of("0123456789abcdef-") >= shortest &&
       is_trace_id(header.substr(start, end - start)))
     return header.substr(start, end - start);
   const std::string_view of_span = copied_part(facts.texts[REQUEST_SPAN_TRACE_ID]);

@@ -43,7 +43,6 @@ void check_fixed_layout(const Constants& constants) {
       {"bit_field3_number_of_own_descriptors_shift", V8_OWN_DESCRIPTORS_SHIFT},
       {"prop_desc_size", V8_ENTRY_WORDS},
       {"namedictionaryshape_entry_size", V8_ENTRY_WORDS},
-      {"prop_kind_mask", V8_PROPERTY_IS_ACCESSOR},
       {"prop_location_mask", V8_PROPERTY_IS_IN_DESCRIPTOR},
       {"prop_index_shift", V8_PROPERTY_INDEX_SHIFT},
   });

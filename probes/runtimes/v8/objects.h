@@ -54,7 +54,7 @@ enum v8_property_layout {
   V8_TEN_BITS = 1023,
   V8_DICTIONARY_CAPACITY = 2,  ///< an index
   V8_ENTRY_WORDS = 3,          ///< a key, then a descriptor's details or a dictionary's value
-  V8_PROPERTY_IS_ACCESSOR = 1,
+  V8_ACCESSOR_GETTER = 8,      ///< in the value of a property that has one
   V8_PROPERTY_IS_CONSTANT = 2,
   V8_PROPERTY_IS_IN_DESCRIPTOR = 32,
   V8_PROPERTY_INDEX_SHIFT = 19,

@@ -33,6 +33,17 @@ function expressScenes(name) {
       const hidden = router(handler);
       return app.use('/:tenant', (req, res, next) => hidden(req, res, next));
     }),
+    'a router under two mounts that both begin the path': scene('/v1/admin/items/7', '/v1/admin/items/:item', (app, handler) => {
+      const shared = router(handler);
+      return app.use('/v1', shared).use('/:lang/:area/:more', shared).use('/v1/admin', shared);
+    }),
+    "a router's own root": scene('/users', '/users', (app, handler) => app.use('/users', express.Router().get('/', handler))),
+    'an error handler': scene('/api/items/7', '/api/items/:item', (app, handler) =>
+      app.use('/api', router((req, res, next) => next(new Error('planned')))).use((error, req, res, next) => handler(req, res, next))),
+    'a middleware after a route': scene('/files/7', '', (app, handler) =>
+      app.get('/:any/:other', (req, res, next) => next()).use('/files', handler)),
+    "a route that is not Express's": scene('/a', '', (app, handler) =>
+      app.use((req, res) => handler(Object.assign(req, { route: { path: req.url } }), res))),
     'a middleware': scene('/api/7', '', (app, handler) => app.use('/api', handler)),
   }).map(([title, run]) => [`${name}: ${title}`, run]);
 }
@@ -63,6 +74,10 @@ play({
   'a span that only the context holds': () => {
     const work = async () => { await service({ path: '/a', trace_id: activeTrace() }); };
     return serve(async (req, res) => res.end(await trace.getTracer('test').startActiveSpan('work', () => work())), '/a');
+  },
+  'a span that was never active': () => {
+    const span = trace.getTracer('test').startSpan('process');
+    return serve((req, res) => res.end(void span.addEvent('served', hold({ path: '/a' }))), '/a');
   },
   "a server's own span": () => {
     new HttpInstrumentation({ disableOutgoingRequestInstrumentation: true }).enable();

@@ -56,6 +56,15 @@ function gather(count, then) {
 }
 const endAll = (responses) => responses.forEach((res) => res.end());
 
+function underStore(storeFor, expected) {
+  const storage = new AsyncLocalStorage();
+  const render = () => {
+    const store = storage.getStore();
+    (store.afterContext?.onClose ?? store.finish)(hold(expected));
+  };
+  return serve((req, res) => storage.run(storeFor(res), () => queueMicrotask(render)), '/a').then(() => storage.disable());
+}
+
 async function overHttp2(server, scheme, onResponse = () => {}) {
   const session = http2.connect(`${scheme}://127.0.0.1:${await listen(server)}`, clientTls);
   const sent = { ':method': 'GET', ':scheme': scheme, ':path': '/h2?secret', ...headers };
@@ -102,12 +111,7 @@ play({
   'a body': () => serve((req, res) => req.resume().on('end', () => res.end(hold({ method: 'POST', path: '/a' }))), '/a',
     { method: 'POST', body: 'secret' }),
   'a bound callback': () => serve((req, res) => setImmediate((done) => done(hold({ path: '/a' })), res.end.bind(res)), '/a'),
-  'a store': () => {
-    const storage = new AsyncLocalStorage();
-    const helperFor = (res) => ({ helper: { finish: () => res.end() } });
-    const render = () => storage.getStore().helper.finish(hold({ path: '/a' }));
-    return serve((req, res) => storage.run(helperFor(res), () => queueMicrotask(render)), '/a').then(() => storage.disable());
-  },
+  'a store like that of Next.js': () => underStore((res) => ({ afterContext: { onClose: () => res.end() } }), { path: '/a' }),
 
   'none for a timer that outlives its request': () => serve((req) => {
     req.socket.on('close', () => setImmediate(() => [req, hold(null, [])]));
@@ -121,6 +125,7 @@ play({
     await send(await listen(server), '/a', { method: 'POST', body: 'secret', agent: new http.Agent({ keepAlive: true }) });
     server.close();
   },
+  'none by any other store': () => underStore((res) => ({ req: res.req, finish: () => res.end() }), null),
   'none by a variable that is reassigned': () => {
     let latest;
     const work = () => latest.end(hold(null, ['/a']));
@@ -170,5 +175,10 @@ play({
     await service({ path: received[':path'].split('?')[0], ...ids });
     stream.respond({}, { endStream: true });
   }), 'http'),
+  'none by a body that looks like headers': () => {
+    const handle = (stream, body) => stream.respond({}, { endStream: true }, hold(null), body);
+    const body = '{":method": "PUT", ":path": "/secret", "sensitiveHeaders": []}';
+    return overHttp2(http2.createServer().on('stream', (stream) => setImmediate(handle, stream, JSON.parse(body))), 'http');
+  },
   "none for an http2 client's stream": () => overHttp2(http2.createServer((req, res) => res.end()), 'http', () => hold(null)),
 });

@@ -33,8 +33,8 @@ std::size_t length_of_group(std::string_view source) {
   return source.size();
 }
 
-/// Whether the path starts with the mount's segments. Express ignores case.
-bool is_under(std::string_view path, std::string_view mount) {
+/// What is left of a path after the mount's segments, if it starts with those. Express ignores case.
+std::optional<std::string_view> after_mount(std::string_view path, std::string_view mount) {
   const auto take_segment = [](std::string_view& text) {
     const std::string_view segment = text.substr(0, text.find('/', 1));
     text.remove_prefix(segment.size());
@@ -44,17 +44,31 @@ bool is_under(std::string_view path, std::string_view mount) {
   while (!mount.empty()) {
     const std::string_view wanted = take_segment(mount);
     const std::string_view found = take_segment(path);
-    if (found.empty() || (wanted.find_first_of(":*") == std::string_view::npos &&
-                          !std::ranges::equal(wanted, found, {}, lower, lower)))
-      return false;
+    if (found.empty()) return std::nullopt;
+    if (wanted.find('*') != std::string_view::npos) return "";
+    if (wanted.find(':') == std::string_view::npos && !std::ranges::equal(wanted, found, {}, lower, lower))
+      return std::nullopt;
   }
-  return true;
+  return path;
+}
+
+/// Of a route's mounts, the one that this request came through. `base` is the part of its path that mounts
+/// have taken now, and a request keeps its route when it has gone on to other middleware.
+std::optional<std::string> mount_taken(const std::vector<std::string>& mounts, std::string_view base,
+                                       std::string_view path) {
+  if (mounts.empty()) return std::string(base.empty() ? "" : unknown_mount);
+  for (const std::string& mount : mounts) {
+    if (after_mount(base, mount) == "") return mount;
+  }
+  // It is back in the application's own router, as in an error handler.
+  if (base.empty() && mounts.size() == 1 && after_mount(path, mounts.front())) return mounts.front();
+  return std::nullopt;
 }
 
 /// In Express 5 it is a variable of a getter.
 v8::Value router_of_application(const v8::Heap& heap, v8::Value application) {
   if (const v8::Value router = heap.property(application, "_router"); router.is_object()) return router;
-  const v8::Value getter = heap.field(heap.property(application, "router"), v8::word);
+  const v8::Value getter = heap.field(heap.property(application, "router"), V8_ACCESSOR_GETTER);
   return heap.is_function(getter)
              ? heap.variable(heap.field(getter, heap.layout().function_context), "router")
              : v8::Value{};
@@ -106,8 +120,10 @@ std::optional<std::string> mount_pattern(std::string_view source,
     if (take("(?:") || take(")")) continue;
     if (source.starts_with('(')) {
       if (parameter == parameters.end() || parameter->empty()) return std::nullopt;
-      pattern += ':' + *parameter++;
-      source.remove_prefix(length_of_group(source));
+      const std::string_view group = source.substr(0, length_of_group(source));
+      // A parameter is anything but a slash, and a wildcard anything at all.
+      pattern += (group.find("[^") != std::string_view::npos ? ':' : '*') + *parameter++;
+      source.remove_prefix(group.size());
       continue;
     }
     const bool is_escaped = take("\\");
@@ -156,18 +172,15 @@ const ExpressRoutes::Mounts* ExpressRoutes::mounts_of(const request_facts& facts
 std::optional<trace::Request> ExpressRoutes::request_of(const request_facts& facts) {
   auto request = request_from(facts);
   if (!request || request->route.empty() || facts.language_data[EXPRESS_ROUTE] == 0) return request;
-  const bool has_base = facts.language_data[EXPRESS_BASE_LENGTH] != 0;
-  const Mounts* known = mounts_of(facts);
-  if (known == nullptr) {
-    if (has_base) request->route.clear();
-    return request;
+  const Mounts* mounts = mounts_of(facts);
+  const auto mount = mounts != nullptr
+                         ? mount_taken(*mounts, copied_part(facts.texts[REQUEST_ROUTE_BASE]), request->path)
+                         : std::nullopt;
+  if (!mount) {
+    request->route.clear();
+  } else if (!mount->empty()) {
+    request->route = *mount + (request->route == "/" ? "" : request->route);
   }
-  Mounts mounts = *known;
-  if (has_base) std::erase(mounts, "");
-  // A middleware may have rewritten the path, so it only chooses among several.
-  if (mounts.size() > 1)
-    std::erase_if(mounts, [&](const std::string& mount) { return !is_under(request->path, mount); });
-  if (!mounts.empty() || has_base) request->route.insert(0, mounts.empty() ? unknown_mount : mounts.front());
   constexpr std::size_t longest_route = 2 * std::size_t{REQUEST_TEXT_BYTES};
   if (request->route.size() > longest_route) request->route.clear();
   return request;

@@ -22,7 +22,7 @@ class ExpressRoutes {
  private:
   using Mounts = std::vector<std::string>;
 
-  /// Null if the collector has moved the route since the snapshot.
+  /// Null if it is no route of Express's, or the collector has moved it since the snapshot.
   const Mounts* mounts_of(const request_facts& facts);
   void add_router(const v8::Heap& heap, v8::Value router, const std::string& mount, int depth);
 

@@ -1,4 +1,4 @@
-// Knows the objects of Node's HTTP servers, of Express, Fastify and OpenTelemetry.
+// Knows the objects of Node's HTTP servers, of Express and of Fastify.
 #pragma once
 
 #include "probes/runtimes/node/http/properties.h"
@@ -8,7 +8,6 @@
 enum express_fact {
   EXPRESS_ROUTE,
   EXPRESS_PROTOTYPE,  ///< of the request, which leads to the application
-  EXPRESS_BASE_LENGTH,
 };
 
 enum message_limits { MOST_HEADERS = 64 };
@@ -31,7 +30,7 @@ SHARED void accept_candidate(struct request_search* search) {
     search->has_rival_request = true;
   search->request = search->candidate;
   // OpenTelemetry replaces this method with a closure that holds the request's span.
-  search_add(search, search->request.add_listener, REACH_CLOSURE);
+  search_add(search, search->request.add_listener, 1);
 }
 
 /// For the IncomingMessage whose properties were read last. A request that is over may still be in the
@@ -74,8 +73,12 @@ SHARED void consider_stream(struct request_search* search) {
   if (has_keys(search, KEY_BIT(FLAGS)) && (v8_integer(flags) & closed_flag) == 0) accept_candidate(search);
 }
 
-/// Without the compatibility API, a stream does not know its headers: they are an argument beside it.
+/// Without the compatibility API, a stream does not know its headers: they are an argument beside it. Those
+/// that Node has received are a dictionary with a symbol, which a parsed body cannot imitate.
 SHARED void consider_headers(struct request_search* search) {
+  if (!v8_is_dictionary(&search->properties.map) ||
+      (search->properties.present & (KEY_BIT(SENSITIVE_SYMBOL) | KEY_BIT(OLD_SENSITIVE_SYMBOL))) == 0)
+    return;
   if (search->http2_headers != 0 && search->http2_headers != search->properties.object)
     search->has_rival_headers = true;
   search->http2_headers = search->properties.object;
@@ -84,18 +87,6 @@ SHARED void consider_headers(struct request_search* search) {
 SHARED void keep_text(struct request_search* search, enum request_part part, __u64 string) {
   v8_copy_string(&search->heap, string);
   copy_bytes(&search->found.request.texts[part], &search->heap.text, sizeof search->heap.text);
-}
-
-/// For the span whose properties were read last.
-SHARED void consider_span(struct request_search* search) {
-  enum { trace_id_length = 32 };
-  if (is_true(search, property(search, KEY_ENDED))) return;
-  struct request_text* kept = &search->found.request.texts[REQUEST_SPAN_TRACE_ID];
-  v8_copy_string(&search->heap, property_of(search, property(search, KEY_SPAN_CONTEXT), KEY_TRACE_ID));
-  if (search->heap.text.length != trace_id_length) return;
-  for (int index = 0; index < trace_id_length && kept->length != 0; ++index)
-    search->has_rival_trace |= kept->bytes[index] != search->heap.text.bytes[index];
-  copy_bytes(kept, &search->heap.text, sizeof *kept);
 }
 
 /// Of all the headers, only two are copied. `pair` is the address of a name, which its value follows.
@@ -119,9 +110,9 @@ SHARED void describe_message(struct request_search* search) {
   const struct search_request* request = &search->request;
   keep_text(search, REQUEST_METHOD, request->method);
   keep_text(search, REQUEST_TARGET, request->target);
-  if (request->route != 0 && v8_copy_string(heap, request->base_url)) {
+  if (request->route != 0 && request->base_url != 0) {
+    keep_text(search, REQUEST_ROUTE_BASE, request->base_url);
     __u64* express = search->found.request.language_data;
-    express[EXPRESS_BASE_LENGTH] = heap->text.length;
     express[EXPRESS_PROTOTYPE] = request->prototype;
     express[EXPRESS_ROUTE] = settled(search, request->route);
     keep_text(search, REQUEST_ROUTE, property_of(search, request->route, KEY_PATH));
@@ -168,20 +159,16 @@ SHARED_ONCE int describe_request(struct request_search* search) {
 SHARED_ONCE int visit_object(struct request_search* search, __u64 object) {
   if (!search || !read_properties(search, object)) return 0;
   const struct search_properties* own = &search->properties;
-  // What is read from here on is looked up by its key.
-  search->reach %= REACH_FIELD;
   if ((own->present & LEADING_KEYS) == 0) {
-    if (!v8_is_dictionary(&own->map)) search_mark_irrelevant(search, search_without_leads(own->map_address));
+    if (!v8_is_dictionary(&own->map)) search_mark_irrelevant(search, own->map_address);
     return 0;
   }
   if (has_keys(search, KEY_BIT(RAW_HEADERS) | KEY_BIT(METHOD))) {
     consider_message(search);
   } else if (has_keys(search, KEY_BIT(PROTOCOL_SYMBOL) | KEY_BIT(STATE_SYMBOL))) {
     consider_stream(search);
-  } else if (has_keys(search, KEY_BIT(HTTP2_PATH) | KEY_BIT(HTTP2_METHOD) | KEY_BIT(HTTP2_SCHEME))) {
+  } else if (has_keys(search, KEY_BIT(HTTP2_PATH) | KEY_BIT(HTTP2_METHOD))) {
     consider_headers(search);
-  } else if (has_keys(search, KEY_BIT(SPAN_CONTEXT))) {
-    consider_span(search);
   } else {
     return 1;
   }
@@ -199,10 +186,13 @@ SHARED_ONCE int visit_wrapper(struct request_search* search) {
     own->constant |= KEY_BIT(RAW);
   }
   if (has_keys(search, KEY_BIT(HEADER_BLOCK))) own->constant |= KEY_BIT(REQ);
-  own->present &= own->constant | ~(KEY_BIT(REQ) | KEY_BIT(RAW) | KEY_BIT(REQUEST));
+  own->present &= own->constant | ~(KEY_BIT(REQ) | KEY_BIT(RAW) | KEY_BIT(REQUEST) | KEY_BIT(NEXT_RESPONSE));
   search_add(search, property(search, KEY_REQ), search->reach);
   search_add(search, property(search, KEY_RAW), search->reach);
   search_add(search, property(search, KEY_REQUEST), search->reach);
+  search_add(search, property(search, KEY_NEXT_RESPONSE), search->reach);
   search_add(search, property(search, KEY_STREAM_SYMBOL), search->reach);
+  // Its spans are read with the stores, since an eBPF program cannot nest calls any deeper here.
+  if (has_keys(search, KEY_BIT(CURRENT_CONTEXT))) search_add_store(search, own->object);
   return 0;
 }

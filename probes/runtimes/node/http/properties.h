@@ -4,7 +4,7 @@
 #include "probes/runtimes/node/http/search.h"
 
 enum property_limits {
-  KEY_WORDS = 3,
+  KEY_WORDS = 4,
   ENTRIES_AT_ONCE = 16,
   MOST_ENTRIES = 128,
 };
@@ -24,7 +24,8 @@ SHARED_ONCE int key_of_text(const struct request_text* text, int first, int end,
   __builtin_memcpy(words, __builtin_assume_aligned(text->bytes, sizeof(__u64)), sizeof words);
   for (int key = 0; key < KEY_COUNT; ++key) {
     const __u64* known = http_key_texts[key].words;
-    const __u64 difference = (words[0] ^ known[0]) | (words[1] ^ known[1]) | (words[2] ^ known[2]);
+    const __u64 difference =
+        (words[0] ^ known[0]) | (words[1] ^ known[1]) | (words[2] ^ known[2]) | (words[3] ^ known[3]);
     if ((difference & ~ignored) == 0 && key >= first && key < end) return key;
   }
   return KEY_COUNT;
@@ -60,20 +61,14 @@ SHARED_ONCE int read_property(struct request_search* search, __u64 index) {
     return 0;
   const __u64* entry = &search->words[index % ENTRIES_AT_ONCE * V8_ENTRY_WORDS];
   const int key = key_of(search, entry[0]);
-  const bool follows_fields = search->reach >= REACH_FIELD;
-  if (key == KEY_COUNT && !follows_fields) return 1;
-  __u64 value = entry[1];
-  __u64 details = 0;
-  if (!v8_is_dictionary(&own->map)) {
-    details = value >> 32;
-    if ((details & (V8_PROPERTY_IS_ACCESSOR | V8_PROPERTY_IS_IN_DESCRIPTOR)) != 0) return 1;
-    value = field_value(search, details);
-  }
-  const __u64 is_constant = (details & V8_PROPERTY_IS_CONSTANT) / V8_PROPERTY_IS_CONSTANT;
-  if (follows_fields) search_add(search, value * is_constant, search->reach - REACH_FIELD);
   if (key == KEY_COUNT) return 1;
+  __u64 value = entry[1];
+  if (!v8_is_dictionary(&own->map)) {
+    const __u64 details = value >> 32;
+    if ((details & V8_PROPERTY_IS_CONSTANT) != 0) own->constant |= 1ULL << key;
+    value = (details & V8_PROPERTY_IS_IN_DESCRIPTOR) != 0 ? entry[2] : field_value(search, details);
+  }
   own->present |= 1ULL << key;
-  own->constant |= is_constant << key;
   own->values[(__u32)key % SEARCH_KEY_SLOTS] = value;
   // Each AsyncLocalStorage has a symbol of its own with this description.
   if (key == KEY_STORE_SYMBOL) search_add_store(search, value);

@@ -2,7 +2,7 @@
 // each frame and of each function that awaits it, and the closures among those.
 #pragma once
 
-#include "probes/runtimes/node/http/messages.h"
+#include "probes/runtimes/node/http/stores.h"
 #include "probes/runtimes/snapshot.h"
 
 enum reach_limits {
@@ -50,19 +50,6 @@ SHARED_ONCE int visit_context(struct request_search* search, __u64 context) {
   return 0;
 }
 
-/// Queues the values of a Map that holds AsyncLocalStorage's stores, or OpenTelemetry's context.
-SHARED_ONCE int add_stores(struct request_search* search, __u64 map) {
-  if (!search || v8_type_of(&search->heap, map) != search->heap.route.collection_type) return 0;
-  const struct v8_reader* heap = &search->heap;
-  const __u64 table = v8_field(heap, heap->object, V8_COLLECTION_TABLE);
-  const __u64 count =
-      v8_integer(v8_item(heap, table, V8_TABLE_COUNT) + v8_item(heap, table, V8_TABLE_DELETED));
-  const __u64 values = V8_TABLE_FIRST_VALUE + v8_integer(v8_item(heap, table, V8_TABLE_BUCKETS));
-  for (__u64 index = 0; index < SEARCH_STORES && index < count; ++index)
-    search_add_store(search, v8_item(heap, table, values + index * V8_ENTRY_WORDS));
-  return 0;
-}
-
 /// Queues the arguments and the variables of the last generator that was read.
 SHARED void add_generator(struct request_search* search) {
   const struct v8_reader* heap = &search->heap;
@@ -97,9 +84,9 @@ SHARED void visit_reaction(struct request_search* search, __u64 reaction) {
 SHARED void visit_bound_function(struct request_search* search, __u64 function) {
   const struct v8_reader* heap = &search->heap;
   const __u64 arguments = v8_field(heap, function, V8_BOUND_FUNCTION_FIELDS + 2 * sizeof(__u64));
-  search_add_words(search, function - 1 + V8_BOUND_FUNCTION_FIELDS, 2, search->reach - REACH_CLOSURE);
+  search_add_words(search, function - 1 + V8_BOUND_FUNCTION_FIELDS, 2, search->reach - 1);
   search_add_words(search, arguments - 1 + V8_LIST_ITEMS,
-                   v8_integer(v8_field(heap, arguments, V8_LIST_LENGTH)), search->reach - REACH_CLOSURE);
+                   v8_integer(v8_field(heap, arguments, V8_LIST_LENGTH)), search->reach - 1);
 }
 
 /// Visits one place in the queue. False once there is nothing more to learn.
@@ -112,12 +99,8 @@ SHARED_ONCE int visit_queued(struct request_search* search, __u64 place) {
   if (type == V8_PLAIN_OBJECT_TYPE) {
     if (!visit_object(search, value)) return 1;
     visit_wrapper(search);
-    add_stores(search, property(search, KEY_CURRENT_CONTEXT));
     add_stores(search, property(search, KEY_STORES_SYMBOL));
-    return 1;
-  }
-  search->reach %= REACH_FIELD;
-  if (is_searched_context(heap, type)) {
+  } else if (is_searched_context(heap, type)) {
     visit_context(search, value);
   } else if (type == heap->route.reaction_type) {
     visit_reaction(search, value);
@@ -126,7 +109,7 @@ SHARED_ONCE int visit_queued(struct request_search* search, __u64 place) {
   } else if (type == heap->route.bound_function_type) {
     visit_bound_function(search, value);
   } else if (v8_is_function_type(heap, type)) {
-    search_add(search, v8_field(heap, value, heap->route.function_context), search->reach - REACH_CLOSURE);
+    search_add(search, v8_field(heap, value, heap->route.function_context), search->reach - 1);
   }
   return 1;
 }
@@ -200,7 +183,7 @@ SHARED void add_stack(struct request_search* search, const struct snapshot_head*
 
 SHARED void empty_queue(struct request_search* search) {
   search->round += 1ULL << 48;
-  search->queued = search->reach = 0;
+  search->queued = 0;
 }
 
 /// `heap` must have its memory and its routes.
@@ -217,7 +200,6 @@ SHARED void begin_search(struct request_search* search, bool is_wanted) {
 SHARED void visit_queue(struct request_search* search) {
   for (__u64 place = 0; place < SEARCH_QUEUE && visit_queued(search, place); ++place) {
   }
-  search->reach = 0;
 }
 
 /// Visits all that has been queued, and what that leads to.
@@ -226,8 +208,11 @@ SHARED void finish_search(struct request_search* search) {
   if (search->request.identity == 0 && search->store_count != 0) {
     empty_queue(search);
     for (__u32 index = 0; index < SEARCH_STORES && index < search->store_count; ++index)
-      search_add(search, search->stores[index], REACH_OF_STORE);
+      add_closures_of_next(search, search->stores[index]);
     visit_queue(search);
   }
+  if (search->request.identity == 0) return;
+  for (__u32 index = 0; index < SEARCH_STORES && index < search->store_count; ++index)
+    read_span(search, search->stores[index]);
   describe_request(search);
 }

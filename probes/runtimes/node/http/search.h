@@ -5,42 +5,47 @@
 
 /// Objects are told by their own properties: constructors' names are not reliable, and hidden classes differ
 /// from one request to the next. The symbols come last, and are known by their descriptions.
-#define FOR_EACH_KEY(KEY)                  \
-  KEY(RAW_HEADERS, "rawHeaders")           \
-  KEY(HEADER_BLOCK, "_header")             \
-  KEY(REQ, "req")                          \
-  KEY(RAW, "raw")                          \
-  KEY(REQUEST, "request")                  \
-  KEY(HTTP2_PATH, ":path")                 \
-  KEY(CURRENT_CONTEXT, "_currentContext")  \
-  KEY(SPAN_CONTEXT, "_spanContext")        \
-  KEY(METHOD, "method")                    \
-  KEY(URL, "url")                          \
-  KEY(ORIGINAL_URL, "originalUrl")         \
-  KEY(BASE_URL, "baseUrl")                 \
-  KEY(ROUTE, "route")                      \
-  KEY(PATH, "path")                        \
-  KEY(CONFIG, "config")                    \
-  KEY(ON, "on")                            \
-  KEY(SOCKET, "socket")                    \
-  KEY(HTTP_MESSAGE, "_httpMessage")        \
-  KEY(FINISHED, "finished")                \
-  KEY(PARSER, "parser")                    \
-  KEY(INCOMING, "incoming")                \
-  KEY(FLAGS, "flags")                      \
-  KEY(HTTP2_METHOD, ":method")             \
-  KEY(HTTP2_SCHEME, ":scheme")             \
-  KEY(TRACEPARENT, "traceparent")          \
-  KEY(REQUEST_ID, "x-request-id")          \
-  KEY(TRACE_ID, "traceId")                 \
-  KEY(ENDED, "_ended")                     \
-  KEY(STREAM_SYMBOL, "stream")             \
-  KEY(PROTOCOL_SYMBOL, "protocol")         \
-  KEY(STORE_SYMBOL, "kResourceStore")      \
-  KEY(STORES_SYMBOL, "kAsyncContextFrame") \
-  KEY(STATE_SYMBOL, "state")               \
-  KEY(REQUEST_SYMBOL, "request")           \
-  KEY(HEADERS_SYMBOL, "headers")           \
+#define FOR_EACH_KEY(KEY)                                    \
+  KEY(RAW_HEADERS, "rawHeaders")                             \
+  KEY(HEADER_BLOCK, "_header")                               \
+  KEY(REQ, "req")                                            \
+  KEY(RAW, "raw")                                            \
+  KEY(REQUEST, "request")                                    \
+  KEY(NEXT_RESPONSE, "_res")                                 \
+  KEY(HTTP2_PATH, ":path")                                   \
+  KEY(CURRENT_CONTEXT, "_currentContext")                    \
+  KEY(SPAN_CONTEXT, "_spanContext")                          \
+  KEY(METHOD, "method")                                      \
+  KEY(URL, "url")                                            \
+  KEY(ORIGINAL_URL, "originalUrl")                           \
+  KEY(BASE_URL, "baseUrl")                                   \
+  KEY(ROUTE, "route")                                        \
+  KEY(PATH, "path")                                          \
+  KEY(CONFIG, "config")                                      \
+  KEY(ON, "on")                                              \
+  KEY(SOCKET, "socket")                                      \
+  KEY(HTTP_MESSAGE, "_httpMessage")                          \
+  KEY(FINISHED, "finished")                                  \
+  KEY(PARSER, "parser")                                      \
+  KEY(INCOMING, "incoming")                                  \
+  KEY(FLAGS, "flags")                                        \
+  KEY(HTTP2_METHOD, ":method")                               \
+  KEY(TRACEPARENT, "traceparent")                            \
+  KEY(REQUEST_ID, "x-request-id")                            \
+  KEY(TRACE_ID, "traceId")                                   \
+  KEY(ENDED, "_ended")                                       \
+  KEY(AFTER_CONTEXT, "afterContext")                         \
+  KEY(ON_CLOSE, "onClose")                                   \
+  KEY(MUTABLE_COOKIES, "mutableCookies")                     \
+  KEY(STREAM_SYMBOL, "stream")                               \
+  KEY(PROTOCOL_SYMBOL, "protocol")                           \
+  KEY(STORE_SYMBOL, "kResourceStore")                        \
+  KEY(STORES_SYMBOL, "kAsyncContextFrame")                   \
+  KEY(STATE_SYMBOL, "state")                                 \
+  KEY(REQUEST_SYMBOL, "request")                             \
+  KEY(HEADERS_SYMBOL, "headers")                             \
+  KEY(SENSITIVE_SYMBOL, "sensitiveHeaders")                  \
+  KEY(OLD_SENSITIVE_SYMBOL, "nodejs.http2.sensitiveHeaders") \
   KEY(FASTIFY_SYMBOL, "fastify.context")
 
 #define KEY_ID(id, text) KEY_##id,
@@ -48,9 +53,9 @@ enum http_key { FOR_EACH_KEY(KEY_ID) KEY_COUNT, KEY_FIRST_SYMBOL = KEY_STREAM_SY
 #define KEY_BIT(id) (1ULL << KEY_##id)
 
 /// An object that has none of these leads nowhere.
-#define LEADING_KEYS                                                                                      \
-  (KEY_BIT(RAW_HEADERS) | KEY_BIT(REQ) | KEY_BIT(RAW) | KEY_BIT(REQUEST) | KEY_BIT(HTTP2_PATH) |          \
-   KEY_BIT(CURRENT_CONTEXT) | KEY_BIT(SPAN_CONTEXT) | KEY_BIT(STREAM_SYMBOL) | KEY_BIT(PROTOCOL_SYMBOL) | \
+#define LEADING_KEYS                                                                                       \
+  (KEY_BIT(RAW_HEADERS) | KEY_BIT(REQ) | KEY_BIT(RAW) | KEY_BIT(REQUEST) | KEY_BIT(HTTP2_PATH) |           \
+   KEY_BIT(CURRENT_CONTEXT) | KEY_BIT(NEXT_RESPONSE) | KEY_BIT(STREAM_SYMBOL) | KEY_BIT(PROTOCOL_SYMBOL) | \
    KEY_BIT(STORE_SYMBOL) | KEY_BIT(STORES_SYMBOL))
 
 enum search_limits {
@@ -58,20 +63,13 @@ enum search_limits {
   SEARCH_SEEN_BITS = 9,
   SEARCH_IRRELEVANT_BITS = 10,
   SEARCH_KEY_SLOTS = 64,
-  SEARCH_STORES = 8,
+  SEARCH_STORES = 16,
   SEARCH_WORDS = 64,  ///< read at once
   SEARCH_WRAPPERS = 4,
 };
 
-/// How far the search may go from a value, as a sum of these two steps.
-enum search_reach {
-  REACH_CLOSURE = 1,  ///< from a function to its variables
-  REACH_FIELD = 16,   ///< from an object to any of its constant fields
-  REACH_OF_CODE = 2 * REACH_CLOSURE,
-  /// A store is made for one request, and so are the helpers in it. That is all that ties React's rendering
-  /// to a request in Next.js.
-  REACH_OF_STORE = 2 * REACH_FIELD + REACH_CLOSURE,
-};
+/// A value's reach is how many more times the search may go from a function to its variables.
+enum { REACH_OF_CODE = 2 };
 
 /// The properties of the last object that was read.
 struct search_properties {
@@ -148,9 +146,6 @@ SHARED void search_mark_irrelevant(struct request_search* search, __u64 address)
   search->irrelevant[search_slot(address, SEARCH_IRRELEVANT_BITS)] = address ^ search->epoch;
 }
 
-/// The key under which a map is noted whose objects have no leading key.
-SHARED __u64 search_without_leads(__u64 map_address) { return map_address + 2; }
-
 SHARED bool is_searched_context(const struct v8_reader* heap, __u32 type) {
   const __u32 kind = type - heap->route.first_context_type;
   return kind == V8_FUNCTION_CONTEXT || kind == V8_BLOCK_CONTEXT || kind == V8_CATCH_CONTEXT;
@@ -159,12 +154,9 @@ SHARED bool is_searched_context(const struct v8_reader* heap, __u32 type) {
 /// For the object that was located last.
 SHARED bool search_is_worth_a_visit(struct request_search* search, __u64 reach) {
   const struct v8_reader* heap = &search->heap;
-  if (search_is_irrelevant(search, heap->map_address) ||
-      (reach < REACH_FIELD && search_is_irrelevant(search, search_without_leads(heap->map_address))))
-    return false;
+  if (search_is_irrelevant(search, heap->map_address)) return false;
   const __u32 type = (__u16)target_u32(heap->memory, heap->map_address + heap->functions.map_type);
-  if (v8_is_function_type(heap, type) || type == heap->route.bound_function_type)
-    return reach % REACH_FIELD != 0;
+  if (v8_is_function_type(heap, type) || type == heap->route.bound_function_type) return reach != 0;
   if (type == V8_PLAIN_OBJECT_TYPE || type == heap->route.reaction_type || type == v8_generator_type(heap) ||
       is_searched_context(heap, type))
     return true;
@@ -185,11 +177,11 @@ SHARED_ONCE int search_add(struct request_search* search, __u64 value, __u64 rea
   return 0;
 }
 
-/// For a store of AsyncLocalStorage, which is searched more widely if nothing else leads to a request.
+/// For a store of AsyncLocalStorage. It is not searched like a variable: a queue often runs one request's job
+/// under the store of another.
 SHARED void search_add_store(struct request_search* search, __u64 store) {
   if (search->store_count < SEARCH_STORES && v8_is_object(store))
     search->stores[search->store_count++ % SEARCH_STORES] = store;
-  search_add(search, store, REACH_OF_CODE);
 }
 
 /// Reads `count` words into one of the search's buffers, or as many as it holds.
