@@ -53,6 +53,7 @@ struct __attribute__((may_alias)) v8_awaiter {
 /// What one reaction leads to.
 struct v8_link {
   struct v8_reaction reaction;
+  __u64 continuation;  ///< the embedder's data, where that comes first
   struct v8_awaiter awaiter;
   struct v8_generator generator;  ///< that of an awaiting function
   __u64 promise;                  ///< that will be settled in turn
@@ -109,6 +110,8 @@ SHARED bool v8_begin_link(struct v8_reader* reader, struct v8_link* link) {
   if (!target_read(reader->memory, reader->object - 1 + sizeof(__u64) + reader->route.continuation_size,
                    &link->reaction, sizeof link->reaction))
     return false;
+  link->continuation =
+      reader->route.continuation_size != 0 ? v8_field(reader, reader->object, V8_TASK_CONTINUATION) : 0;
   link->promise = link->reaction.result;
   return true;
 }

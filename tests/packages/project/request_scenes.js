@@ -75,6 +75,10 @@ play({
     const work = async () => { await service({ path: '/a', trace_id: activeTrace() }); };
     return serve(async (req, res) => res.end(await trace.getTracer('test').startActiveSpan('work', () => work())), '/a');
   },
+  "a job under another's span": () => {
+    const inSpan = (work) => trace.getTracer('test').startActiveSpan('work', { root: true }, work);
+    return serve((req, res) => inSpan(async () => res.end(await inSpan(() => service({ path: '/a' })))), '/a');
+  },
   'a span that was never active': () => {
     const span = trace.getTracer('test').startSpan('process');
     return serve((req, res) => res.end(void span.addEvent('served', hold({ path: '/a' }))), '/a');

@@ -122,7 +122,7 @@ std::optional<std::string> mount_pattern(std::string_view source,
       if (parameter == parameters.end() || parameter->empty()) return std::nullopt;
       const std::string_view group = source.substr(0, length_of_group(source));
       // A parameter is anything but a slash, and a wildcard anything at all.
-      pattern += (group.find("[^") != std::string_view::npos ? ':' : '*') + *parameter++;
+      pattern += (group.find('/', group.find("[^")) != std::string_view::npos ? ':' : '*') + *parameter++;
       source.remove_prefix(group.size());
       continue;
     }

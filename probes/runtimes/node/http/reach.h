@@ -66,6 +66,10 @@ SHARED void add_generator(struct request_search* search) {
 SHARED_ONCE int add_link(struct request_search* search) {
   if (!search || !search->is_wanted) return 0;
   const struct v8_link* link = &search->link;
+  struct search_resumption* resumption =
+      &search->resumptions[search->resumption_count++ % SEARCH_RESUMPTIONS];
+  resumption->continuation = link->continuation;
+  resumption->promise = link->reaction.result;
   if (link->awaiter.kind == V8_AWAITING_FUNCTION) add_generator(search);
   if (link->awaiter.kind != V8_NO_AWAITER) return 0;
   search_add(search, link->reaction.on_fulfilled, REACH_OF_CODE);
@@ -191,7 +195,7 @@ SHARED void begin_search(struct request_search* search, bool is_wanted) {
   search->is_wanted = is_wanted;
   empty_queue(search);
   search->request.identity = search->http2_headers = 0;
-  search->wrapper_count = search->store_count = 0;
+  search->wrapper_count = search->store_count = search->resumption_count = 0;
   search->has_rival_request = search->has_rival_headers = search->has_rival_trace = false;
   for (int part = 0; part < REQUEST_PARTS; ++part) search->found.request.texts[part].length = 0;
   search->found.request.language_data[EXPRESS_ROUTE] = 0;
@@ -212,7 +216,6 @@ SHARED void finish_search(struct request_search* search) {
     visit_queue(search);
   }
   if (search->request.identity == 0) return;
-  for (__u32 index = 0; index < SEARCH_STORES && index < search->store_count; ++index)
-    read_span(search, search->stores[index]);
+  read_trace(search);
   describe_request(search);
 }

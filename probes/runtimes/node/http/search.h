@@ -64,6 +64,7 @@ enum search_limits {
   SEARCH_IRRELEVANT_BITS = 10,
   SEARCH_KEY_SLOTS = 64,
   SEARCH_STORES = 16,
+  SEARCH_RESUMPTIONS = 4,
   SEARCH_WORDS = 64,  ///< read at once
   SEARCH_WRAPPERS = 4,
 };
@@ -102,6 +103,13 @@ struct search_wrapper {
   __u64 route_context;
 };
 
+/// Where AsyncLocalStorage keeps the stores under which a reaction will run: in the first from Node 24 on,
+/// and before that on the second.
+struct search_resumption {
+  __u64 continuation;
+  __u64 promise;
+};
+
 struct request_search {
   struct task_facts found;
   __u64 epoch;  ///< these two are a task_scratch_head
@@ -125,6 +133,8 @@ struct request_search {
   __u64 http2_headers;
   struct search_wrapper wrappers[SEARCH_WRAPPERS];  ///< Fastify's requests
   __u64 stores[SEARCH_STORES];
+  struct search_resumption resumptions[SEARCH_RESUMPTIONS];  ///< the last that were seen
+  __u32 resumption_count;
   __u32 wrapper_count;
   __u32 store_count;
   bool is_wanted;

@@ -51,6 +51,25 @@ SHARED_ONCE int read_span(struct request_search* search, __u64 store) {
   return 0;
 }
 
+/// Takes the spans of all the stores so far, and forgets those.
+SHARED void read_spans(struct request_search* search) {
+  for (__u32 index = 0; index < SEARCH_STORES && index < search->store_count; ++index)
+    read_span(search, search->stores[index]);
+  search->store_count = 0;
+}
+
+/// A queue may run one request's job under the span of another. The functions that await the job are still
+/// under their own, and then the two are rivals.
+SHARED void read_trace(struct request_search* search) {
+  read_spans(search);
+  if (search->found.request.texts[REQUEST_SPAN_TRACE_ID].length == 0) return;
+  for (__u32 index = 0; index < SEARCH_RESUMPTIONS && index < search->resumption_count; ++index) {
+    add_stores(search, search->resumptions[index].continuation);
+    read_properties(search, search->resumptions[index].promise);
+  }
+  read_spans(search);
+}
+
 /// Nothing but these closures ties React's rendering to a request in Next.js.
 SHARED_ONCE int add_closures_of_next(struct request_search* search, __u64 store) {
   if (!search) return 0;
