@@ -97,7 +97,7 @@ SHARED_ONCE int read_header(struct request_search* search, __u64 pair) {
   if (length != sizeof "traceparent" - 1 && length != sizeof "x-request-id" - 1) return 0;
   v8_copy_string(&search->heap, name);
   const __u64 letter_case = 0x2020202020202020;
-  const int key = key_of_text(&search->heap.text, KEY_TRACEPARENT, KEY_REQUEST_ID + 1, letter_case);
+  const int key = key_of_text(&search->heap.text, KEY_BIT(TRACEPARENT) | KEY_BIT(REQUEST_ID), letter_case);
   if (key == KEY_TRACEPARENT)
     keep_text(search, REQUEST_TRACEPARENT, target_word(search->heap.memory, pair + sizeof(__u64)));
   if (key == KEY_REQUEST_ID)

@@ -14,19 +14,24 @@ union http_key_text {
   char bytes[KEY_WORDS * sizeof(__u64)];
   __u64 words[KEY_WORDS];
 };
+struct __attribute__((may_alias)) key_words {
+  __u64 words[KEY_WORDS];
+};
 static const union http_key_text http_key_texts[KEY_COUNT] = {FOR_EACH_KEY(KEY_TEXT)};
 
-/// The key from `first` up to `end` that equals the last string that was copied, or KEY_COUNT. The bits of
-/// `ignored` do not count.
-SHARED_ONCE int key_of_text(const struct request_text* text, int first, int end, __u64 ignored) {
+/// The one among `keys` that equals the text, or KEY_COUNT. The bits of `ignored` do not count.
+SHARED_ONCE int key_of_text(const struct request_text* text, __u64 keys, __u64 ignored) {
   if (!text) return KEY_COUNT;
-  __u64 words[KEY_WORDS];
-  __builtin_memcpy(words, __builtin_assume_aligned(text->bytes, sizeof(__u64)), sizeof words);
+  // Read anew for each key, since there are too few registers to keep them and little stack to spare.
+  const volatile __u64* words = ((const struct key_words*)text->bytes)->words;
   for (int key = 0; key < KEY_COUNT; ++key) {
     const __u64* known = http_key_texts[key].words;
     const __u64 difference =
         (words[0] ^ known[0]) | (words[1] ^ known[1]) | (words[2] ^ known[2]) | (words[3] ^ known[3]);
-    if ((difference & ~ignored) == 0 && key >= first && key < end) return key;
+    // One test, since the verifier of Linux 6.1 would follow every combination of two through the loop.
+    __u64 mismatch = (difference & ~ignored) | (~keys >> key & 1);
+    FORGET_RANGE(mismatch);
+    if (mismatch == 0) return key;
   }
   return KEY_COUNT;
 }
@@ -36,8 +41,8 @@ SHARED int key_of(struct request_search* search, __u64 key) {
   struct v8_reader* heap = &search->heap;
   const bool is_symbol = !v8_copy_string(heap, key) && heap->map.type == V8_SYMBOL_TYPE;
   if (is_symbol) v8_copy_string(heap, v8_field(heap, heap->object, V8_SYMBOL_DESCRIPTION));
-  const int found =
-      key_of_text(&heap->text, is_symbol ? KEY_FIRST_SYMBOL : 0, is_symbol ? KEY_COUNT : KEY_FIRST_SYMBOL, 0);
+  const __u64 symbols = ~0ULL << KEY_FIRST_SYMBOL;
+  const int found = key_of_text(&heap->text, is_symbol ? symbols : ~symbols, 0);
   if (found == KEY_COUNT) search_mark_irrelevant(search, key);
   return found;
 }
