@@ -20,6 +20,7 @@ enum v8_fixed_layout {
   V8_THIN_STRING = 5,
   V8_ONE_BYTE_STRING = 8,
   V8_UNCACHED_STRING = 16,  ///< an external one that has no pointer to its characters
+  V8_NAME_HASH = 8,         ///< of a string or a symbol
   V8_STRING_LENGTH = 12,
   V8_STRING_CHARACTERS = 16,
 

@@ -39,11 +39,20 @@ SHARED_ONCE int key_of_text(const struct request_text* text, __u64 keys, __u64 i
 SHARED int key_of(struct request_search* search, __u64 key) {
   if (search_is_irrelevant(search, key)) return KEY_COUNT;
   struct v8_reader* heap = &search->heap;
+  const __u64 hash = v8_field(heap, key, V8_NAME_HASH) ^ search->epoch;
+  struct search_known_key* known = &search->known_keys[search_slot(hash, SEARCH_KNOWN_KEY_BITS)];
+  if (known->hash == hash && known->address == key) return (int)known->key;
   const bool is_symbol = !v8_copy_string(heap, key) && heap->map.type == V8_SYMBOL_TYPE;
   if (is_symbol) v8_copy_string(heap, v8_field(heap, heap->object, V8_SYMBOL_DESCRIPTION));
   const __u64 symbols = ~0ULL << KEY_FIRST_SYMBOL;
   const int found = key_of_text(&heap->text, is_symbol ? symbols : ~symbols, 0);
-  if (found == KEY_COUNT) search_mark_irrelevant(search, key);
+  if (found == KEY_COUNT) {
+    search_mark_irrelevant(search, key);
+  } else {
+    known->address = key;
+    known->hash = hash;
+    known->key = found;
+  }
   return found;
 }
 

@@ -6,9 +6,8 @@
 #include "probes/runtimes/snapshot.h"
 
 enum reach_limits {
-  /// A CommonJS module's variables cannot hold a request for long, and it has many. A function's context is
-  /// told from
-  /// a module's only by its size, where there is none around it.
+  /// A CommonJS module has many variables, and none of the constant ones holds a request. Only its size tells
+  /// its context from that of a function with none around it.
   MOST_OUTERMOST_LOCALS = 12,
   MOST_ARGUMENTS = 64,  ///< past this, a frame is taken for native code's
   MOST_LINKS = 3 * TASK_AWAITING_FRAMES,
@@ -32,17 +31,19 @@ SHARED_ONCE int visit_context(struct request_search* search, __u64 context) {
   struct v8_reader* heap = &search->heap;
   const __u64 scope = v8_item(heap, context, 0);
   const __u64 count = v8_integer(v8_field(heap, scope, V8_SCOPE_LOCAL_COUNT));
-  // A promise's `resolve` has no variables, only its promise. Code that holds it works for whoever awaits
-  // that.
+  // A promise's `resolve` has only its promise there. Code that holds it works for whoever awaits that.
   if (count == 0) search_add(search, v8_reactions_to(heap, v8_item(heap, context, 2)), REACH_OF_CODE);
   const __u32 outer_type = v8_type_of(heap, v8_item(heap, context, 1));
   const bool is_outermost = !is_searched_context(heap, outer_type) &&
                             outer_type - heap->route.first_context_type != V8_MODULE_CONTEXT;
+  if (is_outermost && count > MOST_OUTERMOST_LOCALS) {
+    search_mark_irrelevant(search, context);
+    return 0;
+  }
   search_add(search, heap->object, search->reach);
   const __u64 locals = context - 1 + V8_LIST_ITEMS + 2 * sizeof(__u64);
   const __u64 details = scope - 1 + heap->route.scope_variables + count * sizeof(__u64);
-  if (count >= V8_LOCALS_IN_TABLE || (is_outermost && count > MOST_OUTERMOST_LOCALS) ||
-      !search_read_words(search, locals, search->words, count) ||
+  if (count >= V8_LOCALS_IN_TABLE || !search_read_words(search, locals, search->words, count) ||
       !search_read_words(search, details, search->details, count))
     return 0;
   for (__u64 index = 0; index < SEARCH_WORDS && index < count; ++index)

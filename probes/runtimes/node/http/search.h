@@ -62,6 +62,7 @@ enum search_limits {
   SEARCH_QUEUE = 256,
   SEARCH_SEEN_BITS = 9,
   SEARCH_IRRELEVANT_BITS = 10,
+  SEARCH_KNOWN_KEY_BITS = 8,
   SEARCH_KEY_SLOTS = 64,
   SEARCH_STORES = 16,
   SEARCH_RESUMPTIONS = 4,
@@ -98,6 +99,13 @@ struct search_request {
   __u64 add_listener;
 };
 
+/// A key whose text has been compared. Its hash shows that no other has taken its place since.
+struct search_known_key {
+  __u64 address;
+  __u64 hash;
+  __u64 key;
+};
+
 struct search_wrapper {
   __u64 message;
   __u64 route_context;
@@ -125,8 +133,10 @@ struct request_search {
   __u64 reach;  ///< of the object that is being visited
   __u64 round;  ///< counts searches in its top bits, so that `seen` need not be cleared
   __u64 seen[1 << SEARCH_SEEN_BITS];
-  /// Maps and keys that are of no interest. An entry that the collector has outdated can only hide a request.
+  /// Maps, keys and modules' contexts of no interest. An entry that the collector has outdated only hides
+  /// one.
   __u64 irrelevant[1 << SEARCH_IRRELEVANT_BITS];
+  struct search_known_key known_keys[1 << SEARCH_KNOWN_KEY_BITS];
 
   struct search_request candidate;
   struct search_request request;
@@ -178,7 +188,7 @@ SHARED bool search_is_worth_a_visit(struct request_search* search, __u64 reach) 
 SHARED_ONCE int search_add(struct request_search* search, __u64 value, __u64 reach) {
   if (!search || !search->is_wanted || !v8_is_object(value) || search->queued >= SEARCH_QUEUE) return 0;
   __u64* seen = &search->seen[search_slot(value, SEARCH_SEEN_BITS)];
-  if (*seen == (value ^ search->round)) return 0;
+  if (*seen == (value ^ search->round) || search_is_irrelevant(search, value)) return 0;
   *seen = value ^ search->round;
   if (!v8_locate(&search->heap, value) || !search_is_worth_a_visit(search, reach)) return 0;
   const __u64 place = search->queued++ % SEARCH_QUEUE;
