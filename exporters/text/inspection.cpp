@@ -42,7 +42,11 @@ void write_open_requests(Page& page, const std::vector<OpenRequest>& requests) {
 std::string keeper_text(const Keeper& keeper, std::uint64_t count) {
   std::vector<std::string> parts;
   if (keeper.callback) parts.push_back(frame_text(*keeper.callback));
-  if (!keeper.description.empty()) parts.push_back(keeper.description);
+  // The line's label says that it is TCP, and a connection needs the room.
+  constexpr std::string_view tcp_socket = "TCP socket ";
+  const bool is_repeated = keeper.connection && keeper.description.starts_with(tcp_socket);
+  if (!keeper.description.empty())
+    parts.push_back(keeper.description.substr(is_repeated ? tcp_socket.size() : 0));
   if (const auto& connection = keeper.connection) {
     if (connection->is_outbound) parts.push_back(direction_text(*connection));
     parts.push_back(fmt::format("{} for {}", awaits_reply(keeper) ? "no reply" : "silent",

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "exporters/html/data.hpp"
 #include "exporters/json.hpp"
 #include "exporters/server/metrics.hpp"
 #include "exporters/text/diff.hpp"
@@ -46,6 +47,11 @@ TEST(Requests, HaveTheirShareOfTheProfileAndSoHasNone) {
   EXPECT_EQ(profile.at("routes").dump(), R"([{"method":"GET","route":"/catalog/:id","total_ms":10000.0}])");
   EXPECT_EQ(profile.at("paths").at(0).at("total_ms"), 10'000);
   EXPECT_EQ(profile.at("no_request_ms"), 5000);
+}
+
+TEST(Requests, AreInThePagesTables) {
+  EXPECT_THAT(html::tables_data(run_with_routes(20ms).end().analyse(), {}),
+              HasSubstr(R"(["GET /catalog/:id","10.0 s","40%",0.400])"));
 }
 
 TEST(Requests, AreComparedByDiff) {
