@@ -16,7 +16,7 @@ class Targets {
   Option duration_option();
   Option backend_option();
   Option no_requests_option();
-  /// --detail, --stall, --rate and --backend.
+  /// --detail, --stall, --rate, --no-requests and --backend.
   std::vector<Option> trace_options();
   /// Throws Error, with the fix, if the backend cannot be had.
   probes::Tracer make_tracer(trace::EventSink& sink) const;

@@ -74,10 +74,15 @@ std::string queue_table(const LoopReport& loop) {
 }
 
 /// Gives `part` as a time, a share and a bar.
-std::string profile_row(std::string_view name, Duration part, Duration total, const ProfileReport& profile) {
+Cells share_cells(std::string_view name, Duration part, const ProfileReport& profile) {
   const double share = profile.share_of(part);
-  return list_of({cell(name), cell(duration_text(part)), cell(share_text(share)),
-                  fmt::format("{:.3f}", share), cell(duration_text(total))});
+  return {cell(name), cell(duration_text(part)), cell(share_text(share)), fmt::format("{:.3f}", share)};
+}
+
+std::string profile_row(std::string_view name, Duration part, Duration total, const ProfileReport& profile) {
+  Cells row = share_cells(name, part, profile);
+  row.push_back(cell(duration_text(total)));
+  return list_of(row);
 }
 
 std::vector<std::string> function_rows(const ProfileReport& profile, std::vector<FunctionTime> functions,
@@ -118,11 +123,8 @@ std::string package_table(const ProfileReport& profile) {
 
 std::string route_table(const ProfileReport& profile) {
   std::vector<std::string> rows;
-  for (const auto& [time, name] : request_rows(profile, most_function_rows)) {
-    const double share = profile.share_of(time);
-    rows.push_back(list_of(
-        {cell(name), cell(duration_text(time)), cell(share_text(share)), fmt::format("{:.3f}", share)}));
-  }
+  for (const auto& [time, name] : request_rows(profile, most_function_rows))
+    rows.push_back(list_of(share_cells(name, time, profile)));
   return table({"heaviest requests", "total", "share", ""}, rows);
 }
 

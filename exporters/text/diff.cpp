@@ -217,8 +217,7 @@ struct Headline {
 
 /// One that was made with --no-requests, or by an older release, knows none.
 bool knows_routes(const Report& report) {
-  return std::ranges::any_of(
-      report.findings, [](const Finding& each) { return each.request && !each.request->route.empty(); });
+  return std::ranges::any_of(report.findings, [](const Finding& each) { return route_of(each).has_value(); });
 }
 
 std::map<std::string, Tally> tally_faults(const Report& report, bool by_route) {
@@ -231,10 +230,9 @@ std::map<std::string, Tally> tally_faults(const Report& report, bool by_route) {
       key += '\0' + identity_between_builds(finding.culprit->frame);
       title += ", " + short_frame_text(finding.culprit->frame);
     }
-    if (by_route && finding.request && !finding.request->route.empty() &&
-        traits_of(finding.kind).known_by_culprit) {
-      key += '\0' + endpoint_text(*finding.request);
-      title += ", for " + shortened(endpoint_text(*finding.request), Page::columns);
+    if (const auto route = route_of(finding); by_route && route && traits_of(finding.kind).known_by_culprit) {
+      key += '\0' + endpoint_text(*route);
+      title += ", for " + shortened(endpoint_text(*route), Page::columns);
     }
     Tally& tally = tallies[key];
     tally = {tally.count + fault.count,

@@ -129,7 +129,7 @@ void write_places(Page& page, const Finding& finding) {
     row(finding.culprit ? "  From  " : "  Stack ", frames);
 }
 
-/// Such as "crypto.pbkdf2 for POST /login and POST /signup".
+/// Such as "crypto.pbkdf2 for POST /login, POST /signup".
 std::string routes_text(const PoolEvidence& pool) {
   constexpr std::size_t most_routes = 3;
   std::vector<std::string> kinds;

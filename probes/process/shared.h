@@ -56,3 +56,9 @@ SHARED __u32 target_u32(target_memory memory, __u64 address) {
   target_read(memory, address, &value, sizeof value);
   return value;
 }
+
+/// A place in a table of 2^`bits` entries.
+SHARED __u64 hash_slot(__u64 key, int bits) {
+  const __u64 golden_ratio = 0x9e3779b97f4a7c15;
+  return key * golden_ratio >> (64 - bits);
+}

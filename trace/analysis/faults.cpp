@@ -16,15 +16,14 @@ struct Identity {
   Frame function;
   Frame caller;
   std::optional<Phase> phase;  ///< only where there is no culprit to go by
-  Request route;
+  std::optional<Request> route;
   friend auto operator<=>(const Identity&, const Identity&) = default;
 };
 
 Identity identity_of(const Finding& finding) {
   Identity identity{is_slow_start(finding), title_of(finding)};
   if (!traits_of(finding.kind).known_by_culprit) return identity;
-  // A path may differ each time.
-  if (finding.request && !finding.request->route.empty()) identity.route = endpoint_of(*finding.request);
+  identity.route = route_of(finding);
   if (!finding.culprit) {
     identity.phase = finding.phase;
     return identity;
@@ -77,6 +76,11 @@ bool is_stuck(const Finding& finding) {
 std::string_view title_of(const Finding& finding) {
   if (!finding.paused_by.empty()) return "pause from outside";
   return is_loading_modules(finding) ? "module loading" : title_of(finding.kind);
+}
+
+std::optional<Request> route_of(const Finding& finding) {
+  if (!finding.request || finding.request->route.empty()) return std::nullopt;
+  return endpoint_of(*finding.request);
 }
 
 std::string fate_of_process(std::string_view death) {

@@ -24,6 +24,8 @@ bool is_loading_modules(const Finding& finding);
 bool is_stuck(const Finding& finding);
 /// That of its kind, unless there is a more telling one.
 std::string_view title_of(const Finding& finding);
+/// Its method and its route, which tell faults apart. A path does not, since it may differ each time.
+std::optional<Request> route_of(const Finding& finding);
 /// Such as "ran out of heap" or "was killed by SIGKILL".
 std::string fate_of_process(std::string_view death);
 /// The note that a report has of it.

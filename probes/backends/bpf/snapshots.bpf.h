@@ -118,10 +118,9 @@ static __always_inline bool meets_full_pool(const struct loop_addresses* known, 
 }
 
 static __always_inline void send_origin(const struct hit* hit, const struct job_facts* job) {
-  const __u64 golden_ratio = 0x9e3779b97f4a7c15;
   const __u64 kind =
       job->callback + job->embedder[0] + job->literal_kind + (job->operation << 4) + job->request_type;
-  __u64* paid = &origins_paid_ns[(kind + ((__u64)hit->tid << 32)) * golden_ratio >> (64 - ORIGIN_SLOT_BITS)];
+  __u64* paid = &origins_paid_ns[hash_slot(kind + ((__u64)hit->tid << 32), ORIGIN_SLOT_BITS)];
   const __u64 owed = *paid > hit->time_ns ? *paid - hit->time_ns : 0;
   if (owed > (__u64)ORIGINS_IN_BURST * NS_BETWEEN_ORIGINS ||
       (owed != 0 && bpf_get_prandom_u32() % JOBS_PER_ORIGIN_IN_BURST != 0))

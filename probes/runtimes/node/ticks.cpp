@@ -1,6 +1,7 @@
 #include "probes/runtimes/node/ticks.hpp"
 
 #include "probes/runtimes/v8/functions.hpp"
+#include "probes/runtimes/v8/objects.h"
 
 namespace loopscope::probes::node {
 namespace {
@@ -9,15 +10,12 @@ v8::Value callback_of_tick(const v8::Heap& heap, v8::Value candidate) {
   return heap.property(candidate, "args").is_object() ? heap.property(candidate, "callback") : v8::Value{};
 }
 
-constexpr int array_elements = 2 * word_size;
-constexpr int array_length = 3 * word_size;
-
 v8::Value first_queued(const v8::Heap& heap, const tick_queue_route& route, v8::Value context) {
   const auto follow = [&](v8::Value object, std::uint32_t offset) {
     return heap.value_at({object.bits + offset});
   };
   const v8::Value buffer = follow(follow(context, route.context_queue), route.queue_tail);
-  const v8::Value slots = heap.field(heap.property(buffer, "list"), array_elements);
+  const v8::Value slots = heap.field(heap.property(buffer, "list"), V8_OBJECT_ELEMENTS);
   return heap.element(slots, follow(buffer, route.buffer_bottom).integer());
 }
 
@@ -25,8 +23,8 @@ v8::Value first_queued(const v8::Heap& heap, const tick_queue_route& route, v8::
 v8::Value running_resource(const v8::Heap& heap, v8::Value context) {
   const v8::Value hooks = heap.field(heap.variable(context, "emitBefore"), heap.layout().function_context);
   const v8::Value stack = heap.variable(hooks, "execution_async_resources");
-  return heap.element(heap.field(stack, array_elements),
-                      std::int64_t{heap.field(stack, array_length).integer()} - 1);
+  return heap.element(heap.field(stack, V8_OBJECT_ELEMENTS),
+                      std::int64_t{heap.field(stack, V8_ARRAY_LENGTH).integer()} - 1);
 }
 
 }  // namespace

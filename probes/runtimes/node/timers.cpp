@@ -5,14 +5,13 @@
 #include <cmath>
 
 #include "probes/process/cycle_detector.hpp"
+#include "probes/runtimes/v8/objects.h"
 
 namespace loopscope::probes::node {
 namespace {
 
 using v8::Heap;
 using v8::Value;
-
-constexpr std::int64_t object_elements = 2 * word_size;
 
 std::optional<trace::Duration> from_ms(std::optional<double> ms) {
   constexpr double longest = 1e12;
@@ -77,7 +76,7 @@ class TimerWalk {
     const Value queue = heap_.variable(context_, "timerListQueue");
     for (std::int64_t field = first_field; field <= last_field; ++field) {
       const Value array = heap_.field(queue, field * std::int64_t{word_size});
-      if (heap_.type_of(array) == heap_.layout().js_array_type) return heap_.field(array, object_elements);
+      if (heap_.type_of(array) == heap_.layout().js_array_type) return heap_.field(array, V8_OBJECT_ELEMENTS);
     }
     return {};
   }

@@ -1,6 +1,8 @@
 #include "probes/runtimes/stacks/request.hpp"
 
 #include <algorithm>
+#include <codecvt>
+#include <locale>
 
 namespace loopscope::probes {
 namespace {
@@ -33,12 +35,9 @@ std::string path_in(const request_text& text) {
 
 /// A route is the program's own text, and so characters, where the client's is bytes.
 std::string utf8_of_latin1(std::string_view text) {
-  std::string converted;
-  for (const unsigned char character : text) {
-    if (character >= 0x80) converted += static_cast<char>(0xc0 | character >> 6);
-    converted += static_cast<char>(character >= 0x80 ? character & 0xbf : character);
-  }
-  return converted;
+  std::u16string characters;
+  for (const unsigned char character : text) characters += character;
+  return std::wstring_convert<std::codecvt_utf8<char16_t>, char16_t>().to_bytes(characters);
 }
 
 bool is_trace_id(std::string_view text) {

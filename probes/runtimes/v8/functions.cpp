@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "probes/runtimes/v8/objects.h"
 #include "probes/runtimes/v8/script_text.hpp"
 #include "trace/stack.hpp"
 
@@ -14,9 +15,8 @@ constexpr std::size_t max_file_length = 2000;
 }  // namespace
 
 Value shared_info_of(const Heap& heap, Value function) {
-  constexpr std::int64_t bound_target = 3 * word;
   if (heap.type_of(function) == heap.layout().bound_function_type)
-    function = heap.field(function, bound_target);
+    function = heap.field(function, V8_BOUND_FUNCTION_FIELDS);
   return heap.is_function(function) ? heap.field(function, heap.layout().function_shared) : Value{};
 }
 

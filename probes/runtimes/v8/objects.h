@@ -29,6 +29,7 @@ enum v8_fixed_layout {
   V8_OBJECT_PROPERTIES = 8,
   V8_OBJECT_ELEMENTS = 16,
   V8_ARRAY_LENGTH = 24,
+  V8_BOUND_FUNCTION_FIELDS = 24,  ///< the target, the receiver, and a list of arguments
 
   V8_COLLECTION_TABLE = 24,
   /// Indices in that table. Its entries follow its buckets, and each starts with its key.

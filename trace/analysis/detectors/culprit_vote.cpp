@@ -65,9 +65,11 @@ constexpr auto weight_of = [](const auto& entry) { return entry.second.weight; }
 
 }  // namespace
 
-void CulpritVote::count(Candidates& candidates, const Stack& stack, std::size_t place, Duration weight) {
-  Frame key = function_of(stack[place]);
-  key.line = stack[place].line;
+void CulpritVote::count(Candidates& candidates, const Stack& stack, const Stack& awaiting, std::size_t place,
+                        Duration weight) {
+  const Frame& frame = place < stack.size() ? stack[place] : awaiting[place - stack.size()];
+  Frame key = function_of(frame);
+  key.line = frame.line;
   if (candidates.size() == max_candidates && !candidates.contains(key)) {
     const auto standing = [](const auto& entry) {
       return bounded(entry.second.weight + entry.second.head_start);
@@ -90,21 +92,18 @@ void CulpritVote::count(Candidates& candidates, const Stack& stack, std::size_t 
   if (!candidate.example.empty() && (lead < Duration::zero() || (lead == Duration::zero() && !is_due)))
     return;
   candidate.example = stack;
+  candidate.example.insert(candidate.example.end(), awaiting.begin(), awaiting.end());
   candidate.place = place;
 }
 
 void CulpritVote::add(const Stack& stack, const Stack& awaiting, Duration weight) {
   if (stack.empty()) return;
   accumulate(total_, weight);
-  Stack joined;
-  if (!awaiting.empty()) {
-    joined = stack;
-    joined.insert(joined.end(), awaiting.begin(), awaiting.end());
-  }
-  const Stack& whole = awaiting.empty() ? stack : joined;
   auto place = place_by(rule_, stack);
-  if (!place && (rule_ == Rule::innermost || rule_ == Rule::submitter)) place = innermost_place(whole);
-  count(place ? candidates_ : abstained_, whole, place.value_or(0), weight);
+  if (!place && (rule_ == Rule::innermost || rule_ == Rule::submitter)) {
+    if (const auto awaiter = innermost_place(awaiting)) place = stack.size() + *awaiter;
+  }
+  count(place ? candidates_ : abstained_, stack, awaiting, place.value_or(0), weight);
 }
 
 std::optional<Culprit> CulpritVote::winner() const {

@@ -39,7 +39,9 @@ class CulpritVote {
     std::size_t place = 0;  ///< of the frame in the example
   };
   using Candidates = std::map<Frame, Candidate>;
-  static void count(Candidates& candidates, const Stack& stack, std::size_t place, Duration weight);
+  /// `place` counts on from `stack` into `awaiting`.
+  static void count(Candidates& candidates, const Stack& stack, const Stack& awaiting, std::size_t place,
+                    Duration weight);
 
   Rule rule_;
   Candidates candidates_;

@@ -33,6 +33,39 @@ std::size_t length_of_group(std::string_view source) {
   return source.size();
 }
 
+/// Turns the regular expression that Express 4 or 5 has made of a mount's pattern back into that.
+std::optional<std::string> mount_pattern(std::string_view source,
+                                         const std::vector<std::string>& parameters) {
+  const auto take = [&](std::string_view start) {
+    const bool is_there = source.starts_with(start);
+    if (is_there) source.remove_prefix(start.size());
+    return is_there;
+  };
+  constexpr std::array<std::string_view, 3> endings{R"((?:\/$)?(?=\/|$))", R"(\/?(?=\/|$))", R"((?=\/|$))"};
+  if (!take("^")) return std::nullopt;
+  std::string pattern;
+  for (auto parameter = parameters.begin(); std::ranges::count(endings, source) == 0;) {
+    if (take("(?:") || take(")")) continue;
+    if (source.starts_with('(')) {
+      if (parameter == parameters.end() || parameter->empty()) return std::nullopt;
+      const std::string_view group = source.substr(0, length_of_group(source));
+      // A parameter is anything but a slash, and a wildcard anything at all.
+      pattern += (group.find('/', group.find("[^")) != std::string_view::npos ? ':' : '*') + *parameter++;
+      source.remove_prefix(group.size());
+      continue;
+    }
+    const bool is_escaped = take("\\");
+    if (source.empty()) return std::nullopt;
+    const char character = source.front();
+    if (is_escaped ? std::isalnum(static_cast<unsigned char>(character)) != 0
+                   : std::string_view("|?*+[{$.").find(character) != std::string_view::npos)
+      return std::nullopt;
+    pattern += character;
+    source.remove_prefix(1);
+  }
+  return pattern;
+}
+
 /// What is left of a path after the mount's segments, if it starts with those. Express ignores case.
 std::optional<std::string_view> after_mount(std::string_view path, std::string_view mount) {
   const auto take_segment = [](std::string_view& text) {
@@ -105,38 +138,6 @@ std::string mount_of_layer(const v8::Heap& heap, v8::Value layer) {
 }
 
 }  // namespace
-
-std::optional<std::string> mount_pattern(std::string_view source,
-                                         const std::vector<std::string>& parameters) {
-  const auto take = [&](std::string_view start) {
-    const bool is_there = source.starts_with(start);
-    if (is_there) source.remove_prefix(start.size());
-    return is_there;
-  };
-  constexpr std::array<std::string_view, 3> endings{R"((?:\/$)?(?=\/|$))", R"(\/?(?=\/|$))", R"((?=\/|$))"};
-  if (!take("^")) return std::nullopt;
-  std::string pattern;
-  for (auto parameter = parameters.begin(); std::ranges::count(endings, source) == 0;) {
-    if (take("(?:") || take(")")) continue;
-    if (source.starts_with('(')) {
-      if (parameter == parameters.end() || parameter->empty()) return std::nullopt;
-      const std::string_view group = source.substr(0, length_of_group(source));
-      // A parameter is anything but a slash, and a wildcard anything at all.
-      pattern += (group.find('/', group.find("[^")) != std::string_view::npos ? ':' : '*') + *parameter++;
-      source.remove_prefix(group.size());
-      continue;
-    }
-    const bool is_escaped = take("\\");
-    if (source.empty()) return std::nullopt;
-    const char character = source.front();
-    if (is_escaped ? std::isalnum(static_cast<unsigned char>(character)) != 0
-                   : std::string_view("|?*+[{$.").find(character) != std::string_view::npos)
-      return std::nullopt;
-    pattern += character;
-    source.remove_prefix(1);
-  }
-  return pattern;
-}
 
 void ExpressRoutes::add_router(const v8::Heap& heap, v8::Value router, const std::string& mount, int depth) {
   constexpr std::size_t most_mounts = 16;

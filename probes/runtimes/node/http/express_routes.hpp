@@ -32,7 +32,4 @@ class ExpressRoutes {
   std::size_t layers_left_ = 0;
 };
 
-/// Turns the regular expression that Express 4 or 5 has made of a mount's pattern back into that.
-std::optional<std::string> mount_pattern(std::string_view source, const std::vector<std::string>& parameters);
-
 }  // namespace loopscope::probes::node

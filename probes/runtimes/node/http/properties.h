@@ -40,7 +40,7 @@ SHARED int key_of(struct request_search* search, __u64 key) {
   if (search_is_irrelevant(search, key)) return KEY_COUNT;
   struct v8_reader* heap = &search->heap;
   const __u64 hash = v8_field(heap, key, V8_NAME_HASH) ^ search->epoch;
-  struct search_known_key* known = &search->known_keys[search_slot(hash, SEARCH_KNOWN_KEY_BITS)];
+  struct search_known_key* known = &search->known_keys[hash_slot(hash, SEARCH_KNOWN_KEY_BITS)];
   if (known->hash == hash && known->address == key) return (int)known->key;
   const bool is_symbol = !v8_copy_string(heap, key) && heap->map.type == V8_SYMBOL_TYPE;
   if (is_symbol) v8_copy_string(heap, v8_field(heap, heap->object, V8_SYMBOL_DESCRIPTION));

@@ -12,7 +12,6 @@ enum reach_limits {
   MOST_ARGUMENTS = 64,  ///< past this, a frame is taken for native code's
   MOST_LINKS = 3 * TASK_AWAITING_FRAMES,
   V8_MAYBE_ASSIGNED_BIT = 32 + 5,  ///< in the word that describes a local
-  V8_BOUND_FUNCTION_FIELDS = 24,   ///< the target, the receiver, and a list of arguments
 };
 
 /// A variable that may be reassigned can hold the latest request, whoever is served now, so it is left out.

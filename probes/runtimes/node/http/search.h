@@ -153,17 +153,12 @@ struct request_search {
   bool has_rival_trace;
 };
 
-SHARED __u64 search_slot(__u64 address, int bits) {
-  const __u64 golden_ratio = 0x9e3779b97f4a7c15;
-  return address * golden_ratio >> (64 - bits);
-}
-
 SHARED bool search_is_irrelevant(const struct request_search* search, __u64 address) {
-  return search->irrelevant[search_slot(address, SEARCH_IRRELEVANT_BITS)] == (address ^ search->epoch);
+  return search->irrelevant[hash_slot(address, SEARCH_IRRELEVANT_BITS)] == (address ^ search->epoch);
 }
 
 SHARED void search_mark_irrelevant(struct request_search* search, __u64 address) {
-  search->irrelevant[search_slot(address, SEARCH_IRRELEVANT_BITS)] = address ^ search->epoch;
+  search->irrelevant[hash_slot(address, SEARCH_IRRELEVANT_BITS)] = address ^ search->epoch;
 }
 
 SHARED bool is_searched_context(const struct v8_reader* heap, __u32 type) {
@@ -187,7 +182,7 @@ SHARED bool search_is_worth_a_visit(struct request_search* search, __u64 reach) 
 /// Queues the value, unless it has been already or is of a kind that leads nowhere.
 SHARED_ONCE int search_add(struct request_search* search, __u64 value, __u64 reach) {
   if (!search || !search->is_wanted || !v8_is_object(value) || search->queued >= SEARCH_QUEUE) return 0;
-  __u64* seen = &search->seen[search_slot(value, SEARCH_SEEN_BITS)];
+  __u64* seen = &search->seen[hash_slot(value, SEARCH_SEEN_BITS)];
   if (*seen == (value ^ search->round) || search_is_irrelevant(search, value)) return 0;
   *seen = value ^ search->round;
   if (!v8_locate(&search->heap, value) || !search_is_worth_a_visit(search, reach)) return 0;
