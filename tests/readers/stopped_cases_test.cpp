@@ -68,8 +68,11 @@ std::vector<Json> stacks_of(probes::Process& process, probes::Runtime& runtime) 
     // A stop would start the poll's timeout anew, so the loop would never get to its timer.
     if (const auto sleep = process.sleep_of(tid); sleep && sleep->epoll_fd() == reading->epoll_fd) continue;
     const probes::ptrace::Stop stop(tid);
-    if (stop.result() == probes::ptrace::Stop::Result::stopped)
-      stacks.push_back(frames_json(loop->read_stack(loop->snapshot(stop.registers())).stack()));
+    if (stop.result() != probes::ptrace::Stop::Result::stopped) continue;
+    auto [stack, awaiting] = loop->read_stack(loop->snapshot(stop.registers())).stack_and_awaiting();
+    // As in a finding, it goes on through the functions that await.
+    std::ranges::move(awaiting, std::back_inserter(stack));
+    stacks.push_back(frames_json(stack));
   }
   return stacks;
 }
