@@ -14,6 +14,7 @@ option(LOOPSCOPE_TESTS "Build the tests and benchmarks" OFF)
 option(LOOPSCOPE_WERROR "Treat warnings as errors" OFF)
 # Turn it off for clangd, which needs a command for each file.
 option(LOOPSCOPE_UNITY "Compile each folder as one unit, which is about three times quicker" ON)
+set(LOOPSCOPE_SOURCES "" CACHE PATH "Where Debian's source packages are unpacked, for the static file")
 
 # Designated initializers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
@@ -25,8 +26,16 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+
+# Links libraries by their plain names, so that the same objects also serve the static file.
+function(use_packages target scope)
+  string(MAKE_C_IDENTIFIER "${ARGV2}" found)
+  pkg_check_modules(${found} REQUIRED ${ARGN})
+  target_include_directories(${target} SYSTEM ${scope} ${${found}_INCLUDE_DIRS})
+  target_link_directories(${target} PUBLIC ${${found}_LIBRARY_DIRS})
+  target_link_libraries(${target} ${scope} ${${found}_LIBRARIES})
+endfunction()
 
 # Private names must then differ within a folder.
 function(compile_folders_as_units target)
@@ -45,6 +54,9 @@ add_subdirectory(exporters)
 add_subdirectory(probes)
 add_subdirectory(cli)
 add_subdirectory(packaging)
+if(LOOPSCOPE_SOURCES)
+  add_subdirectory(packaging/static)
+endif()
 
 if(LOOPSCOPE_TESTS)
   enable_testing()

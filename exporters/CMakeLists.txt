@@ -13,10 +13,7 @@ add_library(loopscope_exporters STATIC ${sources} page_sources.cpp)
 target_include_directories(loopscope_exporters SYSTEM PRIVATE ${protozero_headers})
 target_link_libraries(loopscope_exporters PUBLIC loopscope_trace PRIVATE nlohmann_json::nlohmann_json)
 
-pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-pull)
-find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
-find_library(CIVETWEB_CPP_LIBRARY civetweb-cpp REQUIRED)
-find_package(ZLIB REQUIRED)
-target_link_libraries(loopscope_exporters
-  PRIVATE PkgConfig::prometheus ${CIVETWEB_CPP_LIBRARY} ${CIVETWEB_LIBRARY} ZLIB::ZLIB)
+use_packages(loopscope_exporters PRIVATE prometheus-cpp-pull zlib)
+find_path(civetweb_headers CivetServer.h REQUIRED)
+target_link_libraries(loopscope_exporters PRIVATE civetweb-cpp civetweb)
 compile_folders_as_units(loopscope_exporters)

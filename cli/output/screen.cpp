@@ -4,6 +4,7 @@
 #include <curses.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <clocale>
 #include <csignal>
 #include <cstdlib>
@@ -28,17 +29,47 @@ void restore_and_die(int signal) {
   std::raise(signal);
 }
 
-/// ncurses draws the bars only in a UTF-8 locale, and sudo and containers often leave none set.
+/// Alpine and small images have no terminfo. The terminals of today all take what `screen` does.
+screen* open_common_terminal() {
+  const std::string_view type = std::getenv("TERM");
+  if (!type.starts_with("xterm") && !type.starts_with("screen") && !type.starts_with("tmux")) return nullptr;
+  const char* own = std::getenv("TERMINFO");
+  const std::optional<std::string> before = own != nullptr ? std::optional(own) : std::nullopt;
+  ::setenv("TERMINFO", SCREEN_TERMINFO, 1);
+  screen* opened = ::newterm("screen", stdout, stdin);
+  before ? ::setenv("TERMINFO", before->c_str(), 1) : ::unsetenv("TERMINFO");
+  return opened;
+}
+
 screen* open_terminal() {
   // Whatever was said before belongs on the ordinary screen.
   flush_status();
+  // ncurses draws the bars only in a UTF-8 locale, and sudo and containers often leave none set.
   std::setlocale(LC_CTYPE, "C.UTF-8");
   screen* opened = ::newterm(nullptr, stdout, stdin);
+  if (opened == nullptr) opened = open_common_terminal();
   if (opened == nullptr)
     throw Error(
         "this terminal's type is unknown. Set TERM, as in TERM=xterm, or send the output to a pipe for one "
         "line an interval.");
   return opened;
+}
+
+/// For a host without that locale, where ncurses would spell out each byte.
+std::string in_ascii(std::string_view text) {
+  constexpr std::array<std::pair<std::string_view, char>, 3> stand_ins{
+      {{"µ", 'u'}, {"…", '~'}, {std::string_view("█").substr(0, 2), '#'}}};
+  std::string plain;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    const auto byte = static_cast<unsigned char>(text.front());
+    if (byte < 0x80) plain += text.front();
+    // The bytes between only continue a character.
+    if (byte < 0xc0) continue;
+    const auto* known =
+        std::ranges::find_if(stand_ins, [&](const auto& each) { return text.starts_with(each.first); });
+    plain += known != stand_ins.end() ? known->second : '?';
+  }
+  return plain;
 }
 
 termios terminal_modes() {
@@ -170,7 +201,7 @@ void Screen::draw(std::string_view text, std::string_view footer) {
         continue;
       }
       const std::string part = exporters::shortened(take(line, line.find('\x1b')), room);
-      ::addstr(part.c_str());
+      ::addstr((MB_CUR_MAX > 1 ? part : in_ascii(part)).c_str());
       room -= std::min(room, exporters::columns_of(part));
     }
     ::attr_set(A_NORMAL, 0, nullptr);

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "loopcore/internal/cpu.hpp"
 #include "loopcore/journal.hpp"
 
 namespace loopcore::detail {
@@ -23,20 +24,14 @@ inline void note(Marker marker, std::uint64_t first = 0, std::uint64_t second = 
 
 inline std::uint64_t word_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
-#ifdef __x86_64__
-#define LOOPCORE_PIN(name, where, value) register std::uint64_t name asm(where) = value
-#else
-#define LOOPCORE_PIN(name, where, value) const std::uint64_t name = value
-#endif
-
 // A probe's name has to be a token, hence the macro. The tracer reads a function's argument registers.
 // Never inlined, so that it has one address to attach to for each marker.
 #define LOOPCORE_MARKER(name)                                                                  \
   [[gnu::noinline]] inline void mark_##name(std::uint64_t first = 0, std::uint64_t second = 0, \
                                             std::uint64_t third = 0) {                         \
-    LOOPCORE_PIN(pinned_first, "rdi", first);                                                  \
-    LOOPCORE_PIN(pinned_second, "rsi", second);                                                \
-    LOOPCORE_PIN(pinned_third, "rdx", third);                                                  \
+    LOOPCORE_PIN(pinned_first, 1, first);                                                      \
+    LOOPCORE_PIN(pinned_second, 2, second);                                                    \
+    LOOPCORE_PIN(pinned_third, 3, third);                                                      \
     STAP_PROBE3(loopcore, name, pinned_first, pinned_second, pinned_third);                    \
     note(Marker::name, first, second, third);                                                  \
   }
@@ -57,6 +52,5 @@ LOOPCORE_MARKER(job_callback)
 LOOPCORE_MARKER(job_callback_end)
 
 #undef LOOPCORE_MARKER
-#undef LOOPCORE_PIN
 
 }  // namespace loopcore::detail

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 
+#include "loopcore/internal/cpu.hpp"
 #include "loopcore/internal/system.hpp"
 
 namespace loopcore::detail {
@@ -12,18 +13,8 @@ namespace loopcore::detail {
 /// The kernel keeps time by the counter only once it has found it steady, and the same on every CPU.
 bool is_counter_sound();
 
-inline std::uint64_t read_stamp([[maybe_unused]] bool by_counter) {
-#ifdef __x86_64__
-  if (by_counter) return __builtin_ia32_rdtsc();
-#endif
-  return now_ns();
-}
-
-/// Keeps the CPU from reading the counter ahead of the loads before it.
-inline void finish_loads() {
-#ifdef __x86_64__
-  __builtin_ia32_lfence();
-#endif
+inline std::uint64_t read_stamp(bool by_counter) {
+  return has_counter && by_counter ? read_counter() : now_ns();
 }
 
 /// Maps stamps to CLOCK_MONOTONIC, by straight lines between moments at which both were read.

@@ -1,7 +1,6 @@
 #include "probes/arch/code.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace loopscope::probes {
 
@@ -15,9 +14,7 @@ std::vector<const Instruction*> Code::successors(const Instruction& from) const 
   using Kind = Instruction::Kind;
   const Kind kind = from.kind;
   if (kind == Kind::jump || kind == Kind::branch) result.push_back(at(from.immediate.value_or(0)));
-  if (kind != Kind::jump && kind != Kind::indirect_jump && kind != Kind::ret && kind != Kind::trap) {
-    result.push_back(at(from.next));
-  }
+  if (from.may_go_on()) result.push_back(at(from.next));
   std::erase(result, nullptr);
   return result;
 }
@@ -34,9 +31,8 @@ LinkAddress Code::cheapest_entry() const {
   const LinkAddress entry = instructions_.at(0).address;
   const LinkAddress cheapest = cheapest_from(entry);
   const bool overwrites_argument = std::ranges::any_of(instructions_, [&](const Instruction& each) {
-    constexpr std::array arguments{CPU_ARGUMENT_1, CPU_ARGUMENT_2, CPU_ARGUMENT_3};
-    return each.address < cheapest && each.destination &&
-           std::ranges::count(arguments, *each.destination) != 0;
+    return each.address < cheapest &&
+           (each.writes(CPU_ARGUMENT_1) || each.writes(CPU_ARGUMENT_2) || each.writes(CPU_ARGUMENT_3));
   });
   return overwrites_argument ? entry : cheapest;
 }

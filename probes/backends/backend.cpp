@@ -18,7 +18,7 @@ void wait_while_reading(trace::Duration length, int descriptor, const std::funct
 
 bool is_in_waiting_poll(const Snapshot& taken) {
   const cpu_registers& registers = taken.head.registers;
-  return cpu_is_waiting_poll(&registers, static_cast<long>(registers.value[CPU_SYSCALL_NUMBER]));
+  return cpu_is_waiting_poll(&registers, cpu_syscall_number(&registers));
 }
 
 }  // namespace loopscope::probes

@@ -11,7 +11,8 @@ constexpr std::uint64_t base_size = 64 * 1024;
 
 Address StackBase::find_return_into(Address function, std::uint64_t size) const {
   for (std::size_t index = words.size(); index-- > 0;) {
-    if (words[index] > function && words[index] - function < size) return address_of(index);
+    const Address code{cpu_code_address(words[index].value)};
+    if (code > function && code - function < size) return address_of(index);
   }
   return {};
 }

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "probes/arch/cpu.h"
 #include "probes/runtimes/site.h"
 
 enum record_kind {
@@ -60,6 +61,10 @@ struct marker_record {
   __u64 second;
   __u64 third;
 };
+
+/// The most stack between a loop's `run_frame` and its own wait. A poll has room for 1,024 events there, so
+/// two of them take more.
+enum { POLL_FRAME_LIMIT = CPU_EPOLL_EVENT_SIZE * 1024 * 7 / 4 };
 
 /// One for each thread that runs a loop.
 struct loop_state {

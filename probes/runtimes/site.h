@@ -44,7 +44,8 @@ struct site {
   __u8 code;  ///< at a phase's call or return, the phase
   __u8 flags;
   __u8 holder;
-  __u32 unused;
+  __u8 loop_padding;  ///< to add to the offsets of the loop's later fields
+  __u8 unused[3];
 };
 
 /// trace::Phase and trace::Queue, for C.

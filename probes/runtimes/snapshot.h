@@ -77,7 +77,7 @@ SHARED_ONCE int pass_frames(target_memory memory, struct frame_cursor* cursor) {
     ++cursor->depth;
     if (caller.caller_frame <= cursor->frame_pointer) return 0;
     cursor->frame_pointer = caller.caller_frame;
-    cursor->program_counter = caller.return_address;
+    cursor->program_counter = cpu_code_address(caller.return_address);
   }
   return 1;
 }

@@ -34,7 +34,8 @@ TEST(Code, AnEntryProbeIsMovedOnlyWhileTheArgumentsLast) {
 
 TEST(Code, TheFrameHoldsTheSavedRegistersTheLocalsAndAReturnAddress) {
   // push rbp; push rbx; sub rsp, 0x28; call +0; push rax
-  EXPECT_EQ(decode({0x55, 0x53, 0x48, 0x83, 0xec, 0x28, 0xe8, 0, 0, 0, 0, 0x50}).frame_size(), 16 + 0x28 + 8);
+  EXPECT_EQ(decode({0x55, 0x53, 0x48, 0x83, 0xec, 0x28, 0xe8, 0, 0, 0, 0, 0x50}).frame_shape().size,
+            16 + 0x28 + 8);
 }
 
 TEST(Code, AnyBytesDecodeToInstructionsThatFollowEachOther) {

@@ -1,2 +1,1 @@
-pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
-loopscope_test(trace_tests LIBRARIES loopscope_trace loopscope_test_support PkgConfig::zstd)
+loopscope_test(trace_tests LIBRARIES loopscope_trace loopscope_test_support zstd)

@@ -7,22 +7,20 @@
 
 namespace loopscope::probes {
 
-UnwindRule rule_by_frame_pointer() {
+const CallConvention call_convention{
+    .pushed = word_size, .return_area = word_size, .saved_registers = 4 * word_size};
+
+UnwindRule rule_at_entry() { return {CPU_STACK_POINTER, word_size, {}, -std::int64_t{word_size}}; }
+
+/// They keep a frame pointer.
+UnwindRule rule_in_vdso() {
   constexpr std::int64_t record = sizeof(cpu_frame_record);
-  return {CPU_FRAME_POINTER, record, -record};
+  return {CPU_FRAME_POINTER, record, -record, -std::int64_t{word_size}};
 }
 
-UnwindRule rule_at_entry() { return {CPU_STACK_POINTER, word_size}; }
-
-Address return_slot_of(Address caller_stack_pointer) { return caller_stack_pointer - word_size; }
-
-Address stack_pointer_of(Address return_slot) { return return_slot + word_size; }
-
-Address frame_pointer_of(Address stack_pointer, std::uint64_t frame_size) {
-  return stack_pointer + frame_size - sizeof(cpu_frame_record);
+Address caller_stack_pointer(Address return_slot, Address /*word_below*/, const FrameShape& /*caller*/) {
+  return return_slot + word_size;
 }
-
-std::uint64_t saved_registers_size() { return 4 * word_size; }
 
 std::optional<ThreadRegisters> decode_registers(std::span<const std::byte> set) {
   user_regs_struct all{};
@@ -34,8 +32,11 @@ std::optional<ThreadRegisters> decode_registers(std::span<const std::byte> set) 
   return thread;
 }
 
-void set_syscall_result(pid_t tid, long result) {
-  ::ptrace(PTRACE_POKEUSER, tid, CPU_RESULT * sizeof(long), result);
+/// The set has all of it.
+void recover_syscall(cpu_registers& /*registers*/, const CodeReader& /*read_code*/) {}
+
+void restart_failed_syscall(pid_t tid) {
+  ::ptrace(PTRACE_POKEUSER, tid, CPU_RESULT * sizeof(long), -restart_unless_handled);
 }
 
 }  // namespace loopscope::probes

@@ -50,8 +50,14 @@ enum cpu_register {
   CPU_V8_ROOT = CPU_R13,
 };
 
+/// How far into the isolate V8's root register points.
+enum { CPU_V8_ROOT_BIAS = 128 };
+
 /// The numbers that DWARF gives to the registers that unwinding needs.
 enum { CPU_DWARF_FRAME_POINTER = 6, CPU_DWARF_STACK_POINTER = 7 };
+
+/// A process gets higher addresses only if it asks for them.
+enum { CPU_ADDRESS_BITS = 47, CPU_LARGEST_PAGE = 4096 };
 
 /// What a frame pointer points to.
 struct cpu_frame_record {
@@ -62,8 +68,16 @@ struct cpu_frame_record {
 /// Of struct epoll_event, which only this CPU packs.
 enum { CPU_EPOLL_EVENT_DATA = 4, CPU_EPOLL_EVENT_SIZE = 12 };
 
+/// Of pthread_mutex_t. musl's is the same.
+enum { CPU_GLIBC_MUTEX_SIZE = 40 };
+
 /// Offsets in the struct pthread of musl 1.2.2 and later.
 enum { CPU_MUSL_THREAD_PREVIOUS = 16, CPU_MUSL_THREAD_NEXT = 24, CPU_MUSL_THREAD_ID = 48 };
+/// How far from the end of its stack's mapping that struct is sought.
+enum { CPU_MUSL_THREAD_REACH = 4096 };
+
+/// A core has the thread pointer among the registers, and no note of its own for it.
+enum { CPU_THREAD_POINTER_NOTE = 0 };
 
 /// How a USDT note spells a function's first three arguments.
 #define CPU_USDT_ARGUMENTS "8@%rdi 8@%rsi 8@%rdx"
@@ -72,14 +86,22 @@ struct cpu_registers {
   __u64 value[CPU_REGISTER_COUNT];
 };
 
-static inline bool cpu_is_epoll_wait(long syscall) {
-  return syscall == __NR_epoll_wait || syscall == __NR_epoll_pwait || syscall == __NR_epoll_pwait2;
+/// A return address as the stack holds it is the address itself.
+static inline __u64 cpu_code_address(__u64 word) { return word; }
+
+/// Zero, since no register holds a return address.
+static inline __u64 cpu_link_address(const struct cpu_registers* registers) {
+  (void)registers;
+  return 0;
 }
 
-/// Whether the thread is in a poll that may sleep, by its own registers.
-static inline bool cpu_is_waiting_poll(const struct cpu_registers* registers, long syscall) {
-  return syscall == __NR_epoll_pwait2 ||
-         (cpu_is_epoll_wait(syscall) && (__s32)registers->value[CPU_SYSCALL_ARGUMENT_4] != 0);
+/// Negative outside any syscall.
+static inline long cpu_syscall_number(const struct cpu_registers* registers) {
+  return (long)registers->value[CPU_SYSCALL_NUMBER];
+}
+
+static inline bool cpu_is_epoll_wait(long syscall) {
+  return syscall == __NR_epoll_wait || syscall == __NR_epoll_pwait || syscall == __NR_epoll_pwait2;
 }
 
 /// Whether the syscall makes an event loop or a thread, or polls a loop.

@@ -70,6 +70,7 @@ Instruction describe(const ZydisDecodedInstruction& raw, const Operands& operand
       result.destination = register_of(operand.reg.value);
     }
   }
+  if (result.destination) result.written.set(*result.destination);
   if (raw.mnemonic == ZYDIS_MNEMONIC_JZ) result.next_if_unequal = result.next;
   if (raw.mnemonic == ZYDIS_MNEMONIC_JNZ) result.next_if_unequal = result.immediate;
   const bool pushes_register = result.kind == Kind::push && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER;
@@ -92,14 +93,14 @@ Code::Code(std::span<const std::uint8_t> bytes, LinkAddress start) {
   }
 }
 
-std::uint64_t Code::frame_size() const {
+FrameShape Code::frame_shape() const {
   std::uint64_t size = word_size;
   for (const Instruction& each : instructions_) {
     if (each.is_call()) break;
     if (each.kind == Kind::push) size += word_size;
     if (each.kind == Kind::reserve_stack) size += each.immediate.value_or(0);
   }
-  return size;
+  return {size, word_size};
 }
 
 std::optional<LinkAddress> Code::slot_of_stub() const {

@@ -92,7 +92,7 @@ int on_syscall_enter(const struct syscall_context* context) {
 
 SEC("tp_btf/sys_exit")
 int on_syscall_exit(const struct syscall_context* context) {
-  if (!cpu_is_epoll_wait((long)context->registers->value[CPU_SYSCALL_NUMBER])) return 0;
+  if (!cpu_is_epoll_wait(cpu_syscall_number(context->registers))) return 0;
   struct loop_state* state = polling_loop(context->registers);
   if (!state) return 0;
   const __u64 since = state->waiting_since_ns;
@@ -118,8 +118,8 @@ static __always_inline bool is_going_back_to_wait(void) {
   bpf_probe_read_kernel(&registers, sizeof registers,
                         (const void*)bpf_task_pt_regs(bpf_get_current_task_btf()));
   // A wait that has been interrupted may be followed by a stop.
-  return cpu_is_epoll_wait((long)registers.value[CPU_SYSCALL_NUMBER]) &&
-         (long)registers.value[CPU_RESULT] != -EINTR && polling_loop(&registers);
+  return cpu_is_epoll_wait(cpu_syscall_number(&registers)) && (long)registers.value[CPU_RESULT] != -EINTR &&
+         polling_loop(&registers);
 }
 
 /// Runs when the thread of a resting loop leaves its CPU, or has had it for a moment.

@@ -17,14 +17,11 @@ namespace loopscope::probes::ptrace {
 namespace {
 
 /// The kernel restarts most syscalls that a stop interrupts, but fails a few, such as epoll_wait, with EINTR.
-/// This result of its own makes it restart those too, unless a signal's handler is about to run.
 void undo_interruption(pid_t tid, const cpu_registers& registers) {
-  constexpr long restart_unless_handled = -514;
-  const auto syscall = static_cast<long>(registers.value[CPU_SYSCALL_NUMBER]);
+  const long syscall = cpu_syscall_number(&registers);
   // An interrupted close has closed its descriptor all the same.
-  if (syscall < 0 || syscall == __NR_close || static_cast<long>(registers.value[CPU_RESULT]) != -EINTR)
-    return;
-  set_syscall_result(tid, restart_unless_handled);
+  if (syscall >= 0 && syscall != __NR_close && static_cast<long>(registers.value[CPU_RESULT]) == -EINTR)
+    restart_failed_syscall(tid);
 }
 
 /// With WNOWAIT an exit is left for the parent, and a signal is still delivered if we are killed now.
@@ -65,6 +62,9 @@ Stop::Stop(pid_t tid) : no_suspension_(hold_off_suspension()), tid_(tid) {
   const auto thread = is_ptrace_stop(change) ? read_registers(tid) : std::nullopt;
   if (!thread) return;
   registers_ = thread->registers;
+  recover_syscall(registers_, [&](Address address) {
+    return static_cast<std::uint32_t>(::ptrace(PTRACE_PEEKTEXT, tid, address.value, 0));
+  });
   own_signal_ = signal_at_stop(tid, change);
   undo_interruption(tid, registers_);
   result_ = Result::stopped;

@@ -37,7 +37,7 @@ Stop::Result ThreadReader::read_stopped(const loop_addresses& addresses, TakenSn
   add_task(out.snapshot, addresses);
   out.is_waiting = is_in_waiting_poll(out.snapshot);
   const auto& registers = stop.registers().value;
-  if (cpu_is_epoll_wait(static_cast<long>(registers[CPU_SYSCALL_NUMBER])) &&
+  if (cpu_is_epoll_wait(cpu_syscall_number(&stop.registers())) &&
       static_cast<long>(registers[CPU_RESULT]) > 0)
     out.ready_fd = target_u32(&memory_, registers[CPU_SYSCALL_ARGUMENT_2] + CPU_EPOLL_EVENT_DATA);
   transfers_.note_stop();

@@ -17,6 +17,15 @@ std::optional<trace::Culprit> culprit_in(const trace::Stack& stack, const trace:
   return vote.winner();
 }
 
+bool is_in_own_poll(const Sleep& sleep, const LoopReading& reading, LoopReader& reader) {
+  if (sleep.epoll_fd() != -1) return sleep.epoll_fd() == reading.epoll_fd;
+  // Some CPUs keep no descriptor of a poll that was interrupted. A callback's own poll would lie further
+  // down.
+  const LoopPlace place = reader.place();
+  return place.phase == trace::Phase::poll &&
+         (!place.run_frame || place.run_frame < sleep.stack_pointer + POLL_FRAME_LIMIT);
+}
+
 void add_loop(trace::Inspection& inspection, trace::CoreDump& dump, CoreProcess& process, pid_t tid,
               LoopReader& reader) {
   const auto reading = reader.read();
@@ -30,13 +39,13 @@ void add_loop(trace::Inspection& inspection, trace::CoreDump& dump, CoreProcess&
   loop.depths = reader.depths();
   if (auto keepers = reader.keepers()) inspection.keepers[thread] = std::move(*keepers);
   if (auto requests = reader.open_requests()) inspection.requests[thread] = std::move(*requests);
-  if (sleep->epoll_fd() == reading->epoll_fd || (reading->is_parked && !reader.has_due_work())) {
+  if (is_in_own_poll(*sleep, *reading, reader) || (reading->is_parked && !reader.has_due_work())) {
     loop.phase = trace::Phase::poll_wait;
     return;
   }
 
   loop.phase = reader.place().phase;
-  const Snapshot taken = reader.snapshot(process.core().threads.at(tid).registers);
+  const Snapshot taken = reader.snapshot(process.registers_of(tid));
   if (const auto ticks = taken.tick_depth()) loop.depths[QUEUE_NEXT_TICK] = ticks;
   const StackReading stack = reader.read_stack(taken);
   const auto [frames, awaiting] = stack.stack_and_awaiting();

@@ -90,7 +90,8 @@ CoreFile::CoreFile(const std::filesystem::path& path)
     for (std::size_t at = 0;
          notes != nullptr && (at = gelf_getnote(notes, at, &note, &owner, &content)) != 0;) {
       const auto* bytes = static_cast<const std::byte*>(notes->d_buf);
-      if (note.n_namesz == sizeof "CORE" && std::memcmp(bytes + owner, "CORE", sizeof "CORE") == 0)
+      const std::string_view name_of_owner(reinterpret_cast<const char*>(bytes + owner), note.n_namesz);
+      if (name_of_owner.starts_with("CORE") || name_of_owner.starts_with("LINUX"))
         read_note(note.n_type, {bytes + content, note.n_descsz});
     }
   }
@@ -104,7 +105,7 @@ CoreFile::CoreFile(const std::filesystem::path& path)
 void CoreFile::read_note(std::uint32_t type, std::span<const std::byte> content) {
   if (const auto status = type == NT_PRSTATUS ? item_at<elf_prstatus>(content, 0) : std::nullopt) {
     if (const auto registers = decode_registers(std::as_bytes(std::span(status->pr_reg))))
-      threads[status->pr_pid] = *registers;
+      threads[last_thread_ = status->pr_pid] = *registers;
     // A debugger notes the signal with which it stopped the process.
     if (status->pr_cursig != SIGSTOP && status->pr_cursig != 0) signal = status->pr_cursig;
   }
@@ -113,6 +114,8 @@ void CoreFile::read_note(std::uint32_t type, std::span<const std::byte> content)
     command_line.assign(info->pr_psargs, ::strnlen(info->pr_psargs, sizeof info->pr_psargs));
     command_line.erase(command_line.find_last_not_of(' ') + 1);
   }
+  if (type == CPU_THREAD_POINTER_NOTE && threads.contains(last_thread_))
+    threads[last_thread_].thread_pointer = item_at<Address>(content, 0).value_or(Address{});
   if (type == NT_AUXV) {
     for (std::size_t at = 0; const auto entry = item_at<Elf64_auxv_t>(content, at); at += sizeof *entry)
       auxiliary_[entry->a_type] = {entry->a_un.a_val};

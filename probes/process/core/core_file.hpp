@@ -39,6 +39,7 @@ class CoreFile {
   void read_mapped_files(std::span<const std::byte> content);
 
   Descriptor file_;
+  pid_t last_thread_ = 0;          ///< whose further notes follow
   std::vector<Segment> segments_;  ///< by address
   std::map<std::uint64_t, Address> auxiliary_;
 };

@@ -15,7 +15,7 @@ bool was_interrupted(const cpu_registers& registers) {
   constexpr long first_restart = 512;
   constexpr long last_restart = 516;
   const long error = -static_cast<long>(registers.value[CPU_RESULT]);
-  return static_cast<long>(registers.value[CPU_SYSCALL_NUMBER]) >= 0 &&
+  return cpu_syscall_number(&registers) >= 0 &&
          (error == EINTR || (error >= first_restart && error <= last_restart));
 }
 
@@ -62,11 +62,17 @@ Address CoreProcess::stack_top(pid_t tid) const {
   return may_be_pointer(aligned) ? aligned : Address{};
 }
 
+cpu_registers CoreProcess::registers_of(pid_t tid) const {
+  cpu_registers registers = core_.threads.at(tid).registers;
+  recover_syscall(registers, [&](Address address) { return get<std::uint32_t>(address); });
+  return registers;
+}
+
 std::optional<Sleep> CoreProcess::sleep_of(pid_t tid) {
-  const auto thread = core_.threads.find(tid);
-  if (thread == core_.threads.end()) return std::nullopt;
-  const auto& value = thread->second.registers.value;
-  return Sleep{was_interrupted(thread->second.registers) ? static_cast<long>(value[CPU_SYSCALL_NUMBER]) : -1,
+  if (!core_.threads.contains(tid)) return std::nullopt;
+  const cpu_registers registers = registers_of(tid);
+  const auto& value = registers.value;
+  return Sleep{was_interrupted(registers) ? cpu_syscall_number(&registers) : -1,
                {value[CPU_SYSCALL_ARGUMENT_1], value[CPU_SYSCALL_ARGUMENT_2], value[CPU_SYSCALL_ARGUMENT_3],
                 value[CPU_SYSCALL_ARGUMENT_4], value[CPU_SYSCALL_ARGUMENT_5], value[CPU_SYSCALL_ARGUMENT_6]},
                {value[CPU_STACK_POINTER]},

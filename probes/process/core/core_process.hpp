@@ -26,6 +26,7 @@ class CoreProcess final : public Process, private Memory {
 
   Descriptors& descriptors() override { return descriptors_; }
 
+  cpu_registers registers_of(pid_t tid) const;
   const CoreFile& core() const { return core_; }
   const std::vector<std::string>& notes() const { return binaries_.notes(); }
 

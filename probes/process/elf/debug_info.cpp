@@ -131,13 +131,16 @@ std::optional<UnwindRule> DebugInfo::read_unwind_rule(LinkAddress address) const
                   static_cast<std::int64_t>(steps->number2)};
 
   std::array<Dwarf_Op, 3> storage{};
-  if (dwarf_frame_register(frame, CPU_DWARF_FRAME_POINTER, storage.data(), &steps, &count) == 0 &&
-      count == 2 && steps[0].atom == DW_OP_call_frame_cfa && steps[1].atom == DW_OP_plus_uconst) {
-    rule.saved_frame_pointer = static_cast<std::int64_t>(steps[1].number);
-  }
-  const int return_address = dwarf_frame_info(frame, nullptr, nullptr, nullptr);
-  rule.is_outermost =
-      dwarf_frame_register(frame, return_address, storage.data(), &steps, &count) != 0 || count == 0;
+  const auto saved_at = [&](int number) {
+    const bool is_saved = dwarf_frame_register(frame, number, storage.data(), &steps, &count) == 0 &&
+                          count == 2 && steps[0].atom == DW_OP_call_frame_cfa &&
+                          steps[1].atom == DW_OP_plus_uconst;
+    return is_saved ? std::optional(static_cast<std::int64_t>(steps[1].number)) : std::nullopt;
+  };
+  rule.saved_frame_pointer = saved_at(CPU_DWARF_FRAME_POINTER);
+  rule.saved_return_address = saved_at(dwarf_frame_info(frame, nullptr, nullptr, nullptr));
+  // libdw gives no steps for a register that is undefined, and a null pointer for one that is unchanged.
+  rule.is_outermost = count == 0 && steps != nullptr;
   return rule;
 }
 

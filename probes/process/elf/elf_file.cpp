@@ -202,8 +202,8 @@ std::optional<LinkAddress> ElfFile::address_of(std::uint64_t file_offset) const 
 
 std::optional<std::uint64_t> ElfFile::load_bias(std::uint64_t mapped_at, std::uint64_t file_offset) const {
   for (const Segment& segment : segments_) {
-    const std::uint64_t first_page = segment.file_offset / page_size * page_size;
-    if (segment.executable && file_offset == first_page) {
+    // The mapping starts at the segment's first page, whatever size the kernel's pages have.
+    if (segment.executable && segment.file_offset - file_offset < CPU_LARGEST_PAGE) {
       return mapped_at - file_offset - (segment.address - segment.file_offset);
     }
   }

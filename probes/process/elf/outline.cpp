@@ -47,6 +47,8 @@ const Outline& Outlines::at(LinkAddress start) {
   const auto take = [&](LinkAddress address) {
     if (is_function(address)) outline.functions_taken.insert(address);
   };
+  // Some compilers load even the address of the file's own function from the global offset table.
+  const auto table = elf_.section(".got");
   for (const Instruction& each : elf_.code(outline.function)) {
     outline.calls_back = outline.calls_back || each.calls_back();
     if (each.kind == Kind::call || each.kind == Kind::jump || each.kind == Kind::branch) {
@@ -61,13 +63,18 @@ const Outline& Outlines::at(LinkAddress start) {
     const Instruction::Access& access = *each.memory;
     const auto address = static_cast<LinkAddress>(access.offset);
     if (access.base) {
-      if (access.base != CPU_STACK_POINTER) outline.offsets.insert(access.offset);
+      if (access.base == CPU_STACK_POINTER) continue;
+      outline.offsets.insert({access.offset, access.offset + (access.is_pair ? access.size : 0)});
     } else if (each.kind == Kind::indirect_call || each.kind == Kind::indirect_jump) {
       outline.named_callees.insert(elf_.symbol_loaded_into(address));
     } else if (access.size == 0) {
       take(address);
+    } else if (table && address - table->address < table->bytes.size()) {
+      take(elf_.constant<LinkAddress>(Symbol{.address = address}).value_or(0));
     } else {
-      (access.is_written ? outline.writes : outline.reads).emplace(address, access.size);
+      auto& variables = access.is_written ? outline.writes : outline.reads;
+      variables.emplace(address, access.size);
+      if (access.is_pair) variables.emplace(address + access.size, access.size);
     }
   }
   return outline;

@@ -29,7 +29,7 @@ void MuslThreads::walk_ring(const Memory& memory, Address start) {
   }
 }
 
-/// A stack is an anonymous mapping with its descriptor in the last page, unless the kernel has merged it with
+/// A stack is an anonymous mapping with its descriptor near the end, unless the kernel has merged it with
 /// the next. One that it has not merged leads to all.
 void MuslThreads::find_any(const Process& process) {
   const Instant now = Clock::now();
@@ -38,8 +38,8 @@ void MuslThreads::find_any(const Process& process) {
   const Memory& memory = process.memory();
   for (const Mapping& mapping : process.mappings()) {
     if (mapping.file.inode != 0 || mapping.executable) continue;
-    Address at = mapping.end - page_size;
-    for (const Address word : memory.words(at, page_size / word_size)) {
+    Address at = std::max(mapping.start, mapping.end - CPU_MUSL_THREAD_REACH);
+    for (const Address word : memory.words(at, (mapping.end - at) / word_size)) {
       if (word == at && is_in_thread_ring(memory, at) && thread_id_in(memory, at) > 0) {
         walk_ring(memory, at);
         // Other structures are linked like this too, but the main thread is in this ring.

@@ -6,16 +6,23 @@
 namespace loopscope::probes::libuv {
 namespace {
 
-unsigned version_of(const ElfFile& elf) {
-  for (const Instruction& each : elf.code(elf.symbol("uv_version"))) {
-    if (each.immediate) return static_cast<unsigned>(*each.immediate);
+/// Of a function that does nothing else. Zero if there is none.
+unsigned constant_returned_by(const ElfFile& elf, std::string_view function) {
+  unsigned constant = 0;
+  for (const Instruction& each : elf.code(elf.symbol(function))) {
+    if (each.immediate && each.destination == CPU_RESULT) constant = static_cast<unsigned>(*each.immediate);
   }
-  return 0;
+  return constant;
+}
+
+std::uint8_t loop_padding_of(const ElfFile& elf) {
+  return constant_returned_by(elf, "uv_loop_size") == LOOP_SIZE ? 0
+                                                                : CPU_GLIBC_MUTEX_SIZE - int{LOOP_MUTEX_SIZE};
 }
 
 std::optional<LinkAddress> default_loop_pointer(const ElfFile& elf) {
   for (const Instruction& each : elf.code(elf.symbol("uv_default_loop"))) {
-    if (each.memory && !each.memory->base) return each.memory->offset;
+    if (each.memory && !each.memory->base && each.memory->size == word_size) return each.memory->offset;
   }
   return std::nullopt;
 }
@@ -36,7 +43,7 @@ std::vector<std::pair<trace::Phase, Symbol>> Internals::phase_functions() const 
 }
 
 Internals find_internals(const ElfFile& elf) {
-  Internals found{.version = version_of(elf),
+  Internals found{.version = constant_returned_by(elf, "uv_version"),
                   .run = elf.symbol("uv_run"),
                   .timers = elf.symbol("uv__run_timers"),
                   .idle = elf.symbol("uv__run_idle"),
@@ -52,7 +59,8 @@ Internals find_internals(const ElfFile& elf) {
                   .slow_io_running = elf.symbol("slow_io_work_running"),
                   .queue = elf.symbol("wq"),
                   .slow_io_queue = elf.symbol("slow_io_pending_wq"),
-                  .default_loop_pointer = default_loop_pointer(elf)};
+                  .default_loop_pointer = default_loop_pointer(elf),
+                  .loop_padding = loop_padding_of(elf)};
   for (std::size_t kind = 0; kind < watcher_kinds.size(); ++kind) {
     found.watchers[kind] = elf.symbol(watcher_kinds[kind].function);
   }

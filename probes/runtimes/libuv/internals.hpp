@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "probes/process/elf/elf_file.hpp"
+#include "probes/runtimes/libuv/layout.h"
 #include "trace/event.hpp"
 
 namespace loopscope::probes::libuv {
@@ -34,7 +35,10 @@ struct Internals {
   Item thread_count, idle_threads, slow_io_running, queue, slow_io_queue;
   std::array<Item, watcher_kinds.size()> watchers;
   std::optional<LinkAddress> default_loop_pointer;
+  std::uint8_t loop_padding = 0;  ///< by how much this build's mutex is larger than LOOP_MUTEX_SIZE
 
+  /// Where this build has a field of the loop.
+  int in_loop(libuv_layout field) const { return field + (field >= LOOP_POOL_WAKEUP ? loop_padding : 0); }
   /// Of iterations and of ready descriptors, from 1.45.
   bool has_counters() const { return version >= 0x012d00; }
   bool runs_timers_last() const { return version >= 0x012d00; }

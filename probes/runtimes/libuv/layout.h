@@ -11,6 +11,8 @@ enum libuv_layout {
   LOOP_PENDING_QUEUE = 72,
   LOOP_WATCHER_QUEUE = 88,  ///< the descriptors that the next poll adds to its set
   LOOP_FINISHED_JOBS = 120,
+  /// A mutex comes next. Where the C library's is larger, so are the offsets after it.
+  LOOP_MUTEX_SIZE = 40,
   LOOP_POOL_WAKEUP = 176,  ///< an async handle inside the loop, whose pointer back identifies a loop
   LOOP_CLOSING_HANDLES = 360,
   LOOP_PREPARE_HANDLES = 384,

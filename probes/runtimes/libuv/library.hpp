@@ -24,7 +24,8 @@ struct Binary {
 
   Internals internals;
   RunFunction run;
-  std::array<std::uint64_t, trace::phase_names.size()> phase_frame_sizes{};
+  FrameShape run_shape;
+  std::array<FrameShape, trace::phase_names.size()> phase_shapes{};
 };
 
 /// libuv as one process has loaded it.
@@ -40,6 +41,10 @@ class Library {
   const Module& module() const { return module_; }
   const Internals& internals() const { return binary_.internals; }
   const RunFunction& run() const { return binary_.run; }
+  const FrameShape& run_shape() const { return binary_.run_shape; }
+  const FrameShape& phase_shape(trace::Phase phase) const {
+    return binary_.phase_shapes.at(static_cast<std::size_t>(phase));
+  }
 
   /// Null for an item that was not found.
   Address locate(const Internals::Item& item) const {
@@ -48,13 +53,6 @@ class Library {
   /// Null until the program has asked for it.
   Address default_loop() const;
   bool is_loop(Address candidate) const;
-  /// Where the thread's outermost uv_run keeps the return address of the call that it is making. That one
-  /// word tells the phase for as long as uv_run runs. Null when uv_run is not on the stack.
-  Address find_phase_slot(const StackBase& stack) const;
-  /// The part of the stack where the phase keeps its place in its list of callbacks, and no callback writes.
-  std::pair<Address, Address> dispatch_frames(Address phase_slot, trace::Phase phase) const;
-  /// The loop that the uv_run of this slot is running.
-  Address find_running_loop(const StackBase& stack, Address phase_slot) const;
 
  private:
   NativeRuntime& runtime_;

@@ -16,7 +16,9 @@ Loop::Loop(const Library& library, pid_t tid, Address loop)
     : NativeLoop(library.runtime(), tid), library_(library), loop_(loop) {}
 
 std::optional<LoopReading> Loop::read() {
-  if (!library_.memory().read(loop_, copy_.data(), copy_.size())) return std::nullopt;
+  const std::size_t padding = library_.internals().loop_padding;
+  if (!library_.memory().read(loop_, copy_.data(), LOOP_SIZE + padding)) return std::nullopt;
+  std::memmove(&copy_[LOOP_POOL_WAKEUP], &copy_[LOOP_POOL_WAKEUP + padding], LOOP_SIZE - LOOP_POOL_WAKEUP);
   LoopReading reading{
       .epoll_fd = field<int>(LOOP_BACKEND_FD),
       .has_work = field<unsigned>(LOOP_ACTIVE_HANDLES) != 0 || field<unsigned>(LOOP_ACTIVE_REQUESTS) != 0,
@@ -43,19 +45,20 @@ void Loop::read_metrics(LoopReading& reading) const {
 }
 
 LoopPlace Loop::place() {
-  const auto return_address = [&] {
-    return library_.memory().pointer(phase_slot_).value - library_.module().bias;
+  const auto current_call = [&] {
+    return run_frame_ ? run_frame_->current_call(run_frame_->return_slot() ? Address{} : inner_frame())
+                      : std::nullopt;
   };
-  LinkAddress returning_to = return_address();
-  if (!library_.run().returns_to(returning_to)) {
+  auto call = current_call();
+  if (!call) {
     const StackBase stack = read_stack_base(library_.process(), tid());
     if (stack.words.empty()) return {};
-    phase_slot_ = library_.find_phase_slot(stack);
-    if (!phase_slot_) return {has_run_ ? trace::Phase::outside : trace::Phase::startup};
-    returning_to = return_address();
+    run_frame_ = RunFrame::find(library_, stack);
+    if (!run_frame_) return {has_run_ ? trace::Phase::outside : trace::Phase::startup};
+    call = current_call();
   }
   has_run_ = true;
-  return {library_.run().phase_returning_to(returning_to), stack_pointer_of(phase_slot_)};
+  return {library_.run().phase_returning_to(call.value_or(0)), run_frame_->stack_pointer()};
 }
 
 std::uint64_t Loop::length_of(ListLength& list, Address first, Address last, Address end,
@@ -101,7 +104,7 @@ bool Loop::has_due_io() const {
 }
 
 std::pair<Address, Address> Loop::dispatch_frames(std::optional<trace::Phase> phase) const {
-  return phase && phase_slot_ ? library_.dispatch_frames(phase_slot_, *phase) : std::pair<Address, Address>{};
+  return phase && run_frame_ ? run_frame_->dispatch_frames(*phase) : std::pair<Address, Address>{};
 }
 
 void Loop::read_progress(trace::StallSample& sample, bool /*is_new_stall*/) {
@@ -124,12 +127,11 @@ StackReading Loop::read_stack(const Snapshot& taken) {
 }
 
 std::optional<trace::Phase> Loop::phase_in(const Snapshot& taken) {
-  const bool is_within_run =
-      taken.head.registers.value[CPU_STACK_POINTER] <= stack_pointer_of(phase_slot_).value;
-  const auto phase = library_.run().phase_returning_to(taken.head.phase_word - library_.module().bias);
+  if (!run_frame_) return std::nullopt;
+  if (const auto call = run_frame_->call_in(taken)) return library_.run().phase_returning_to(*call);
   // The loop may be running again, from another depth of the stack.
-  if (!phase && phase_slot_) place();
-  return is_within_run ? phase : std::nullopt;
+  place();
+  return std::nullopt;
 }
 
 std::optional<NextTimer> Loop::next_timer() {
@@ -146,11 +148,11 @@ std::optional<NextTimer> Loop::next_timer() {
 
 loop_addresses Loop::addresses() {
   const Internals& internals = library_.internals();
-  if (!phase_slot_) place();
+  if (!run_frame_) place();
   return {.pool_idle_threads = library_.locate(internals.idle_threads).value,
           .pool_queue = library_.locate(internals.queue).value,
           .pool_slow_io = library_.locate(internals.slow_io_running).value,
-          .phase_word = phase_slot_.value};
+          .phase_word = run_frame_ ? run_frame_->return_slot().value : 0};
 }
 
 std::string Loop::what_keeps_it_awake() {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "probes/runtimes/libuv/layout.h"
-#include "probes/runtimes/libuv/library.hpp"
+#include "probes/runtimes/libuv/run_frame.hpp"
 
 namespace loopscope::probes::libuv {
 
@@ -41,6 +41,8 @@ class Loop : public NativeLoop {
   bool has_due_io() const;
   /// The frames by which libuv calls back in this phase, from the lowest address. Empty outside its run.
   std::pair<Address, Address> dispatch_frames(std::optional<trace::Phase> phase) const;
+  /// The frame pointer of a function that one of its callbacks is running now, where that can be told.
+  virtual Address inner_frame() const { return {}; }
 
  private:
   /// A long list is walked again only when one of its ends changes.
@@ -56,8 +58,8 @@ class Loop : public NativeLoop {
 
   const Library& library_;
   Address loop_;
-  std::array<std::byte, LOOP_SIZE> copy_{};  ///< as of the last read()
-  Address phase_slot_;
+  std::array<std::byte, LOOP_SIZE + word_size> copy_{};  ///< as of the last read(), without its padding
+  std::optional<RunFrame> run_frame_;
   bool has_run_ = false;
   ListLength pending_;
   ListLength closing_;

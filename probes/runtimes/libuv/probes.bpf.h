@@ -9,8 +9,6 @@ enum {
   LIST_STRIDE = 128,
   LIST_STRIDES = 128,
   NS_PER_MS = 1000000,
-  /// uv__io_poll has room for 1,024 events on its stack, and at most a quarter as much again.
-  POLL_FRAME_LIMIT = CPU_EPOLL_EVENT_SIZE * 1024 * 7 / 4,
 };
 
 struct list_walk {
@@ -45,20 +43,22 @@ static __always_inline void report_depth(const struct hit* hit, struct loop_stat
 }
 
 /// False when no timer is due.
-static __always_inline bool report_timer_delay(const struct hit* hit, __u64 loop) {
-  const __u64 node = target_word(THIS_PROCESS, loop + LOOP_EARLIEST_TIMER);
+static __always_inline bool report_timer_delay(const struct hit* hit, __u64 padded_loop) {
+  const __u64 node = target_word(THIS_PROCESS, padded_loop + LOOP_EARLIEST_TIMER);
   if (node == 0) return false;
   const __u64 due_ns = target_word(THIS_PROCESS, node - TIMER_HEAP_NODE + TIMER_DUE_MS) * NS_PER_MS;
-  if (due_ns == 0 || due_ns > target_word(THIS_PROCESS, loop + LOOP_TIME_MS) * NS_PER_MS) return false;
+  if (due_ns == 0 || due_ns > target_word(THIS_PROCESS, padded_loop + LOOP_TIME_MS) * NS_PER_MS) return false;
   send(hit, RECORD_TIMER_DUE, 0, due_ns);
   return true;
 }
 
-static __always_inline void report_counters(const struct hit* hit, struct loop_state* state, bool metered) {
+static __always_inline void report_counters(const struct hit* hit, struct loop_state* state,
+                                            struct site site) {
   report_depth(hit, state, QUEUE_ACTIVE_REQUESTS,
                target_u32(THIS_PROCESS, state->loop + LOOP_ACTIVE_REQUESTS));
-  if (!metered) {
-    report_depth(hit, state, QUEUE_TIMERS, target_u32(THIS_PROCESS, state->loop + LOOP_TIMER_COUNT));
+  if (!(site.flags & SITE_METERED_LOOPS_ONLY)) {
+    report_depth(hit, state, QUEUE_TIMERS,
+                 target_u32(THIS_PROCESS, state->loop + site.loop_padding + LOOP_TIMER_COUNT));
     return;
   }
   // The language keeps all of its timers behind one of libuv's, and counts them itself.
@@ -106,9 +106,9 @@ static __always_inline struct loop_state* state_for(const struct hit* hit, __u64
 static __always_inline void begin_called_phase(const struct hit* hit, struct loop_state* state,
                                                struct site site) {
   begin_phase(hit, state, site.code);
-  const bool has_work =
-      site.code == PHASE_TIMERS ? report_timer_delay(hit, state->loop) : site.code == PHASE_CHECK;
-  if (has_work) report_counters(hit, state, site.flags & SITE_METERED_LOOPS_ONLY);
+  const bool has_work = site.code == PHASE_TIMERS ? report_timer_delay(hit, state->loop + site.loop_padding)
+                                                  : site.code == PHASE_CHECK;
+  if (has_work) report_counters(hit, state, site);
   // These two lists are read only when they have work, and are empty again by the next poll.
   if (site.code == PHASE_POLL) {
     report_depth(hit, state, QUEUE_PENDING, 0);
@@ -170,7 +170,7 @@ static __always_inline void on_poll(const struct hit* hit, const struct cpu_regi
 static __always_inline __u64 first_closing(const struct loop_state* state,
                                            const struct cpu_registers* registers, struct site site) {
   if (!(site.flags & SITE_HOLDS_CLOSING))
-    return target_word(THIS_PROCESS, state->loop + LOOP_CLOSING_HANDLES);
+    return target_word(THIS_PROCESS, state->loop + site.loop_padding + LOOP_CLOSING_HANDLES);
   __u64 handle = 0;
   bpf_probe_read_kernel(&handle, sizeof handle, registers->value + site.holder);
   return handle;

@@ -62,7 +62,9 @@ void Recovery::find_phases() {
       callees, 0, [](const Outline& each) { return each.calls("epoll_pwait") || each.calls("epoll_wait"); });
   if (found_.poll) callees.erase(found_.poll->address);
   const auto running = [&](libuv_layout handles) {
-    return only(callees, 0, [&](const Outline& each) { return each.calls_back && each.touches(handles); });
+    return only(callees, 0, [&](const Outline& each) {
+      return each.calls_back && each.touches(found_.in_loop(handles));
+    });
   };
   found_.timers = running(LOOP_EARLIEST_TIMER);
   found_.idle = running(LOOP_IDLE_HANDLES);
@@ -134,8 +136,10 @@ void Recovery::find_watchers() {
     handlers.merge(only_dispatches ? std::set(outline.callees) : std::set{callee});
   }
 
-  const auto with_field = [&](std::int64_t offset, std::string_view callee) {
-    return only(handlers, 1, [&](const Outline& each) { return each.touches(offset) && each.calls(callee); });
+  const auto with_field = [&](libuv_layout field, std::string_view callee) {
+    return only(handlers, 1, [&](const Outline& each) {
+      return each.touches(found_.in_loop(field)) && each.calls(callee);
+    });
   };
   // In the order of watcher_kinds.
   found_.watchers = {

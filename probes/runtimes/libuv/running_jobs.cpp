@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "probes/arch/convention.hpp"
 #include "probes/runtimes/libuv/job_facts.h"
 
 namespace loopscope::probes::libuv {
@@ -9,6 +10,8 @@ namespace {
 
 /// How far below the frame the job's functions have saved the register that holds it.
 constexpr std::size_t stack_words = 96;
+/// Where a call pushes nothing, a function saves registers above its return address.
+std::uint64_t reach_above_frame() { return call_convention.pushed == 0 ? 12 * word_size : 0; }
 /// Such a word points to the item, or to the request or the object around it.
 constexpr std::size_t request_words = (ITEM_IN_FS + ITEM_QUEUE_NODE) / word_size + 8;
 
@@ -72,7 +75,8 @@ std::set<Address> RunningJobs::find(std::uint32_t pool_size) {
   std::set<Address> items;
   for (const auto& [tid, frame] : frames_) {
     if (!frame) continue;
-    const std::vector<Address> words = memory.words(frame - stack_words * word_size, stack_words);
+    const std::vector<Address> words =
+        memory.words(frame - stack_words * word_size, stack_words + reach_above_frame() / word_size);
     for (auto word = words.rbegin(); word != words.rend(); ++word) {
       const Address item = may_be_pointer(*word) ? running_item_near(memory, *word) : Address{};
       if (item && items.insert(item).second) break;

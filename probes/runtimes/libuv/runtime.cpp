@@ -51,8 +51,8 @@ std::vector<Probe> LibuvRuntime::probes(trace::Detail detail) const {
                                 ? ", by name or by their code. A libuv that keeps its symbols can be timed"
                                 : ""));
   }
-  std::vector<Probe> probes = phase_probes(module, library_.run());
   const Internals& internals = library_.internals();
+  std::vector<Probe> probes = phase_probes(module, internals, library_.run());
   // Without the loop's own counters, only the poll's result tells how much was ready.
   std::vector<Probe> waits = keeps_counters() ? meter_probes(module, internals) : std::vector<Probe>{};
   if (waits.empty()) waits = epoll_probes(module, internals);
@@ -63,6 +63,7 @@ std::vector<Probe> LibuvRuntime::probes(trace::Detail detail) const {
   if (detail == trace::Detail::callbacks) {
     std::ranges::copy(callback_probes(module, internals, library_.run()), std::back_inserter(probes));
   }
+  for (Probe& probe : probes) probe.meaning.loop_padding = internals.loop_padding;
   const auto fires = [&](const Probe& probe) {
     return library_.modules().runs_from_file(module, probe.address);
   };
@@ -74,9 +75,9 @@ std::vector<Probe> LibuvRuntime::probes(trace::Detail detail) const {
 
 Address LibuvRuntime::loop_of(pid_t tid) const {
   const StackBase stack = read_stack_base(library_.process(), tid);
-  const Address slot = library_.find_phase_slot(stack);
-  if (const Address running = slot ? library_.find_running_loop(stack, slot) : Address{}) return running;
-  return slot ? library_.default_loop() : Address{};
+  const auto frame = RunFrame::find(library_, stack);
+  if (const Address running = frame ? frame->find_loop(stack) : Address{}) return running;
+  return frame ? library_.default_loop() : Address{};
 }
 
 std::unique_ptr<LoopReader> LibuvRuntime::find_loop(pid_t tid) {

@@ -33,12 +33,12 @@ std::optional<LinkAddress> pending_work_before(const RunFunction& run, Phase nex
 }
 
 /// The close phase moves its list from the loop to a register, and then branches on whether it is empty.
-void place_at_closing_work(const Code& code, LinkAddress from, Probe& probe) {
+void place_at_closing_work(const Code& code, int list, LinkAddress from, Probe& probe) {
   std::optional<cpu_register> holder;
   for (const Instruction* each = code.at(from); each->address < probe.address; each = code.at(each->next)) {
-    if (each->kind == Kind::load && each->memory->offset == LOOP_CLOSING_HANDLES) {
+    if (each->kind == Kind::load && each->memory->offset == list) {
       holder = each->destination;
-    } else if (holder && each->destination == holder) {
+    } else if (holder && each->writes(*holder)) {
       probe.address = from;
       return;
     }
@@ -57,15 +57,15 @@ void place_at_closing_work(const Code& code, LinkAddress from, Probe& probe) {
 
 /// The pending and close phases have no call of their own, and are nearly always empty. So where the code
 /// allows, the probe lies on the path that only a phase with work takes; else just after the call before.
-std::optional<Probe> inlined_phase_after(const Module& module, const RunFunction& run,
-                                         const Instruction& call, Phase phase) {
+std::optional<Probe> inlined_phase_after(const Module& module, const Internals& internals,
+                                         const RunFunction& run, const Instruction& call, Phase phase) {
   const Code& code = run.code();
   Probe probe{&module, code.cheapest_from(call.next),
               meaning(SITE_PHASE_RETURNED, static_cast<unsigned>(phase))};
   const Instruction* probed = code.at(probe.address);
   if (probed == nullptr || run.phase_called_by(*probed)) return std::nullopt;
   if (phase == Phase::check) {
-    place_at_closing_work(code, call.next, probe);
+    place_at_closing_work(code, internals.in_loop(LOOP_CLOSING_HANDLES), call.next, probe);
   } else if (const auto work = pending_work_before(run, phase == Phase::poll ? Phase::check : Phase::idle)) {
     probe.address = *work;
     probe.meaning.flags |= SITE_HAS_PENDING_WORK;
@@ -91,9 +91,10 @@ std::vector<Probe> idle_handle_probes(const Module& module, const Internals& int
   for (const Instruction& each : code) {
     if (has_taken_list && each.cheap_to_probe)
       return {{&module, each.address, meaning(SITE_HANDLES_TAKEN, PHASE_IDLE)}};
-    if (each.is_call() || each.destination == CPU_ARGUMENT_1 || code.successors(each).empty()) break;
-    has_taken_list = has_taken_list || (each.kind == Kind::load && each.memory->base == CPU_ARGUMENT_1 &&
-                                        each.memory->offset == LOOP_IDLE_HANDLES + word_size);
+    if (each.is_call() || each.writes(CPU_ARGUMENT_1) || code.successors(each).empty()) break;
+    has_taken_list =
+        has_taken_list || (each.kind == Kind::load && each.memory->base == CPU_ARGUMENT_1 &&
+                           each.memory->offset == internals.in_loop(LOOP_IDLE_HANDLES) + int{word_size});
   }
   return {};
 }
@@ -136,7 +137,7 @@ bool probe_entry(const Module& module, const Internals::Item& function, site wha
 
 }  // namespace
 
-std::vector<Probe> phase_probes(const Module& module, const RunFunction& run) {
+std::vector<Probe> phase_probes(const Module& module, const Internals& internals, const RunFunction& run) {
   const Code& code = run.code();
   std::vector<Probe> probes{{&module, code.cheapest_entry(), meaning(SITE_RUN_ENTERED)}};
   for (const Instruction& each : code) {
@@ -145,7 +146,7 @@ std::vector<Probe> phase_probes(const Module& module, const RunFunction& run) {
     if (!phase) continue;
     probes.push_back({&module, each.address, meaning(SITE_PHASE_CALLED, static_cast<unsigned>(*phase))});
     if (phase != Phase::timers && phase != Phase::poll && phase != Phase::check) continue;
-    const auto after = inlined_phase_after(module, run, each, *phase);
+    const auto after = inlined_phase_after(module, internals, run, each, *phase);
     if (after && std::ranges::count(probes, after->address, &Probe::address) == 0) probes.push_back(*after);
   }
   return probes;
@@ -196,7 +197,7 @@ std::vector<Probe> epoll_probes(const Module& module, const Internals& internals
     if (callee != "epoll_wait" && callee != "epoll_pwait") continue;
     const LinkAddress cheapest = code.cheapest_from(call.next);
     const bool loses_result = std::ranges::any_of(code, [&](const Instruction& each) {
-      return call.next <= each.address && each.address < cheapest && each.destination == CPU_RESULT;
+      return call.next <= each.address && each.address < cheapest && each.writes(CPU_RESULT);
     });
     probes.push_back({&module, call.address, meaning(SITE_EPOLL_CALLED)});
     probes.push_back({&module, loses_result ? call.next : cheapest, meaning(SITE_EPOLL_RETURNED)});

@@ -8,7 +8,7 @@
 
 namespace loopscope::probes::libuv {
 
-std::vector<Probe> phase_probes(const Module& module, const RunFunction& run);
+std::vector<Probe> phase_probes(const Module& module, const Internals& internals, const RunFunction& run);
 /// Moves the probes of the timers and idle phases to paths that only a phase with work takes, where it can.
 void skip_empty_phases(const Module& module, const Internals& internals, std::vector<Probe>& probes);
 /// Around each wait of a loop that measures its idle time. A poll that does not sleep passes neither.

@@ -49,6 +49,17 @@ bool find_callbacks(const Heap& heap, std::span<const Address> words, Realm& rea
   return false;
 }
 
+Value native_context_of(const Heap& heap, const Realm& realm) {
+  return heap.native_context_of(
+      heap.field(heap.value_at(realm.tick_callback), heap.layout().function_context));
+}
+
+Address environment_in(const Heap& heap, const Build& build, Value native_context) {
+  return {
+      heap.element(heap.field(native_context, heap.layout().context_embedder_data), build.environment_slot)
+          .bits};
+}
+
 /// The Environment points to its Realm, which holds a pointer back, and beside that the Isolate that both
 /// share. The Isolate's own pointer to its context would be a shorter way, but running JavaScript clears it.
 std::optional<Realm> find_realm(const Heap& heap, Address handle) {
@@ -69,6 +80,24 @@ std::optional<Realm> find_realm(const Heap& heap, Address handle) {
     if (Realm realm{pair[0], pair[1]}; find_callbacks(heap, words, realm)) return realm;
   }
   return std::nullopt;
+}
+
+/// Node 12 has no Realm, and the Environment holds the handles itself. Before its libuv handles come the
+/// Isolate and Node's data for it, which starts with the Isolate too.
+std::optional<Realm> find_own_callbacks(const Heap& heap, const Build& build, Address handle) {
+  const Memory& memory = heap.memory();
+  Realm realm;
+  if (!find_callbacks(heap, memory.words(handle, object_words), realm)) return std::nullopt;
+  realm.environment = environment_in(heap, build, native_context_of(heap, realm));
+  if (handle - realm.environment >= page_size) return std::nullopt;
+  const auto header = memory.words(realm.environment, (handle - realm.environment) / word_size);
+  const auto pair = std::ranges::adjacent_find(header, [&](Address isolate, Address data) {
+    return may_be_pointer(isolate) && std::ranges::count(memory.words(data, object_words), isolate) != 0 &&
+           may_be_pointer(memory.pointer(isolate + heap.layout().isolate_microtask_queue));
+  });
+  if (pair == header.end()) return std::nullopt;
+  realm.isolate = *pair;
+  return realm;
 }
 
 std::optional<tick_queue_route> find_tick_queue(const Heap& heap, Address handle) {
@@ -144,17 +173,19 @@ std::optional<Environment> find_environment(const Memory& memory, const Build& b
   const CachedMemory cached(memory);
   const v8::Layout& layout = build.layout;
   const Heap heap(cached, layout);
-  const auto realm = find_realm(heap, handle);
+  const auto realm =
+      layout.is_version_7() ? find_own_callbacks(heap, build, handle) : find_realm(heap, handle);
   const auto ticks = realm ? find_tick_queue(heap, realm->tick_callback) : std::nullopt;
   if (!ticks) return std::nullopt;
 
-  const Value context =
-      heap.native_context_of(heap.field(heap.value_at(realm->tick_callback), layout.function_context));
-  const Value slots = heap.field(context, layout.context_embedder_data);
-  if (heap.element(slots, build.environment_slot).bits != realm->environment.value) return std::nullopt;
-  Environment found{.address = realm->environment,
-                    .isolate = realm->isolate,
-                    .microtask_queue = {heap.field(context, layout.context_microtask_queue).bits}};
+  const Value context = native_context_of(heap, *realm);
+  if (environment_in(heap, build, context) != realm->environment) return std::nullopt;
+  Environment found{
+      .address = realm->environment,
+      .isolate = realm->isolate,
+      .microtask_queue = layout.is_version_7()
+                             ? cached.pointer(realm->isolate + layout.isolate_microtask_queue)
+                             : Address{heap.field(context, layout.context_microtask_queue).bits}};
   found.timer_callback = realm->timer_callback;
   if (!may_be_pointer(found.microtask_queue)) return std::nullopt;
   if (build.binary.async_ids) found.async_ids = cached.pointer(realm->environment + *build.binary.async_ids);

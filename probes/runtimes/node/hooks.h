@@ -98,7 +98,7 @@ SHARED bool node_read_frame(target_memory memory, const struct loop_addresses* a
   struct v8_frame* frame = (struct v8_frame*)linked;
   if (!read_v8_frame(memory, &node_addresses_in(addresses)->functions, frame)) return false;
   caller->frame_pointer = frame->words.caller_frame;
-  caller->program_counter = frame->words.return_address;
+  caller->program_counter = cpu_code_address(frame->words.return_address);
   return true;
 }
 

@@ -79,10 +79,9 @@ std::optional<LoopReading> Loop::read() {
   }
   if (reading && !environment_ && build_ != nullptr && searches_.is_due(Clock::now()))
     search_for_environment();
-  if (environment_ && (!environment_->timer_count || !environment_->immediate_count) &&
-      searches_.is_due(Clock::now()))
+  if (environment_ && !has_counters() && searches_.is_due(Clock::now()))
     find_counters(CachedMemory(library().memory()), build_->layout, *environment_);
-  const bool has_everything = environment_ && environment_->timer_count && environment_->immediate_count;
+  const bool has_everything = environment_ && has_counters();
   if (reading && !has_everything && build_ != nullptr)
     reading->is_incomplete = searches_.age(Clock::now()) < 2 * patience;
   if (reading && build_ != nullptr && !reading->is_incomplete && has_foreign_prepare_handle())
@@ -94,9 +93,14 @@ std::optional<LoopReading> Loop::read() {
   return reading;
 }
 
+bool Loop::has_counters() const {
+  // Node 12 counts its timers where native code cannot see.
+  return environment_->immediate_count && (environment_->timer_count || build_->layout.is_version_7());
+}
+
 /// While the phase runs, the handles that are still to come are off the list, but a slow one is back on it.
 bool Loop::has_foreign_prepare_handle() const {
-  const Address list = address() + LOOP_PREPARE_HANDLES;
+  const Address list = address() + library().internals().in_loop(LOOP_PREPARE_HANDLES);
   // Node's own lies in the Environment, beside the check handle.
   const auto is_foreign = [&](Address node) {
     return node != list && (!environment_ || node.value - environment_->addresses.open_handle > page_size);
@@ -109,7 +113,8 @@ bool Loop::is_in_atomics_wait() const {
   // In V8's StateTag. WebAssembly's atomic wait sets it too.
   constexpr std::uint16_t atomics_wait = 7;
   const Address state{environment_->addresses.state};
-  return state && library().memory().get<std::uint16_t>(state) == atomics_wait;
+  return state && !build_->layout.is_version_7() &&
+         library().memory().get<std::uint16_t>(state) == atomics_wait;
 }
 
 Address Loop::timer_handle() const {
@@ -133,12 +138,17 @@ bool Loop::has_due_work() {
               has_overdue_timer(memory, build_->layout, environment_->timer_callback, *first_due));
 }
 
+/// That of the outermost entry into JavaScript.
+Address Loop::inner_frame() const {
+  const int field = environment_ ? build_->layout.isolate_script_entry_frame : 0;
+  return field != 0 ? library().memory().pointer(environment_->isolate + field) : Address{};
+}
+
 /// Native code that calls JavaScript time after time, as for each message of a port, keeps its place in the
 /// frames between libuv's and the entry into JavaScript. Those stand still during any one call.
 std::uint64_t Loop::native_dispatch_hash() {
   const Memory& memory = library().memory();
-  const int field = build_->layout.isolate_script_entry_frame;
-  const Address entry = field != 0 ? memory.pointer(environment_->isolate + field) : Address{};
+  const Address entry = inner_frame();
   const Address high = dispatch_frames(place().phase).first;
   constexpr std::uint64_t max_size = 32 * 1024;
   if (!entry || entry > high || high - entry > max_size) return dispatch_hash_;

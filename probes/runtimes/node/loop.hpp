@@ -38,7 +38,9 @@ class Loop final : public libuv::Loop {
 
  private:
   FrameReader& frame_reader() override { return stacks_; }
+  Address inner_frame() const override;
   void search_for_environment();
+  bool has_counters() const;
   bool has_foreign_prepare_handle() const;
   std::vector<trace::Keeper> timers();
   tick_queue_reading read_ticks() const;

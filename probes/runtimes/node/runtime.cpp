@@ -128,7 +128,8 @@ Address NodeRuntime::loop_of(pid_t tid) const {
   }
   const StackBase stack = read_stack_base(process(), tid);
   for (std::size_t index = stack.words.size(); index-- > 0;) {
-    const Address loop = stack.address_of(index) - (LOOP_POOL_WAKEUP + HANDLE_LOOP);
+    const Address loop =
+        stack.address_of(index) - (library().internals().in_loop(LOOP_POOL_WAKEUP) + HANDLE_LOOP);
     if (stack.words[index] == loop && is_metered(memory, loop)) return loop;
   }
   return {};

@@ -28,6 +28,8 @@ std::string_view file_name_of(const Module& module) {
 
 const DebugInfo& debug_info(const Module& module) { return module.elf->derived<DebugInfo>(); }
 
+Address code_at(const Memory& stack, Address slot) { return {cpu_code_address(stack.pointer(slot).value)}; }
+
 /// "void ns::f<a::b>(int)" gives "ns::f".
 std::string plain_name(std::string_view symbol) {
   constexpr std::string_view unnamed = "(anonymous namespace)::";
@@ -116,7 +118,7 @@ bool NativeFrames::is_linked(const Modules::Place& place) const {
 }
 
 std::optional<UnwindRule> NativeFrames::rule_at(Address address, bool is_innermost) {
-  if (modules_.is_vdso(address)) return rule_by_frame_pointer();
+  if (modules_.is_vdso(address)) return rule_in_vdso();
   const auto place = modules_.find(address);
   if (!place) return std::nullopt;
   const ElfFile& elf = *place->module->elf;
@@ -135,12 +137,37 @@ Address NativeFrames::guess_frame_pointer(const Memory& stack, Address program_c
   const auto symbol = place ? place->module->elf->function_containing(place->address) : std::nullopt;
   if (!symbol) return {};
   constexpr int max_pushed_arguments = 8;
-  Address guess = frame_pointer_of(stack_pointer, place->module->elf->code(symbol).frame_size());
+  Address guess = place->module->elf->code(symbol).frame_shape().frame_pointer(stack_pointer);
   for (int pushed = 0; pushed <= max_pushed_arguments; ++pushed, guess = guess + word_size) {
-    const auto caller = modules_.find(stack.pointer(guess + offsetof(cpu_frame_record, return_address)));
+    const auto caller = modules_.find(code_at(stack, guess + offsetof(cpu_frame_record, return_address)));
     if (caller && debug_info(*caller->module).unwind_rule(caller->address - 1)) return guess;
   }
   return {};
+}
+
+/// Nor does the kernel tell the link register, which alone leads out of a function that calls no other. Its
+/// caller's record is a little way up the stack. Dead ones may lie before it, but their frames do not end
+/// here.
+std::optional<NativeFrames::Caller> NativeFrames::guess_caller_of_leaf(const Memory& stack,
+                                                                       Address stack_pointer) {
+  constexpr std::uint64_t reach = 1024;
+  for (Address record = stack_pointer; record - stack_pointer < reach; record = record + word_size) {
+    const Address returns_to = code_at(stack, record + offsetof(cpu_frame_record, return_address));
+    const bool is_record = stack.pointer(record) > record && is_in_known_file(returns_to);
+    const auto place = is_record ? modules_.find(returns_to) : std::nullopt;
+    if (!place) continue;
+    const ElfFile& elf = *place->module->elf;
+    for (const Instruction& call : elf.code(elf.function_containing(place->address - 1))) {
+      if (call.next != place->address || call.kind != Instruction::Kind::call) continue;
+      const LinkAddress callee = call.immediate.value_or(0);
+      const FrameShape shape = elf.code(elf.function_containing(callee)).frame_shape();
+      if (shape.frame_pointer(stack_pointer) == record)
+        return Caller{place->module->locate(callee),
+                      {returns_to, stack_pointer + shape.size, true},
+                      stack.pointer(record)};
+    }
+  }
+  return std::nullopt;
 }
 
 NativeFrames::End NativeFrames::unwind(const Snapshot& taken, trace::Stack& stack) {
@@ -164,11 +191,23 @@ NativeFrames::End NativeFrames::unwind(const Snapshot& taken, trace::Stack& stac
       frame_pointer = guess_frame_pointer(copy, within, at.stack_pointer);
     const Address caller =
         (rule->base == CPU_FRAME_POINTER ? frame_pointer : at.stack_pointer) + rule->caller_stack_pointer;
-    if (rule->is_outermost || caller <= at.stack_pointer) return {{}, at.stack_pointer, true};
-    const auto return_address = copy.get<Address>(return_slot_of(caller));
-    if (!return_address || !*return_address) return {{}, caller, true, !return_address};
+    // Only the innermost function can be without a frame, and still have its return address in a register.
+    const bool is_leaf = !rule->saved_return_address;
+    if (rule->is_outermost ||
+        (is_leaf ? at.has_moved || caller < at.stack_pointer : caller <= at.stack_pointer))
+      return {{}, at.stack_pointer, true};
+    const auto return_address = is_leaf ? cpu_link_address(&taken.head.registers)
+                                        : copy.get<std::uint64_t>(caller + *rule->saved_return_address);
+    if (const auto guess =
+            is_leaf && return_address == 0U ? guess_caller_of_leaf(copy, caller) : std::nullopt) {
+      std::ranges::copy(function_at(guess->function).frames, std::back_inserter(stack));
+      at = guess->outer;
+      frame_pointer = guess->frame_pointer;
+      continue;
+    }
+    if (!return_address || *return_address == 0) return {{}, caller, true, !return_address};
     if (rule->saved_frame_pointer) frame_pointer = copy.pointer(caller + *rule->saved_frame_pointer);
-    at = {*return_address, caller, true};
+    at = {{cpu_code_address(*return_address)}, caller, true};
   }
   return {{}, at.stack_pointer, true, true};
 }

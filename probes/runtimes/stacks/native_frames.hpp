@@ -40,12 +40,19 @@ class NativeFrames final : public FrameReader {
   bool is_in_known_file(Address address) const { return modules_.is_in_known_file(address); }
 
  private:
+  struct Caller {
+    Address function;
+    End outer;  ///< where it returns to
+    Address frame_pointer;
+  };
+
   trace::Stack describe(const Modules::Place& place);
   trace::Frame::Owner owner_of(const Module& module, std::string_view function) const;
   bool is_linked_by_runtime(std::string_view file) const;
   bool is_linked(const Modules::Place& place) const;
   std::optional<UnwindRule> rule_at(Address address, bool is_innermost);
   Address guess_frame_pointer(const Memory& stack, Address program_counter, Address stack_pointer);
+  std::optional<Caller> guess_caller_of_leaf(const Memory& stack, Address stack_pointer);
 
   Modules& modules_;
   NativeCode code_;

@@ -12,8 +12,9 @@ CodeLayout::CodeLayout(const ElfFile& elf, const Layout& layout) {
   };
   if (c["off_fp_context"] != below_caller_frame(offsetof(frame_words, context)) ||
       c["off_fp_function"] != below_caller_frame(offsetof(frame_words, function)) ||
-      c["off_fp_bytecode_array"] != below_caller_frame(offsetof(frame_words, bytecode)) ||
-      c["off_fp_bytecode_offset"] != below_caller_frame(offsetof(frame_words, bytecode_offset))) {
+      (!layout.is_version_7() &&
+       (c["off_fp_bytecode_array"] != below_caller_frame(offsetof(frame_words, bytecode)) ||
+        c["off_fp_bytecode_offset"] != below_caller_frame(offsetof(frame_words, bytecode_offset))))) {
     throw Error("this V8 lays out its frames in a new way");
   }
 
@@ -34,7 +35,8 @@ CodeLayout::CodeLayout(const ElfFile& elf, const Layout& layout) {
            .script_id = tagged(c["class_Script__line_ends__"] + word)};
 
   bytecode_type = c["type_BytecodeArray__"];
-  bytecode_data = c["class_BytecodeArray__data__"];
+  constexpr int bytecode_data_in_v8_7 = 54;
+  bytecode_data = layout.is_version_7() ? bytecode_data_in_v8_7 : c["class_BytecodeArray__data__"];
   const auto wrapper = c.find("class_BytecodeArray__wrapper__");
   bytecode_positions = wrapper ? *wrapper + word : 4 * word;
   if (const auto sizes = elf.symbol("_ZN2v88internal11interpreter9Bytecodes14kBytecodeSizesE")) {
@@ -51,8 +53,10 @@ CodeLayout::CodeLayout(const ElfFile& elf, const Layout& layout) {
   code_instruction_size = c.find("class_Code__instruction_size__").value_or(7 * word);
   code_deoptimization = c.find("class_Code__deoptimization_data__").value_or(wrapper ? word : 2 * word);
   code_positions = code_deoptimization + word;
-  kind_mask = c["CodeKindFieldMask"];
-  baseline_kind = c["CodeKindBaseline"];
+  if (!layout.is_version_7()) {
+    kind_mask = c["CodeKindFieldMask"];
+    baseline_kind = c["CodeKindBaseline"];
+  }
 
   constexpr int literals_in_v8_10 = 2;
   constexpr int inlinings_in_v8_10 = 7;
@@ -60,7 +64,8 @@ CodeLayout::CodeLayout(const ElfFile& elf, const Layout& layout) {
   deoptimization_inlinings = c.find("DeoptimizationDataInliningPositionsIndex").value_or(inlinings_in_v8_10);
   deoptimization_shared = deoptimization_inlinings - 1;
   constexpr int first_with_breakable_flag = 14;
-  position_flag_bits = layout.major_version >= first_with_breakable_flag ? 2 : 1;
+  positions = {.flag_bits = layout.major_version >= first_with_breakable_flag ? 2 : 1,
+               .first_offset = layout.is_version_7() ? 0 : -1};
   regexp_frame_type = c.find("frametype_IrregexpFrame");
   wasm_frame_type = c.find("frametype_WasmFrame");
 }

@@ -4,6 +4,7 @@
 
 #include "probes/runtimes/v8/frame.h"
 #include "probes/runtimes/v8/layout.hpp"
+#include "probes/runtimes/v8/positions.hpp"
 
 namespace loopscope::probes::v8 {
 
@@ -27,9 +28,9 @@ struct CodeLayout {
   int stream_type;  ///< of the object that holds the instructions: before V8 11, the Code itself
   int stream_instructions, stream_code;
   int code_flags, code_instruction_size, code_deoptimization, code_positions;
-  int kind_mask, baseline_kind;
+  int kind_mask = 0, baseline_kind = -1;  ///< V8 7 has no baseline code
   int deoptimization_literals, deoptimization_shared, deoptimization_inlinings;  ///< indices
-  int position_flag_bits;
+  PositionEncoding positions;
   std::optional<int> regexp_frame_type, wasm_frame_type;
 };
 

@@ -1,5 +1,8 @@
 #include "probes/runtimes/v8/frames.hpp"
 
+#include <bit>
+#include <utility>
+
 namespace loopscope::probes::v8 {
 namespace {
 
@@ -18,6 +21,14 @@ struct Inlining {
 Value strong(Value maybe_weak) { return {maybe_weak.bits & ~std::uint64_t{2}}; }
 
 }  // namespace
+
+v8_frame Frames::frame_in(const linked_frame& linked) const {
+  auto frame = std::bit_cast<v8_frame>(linked);
+  // Its frames hold no count of arguments, so what follows lies a word higher.
+  if (layout_.is_version_7())
+    frame.words.bytecode_offset = std::exchange(frame.words.bytecode, frame.words.argument_count);
+  return frame;
+}
 
 bool Frames::is_javascript(const v8_frame& frame) const {
   const auto type = static_cast<int>(frame.function_type);
@@ -72,7 +83,7 @@ int Frames::position_in_bytecode(const Heap& heap, Value bytecode, std::int64_t 
   if (heap.type_of(bytecode) != code_layout_.bytecode_type) return no_position;
   const auto table =
       bytes_of(heap, heap.field(bytecode, code_layout_.bytecode_positions), layout_.array_data);
-  const auto position = position_at(table, code_layout_.position_flag_bits, offset, heap.length_of(bytecode));
+  const auto position = position_at(table, code_layout_.positions, offset, heap.length_of(bytecode));
   return position ? position->script_offset() : no_position;
 }
 
@@ -100,8 +111,7 @@ GeneratedStack Frames::in_optimised_code(const Heap& heap, const v8_frame& frame
       bytes_of(heap, heap.field(compiled.code, code_layout_.code_positions), layout_.array_data);
   lacks_table_ = lacks_table_ || table.empty();
   SourcePosition position =
-      position_at(table, code_layout_.position_flag_bits, compiled.offset, compiled.size)
-          .value_or(SourcePosition{});
+      position_at(table, code_layout_.positions, compiled.offset, compiled.size).value_or(SourcePosition{});
   const Value inlinings = heap.element(data, code_layout_.deoptimization_inlinings);
   const Value literals = heap.element(data, code_layout_.deoptimization_literals);
   constexpr std::size_t max_inlining_depth = 64;

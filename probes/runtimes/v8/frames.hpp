@@ -3,6 +3,7 @@
 #include <span>
 #include <utility>
 
+#include "probes/runtimes/snapshot.h"
 #include "probes/runtimes/v8/functions.hpp"
 #include "probes/runtimes/v8/positions.hpp"
 #include "probes/runtimes/v8/promises.h"
@@ -18,6 +19,7 @@ class Frames {
         code_layout_(code_layout),
         functions_(code_layout, std::move(load_map)) {}
 
+  v8_frame frame_in(const linked_frame& linked) const;
   bool is_javascript(const v8_frame& frame) const;
   /// For a frame whose code V8 has generated, but not from JavaScript.
   std::string_view name_of_generated(const v8_frame& frame) const;

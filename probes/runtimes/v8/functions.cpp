@@ -12,6 +12,14 @@ namespace {
 constexpr std::size_t max_name_length = 300;
 constexpr std::size_t max_file_length = 2000;
 
+/// Node 12 names its own modules as relative files: `fs.js`, where later ones say `node:fs`.
+std::string with_node_scheme(const std::string& file) {
+  constexpr std::string_view extension = ".js";
+  const bool is_own =
+      file.ends_with(extension) && (file.starts_with("internal/") || file.find('/') == file.npos);
+  return is_own ? "node:" + file.substr(0, file.size() - extension.size()) : file;
+}
+
 }  // namespace
 
 Value shared_info_of(const Heap& heap, Value function) {
@@ -71,6 +79,7 @@ std::shared_ptr<const Script> Functions::script_of(const Heap& heap, const Memor
   const Value source = heap.field(object, layout_.script_source);
   auto script =
       std::make_shared<Script>(Script{.file = path_of_script(text_of(heap, name, max_file_length))});
+  if (heap.layout().is_version_7()) script->file = with_node_scheme(script->file);
   std::optional<ScriptText> text = read_script_text(live_heap, source);
   // The collector is moving them, or has meanwhile, and what was read may be nothing or something else's.
   if (!text || live_heap.is_being_moved(object) || live_heap.is_being_moved(name) ||

@@ -96,12 +96,19 @@ bool Heap::equals(Value string, std::string_view ascii) const {
 }
 
 Value Heap::native_context_of(Value context) const {
-  return is_context(context) ? field(field(context, 0), layout_.map_native_context) : Value{};
+  if (!is_context(context)) return {};
+  const auto slot = layout_.context_native_slot;
+  return slot ? element(context, *slot) : field(field(context, 0), layout_.map_native_context);
 }
 
 std::int64_t Heap::after_locals(Value scope) const {
   const std::int64_t locals = field(scope, layout_.scope_local_count).integer();
-  return layout_.scope_variable_part + ((locals < V8_LOCALS_IN_TABLE ? locals : 1) + locals) * word;
+  if (!layout_.is_version_7())
+    return layout_.scope_variable_part + ((locals < V8_LOCALS_IN_TABLE ? locals : 1) + locals) * word;
+  // Two bits of the flags say where `this` is kept. On the stack (1) or in the context (2), it has a slot
+  // here.
+  const unsigned receiver = static_cast<unsigned>(element(scope, 0).integer()) >> 7U & 3U;
+  return layout_.scope_variable_part + (2 * locals + (receiver == 1 || receiver == 2 ? 1 : 0)) * word;
 }
 
 Value Heap::declared_name(Value shared) const {
@@ -110,7 +117,7 @@ Value Heap::declared_name(Value shared) const {
 }
 
 std::optional<int> Heap::local_index(Value scope, int locals, std::string_view name) const {
-  if (locals < V8_LOCALS_IN_TABLE) {
+  if (locals < V8_LOCALS_IN_TABLE || layout_.is_version_7()) {
     for (int index = 0; index < locals; ++index) {
       if (equals(field(scope, layout_.scope_variable_part + index * word), name)) return index;
     }

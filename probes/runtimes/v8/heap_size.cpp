@@ -17,9 +17,10 @@ std::optional<Symbol> heap_method(const ElfFile& elf, std::string_view name) {
   return symbol("K") ? symbol("K") : symbol("");
 }
 
-/// This function only passes the call on to the Heap, which is the one large constant that it adds.
+/// This function only passes the call on to the Heap, which is the last large constant that it adds.
 std::int64_t heap_offset(const ElfFile& elf) {
   constexpr std::int64_t least = 0x4000;
+  std::int64_t last = 0;
   for (const Instruction& each :
        elf.code(elf.symbol("_ZN2v87Isolate26MemoryPressureNotificationENS_19MemoryPressureLevelE"))) {
     const bool is_address = each.kind == Instruction::Kind::load_address && each.memory && each.memory->base;
@@ -27,9 +28,9 @@ std::int64_t heap_offset(const ElfFile& elf) {
     const std::int64_t added = is_address ? each.memory->offset
                                : is_sum   ? static_cast<std::int64_t>(each.immediate.value_or(0))
                                           : 0;
-    if (added >= least) return added;
+    if (added >= least) last = added;
   }
-  return 0;
+  return last;
 }
 
 /// Of the fields of `this` that the code reads, the one at the highest offset.
@@ -50,7 +51,7 @@ std::int64_t offset_of(const Instruction* access) {
 
 /// A full collection ends by measuring the old generation, and storing the result.
 std::int64_t alive_offset(const ElfFile& elf) {
-  constexpr int max_distance = 2;
+  constexpr int max_distance = 3;
   const auto measure = heap_method(elf, "OldGenerationSizeOfObjects");
   int distance = max_distance;
   for (const Instruction& each : elf.code(heap_method(elf, "MarkCompact"))) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "probes/arch/address.hpp"
 #include "probes/arch/code.hpp"
 #include "trace/error.hpp"
@@ -11,12 +13,15 @@ namespace {
 
 using Kind = Instruction::Kind;
 constexpr std::string_view constant_prefix = "v8dbg_";
+constexpr std::string_view set_idle = "_ZN2v88internal7Isolate7SetIdleEb";
 
 /// The offset in the function's first instruction of this kind that reaches beyond an object's header.
 std::optional<int> accessed_offset(const ElfFile& elf, std::string_view function, Kind kind) {
   constexpr int header_size = 2 * word;
   for (const Instruction& each : elf.code(elf.symbol(function))) {
-    if (each.kind == kind && each.memory && each.memory->base && each.memory->offset > header_size) {
+    if (each.kind == kind && each.memory &&
+        each.memory->base.value_or(CPU_STACK_POINTER) != CPU_STACK_POINTER &&
+        each.memory->offset > header_size) {
       return static_cast<int>(each.memory->offset);
     }
   }
@@ -28,14 +33,31 @@ int required(std::optional<int> value, std::string_view what) {
   return *value;
 }
 
-/// JSEntry starts by saving the field, which it reaches through the root register.
+/// The offset in the function's first access through this register.
+std::optional<int> offset_from(const ElfFile& elf, std::string_view function, cpu_register base, int size) {
+  for (const Instruction& each : elf.code(elf.symbol(function))) {
+    if (each.memory && each.memory->base == base && each.memory->size == size)
+      return static_cast<int>(each.memory->offset);
+  }
+  return std::nullopt;
+}
+
+/// JSEntry starts by saving the field and clearing it. It reaches the field through the root register.
 int native_entry_frame_offset(const ElfFile& elf) {
   for (const Instruction& each : elf.code(elf.symbol("Builtins_JSEntry"))) {
-    if (each.kind == Kind::push && each.memory && each.memory->base == CPU_V8_ROOT) {
-      return static_cast<int>(each.memory->offset) + root_register_bias;
+    const bool saves = each.kind == Kind::push;
+    if (each.memory && each.memory->base == CPU_V8_ROOT && (saves || each.memory->is_written)) {
+      return static_cast<int>(each.memory->offset) + CPU_V8_ROOT_BIAS;
     }
   }
-  return 0;
+  // Distributions strip the builtins' names. V8's own walk of the stack starts from the field, in two steps.
+  const auto top =
+      offset_from(elf, "_ZN2v88internal18StackFrameIteratorC1EPNS0_7IsolateE", CPU_ARGUMENT_2, 0);
+  const Code reset = elf.code(elf.symbol("_ZN2v88internal18StackFrameIterator5ResetEPNS0_14ThreadLocalTopE"));
+  const auto field = std::ranges::find_if(reset, [](const Instruction& each) {
+    return each.is_call() || (each.kind == Kind::load && each.destination == CPU_ARGUMENT_1);
+  });
+  return top && field != reset.end() && field->memory ? *top + static_cast<int>(field->memory->offset) : 0;
 }
 
 /// JSEntry's first branch asks whether the field is set, and so whether JavaScript is on the stack already.
@@ -44,14 +66,15 @@ int script_entry_frame_offset(const ElfFile& elf) {
   for (const Instruction& each : elf.code(elf.symbol("Builtins_JSEntry"))) {
     if (each.kind == Kind::branch) return offset;
     if (each.kind == Kind::load && each.memory && each.memory->base == CPU_V8_ROOT)
-      offset = static_cast<int>(each.memory->offset) + root_register_bias;
+      offset = static_cast<int>(each.memory->offset) + CPU_V8_ROOT_BIAS;
   }
-  return 0;
+  // So does SetIdle, and it reads no other pointer.
+  return offset_from(elf, set_idle, CPU_ARGUMENT_1, word).value_or(0);
 }
 
 /// The state is the only field that SetIdle writes.
 int state_offset(const ElfFile& elf) {
-  for (const Instruction& each : elf.code(elf.symbol("_ZN2v88internal7Isolate7SetIdleEb"))) {
+  for (const Instruction& each : elf.code(elf.symbol(set_idle))) {
     if (each.memory && each.memory->is_written && each.memory->base && each.memory->offset > 0)
       return static_cast<int>(each.memory->offset);
   }
@@ -99,15 +122,24 @@ Layout::Layout(const ElfFile& elf) : constants(elf) {
   isolate_native_entry_frame = native_entry_frame_offset(elf);
   isolate_script_entry_frame = script_entry_frame_offset(elf);
   isolate_state = state_offset(elf);
-  context_microtask_queue = required(accessed_offset(elf, "_ZN2v87Context17GetMicrotaskQueueEv", Kind::load),
-                                     "its microtask queue") +
-                            c["HeapObjectTag"];
+  context_native_slot = c.find("context_idx_native");
+  if (is_version_7()) {
+    isolate_microtask_queue = required(
+        accessed_offset(elf, "_ZN2v815MicrotasksScope19IsRunningMicrotasksEPNS_7IsolateE", Kind::load),
+        "its microtask queue");
+  } else {
+    context_microtask_queue =
+        required(accessed_offset(elf, "_ZN2v87Context17GetMicrotaskQueueEv", Kind::load),
+                 "its microtask queue") +
+        c["HeapObjectTag"];
+    map_native_context = c["class_Map__native_context__"];
+  }
   context_embedder_data = c["native_context_embedder_data_offset"];
   microtasks = microtask_queue_layout(elf);
 
   map_instance_type = c["class_Map__instance_type__"];
-  map_native_context = c["class_Map__native_context__"];
-  map_descriptors = c["class_Map__instance_descriptors__"];
+  map_descriptors =
+      c[is_version_7() ? "class_Map__instance_descriptors_offset" : "class_Map__instance_descriptors__"];
   map_first_inobject_word = c["class_Map__inobject_properties_start_or_constructor_function_index__"];
   map_size_in_words = c["class_Map__instance_size_in_words__"];
   array_length = c.find("class_FixedArrayBase__length__").value_or(word);
@@ -122,8 +154,9 @@ Layout::Layout(const ElfFile& elf) : constants(elf) {
   function_shared = c["class_JSFunction__shared__"];
   function_context = c["class_JSFunction__context__"];
   shared_name_or_scope = c["class_SharedFunctionInfo__name_or_scope_info__"];
-  scope_local_count = word + c["scopeinfo_idx_ncontextlocals"] * word;
-  scope_variable_part = word + c["scopeinfo_idx_first_vars"] * word;
+  const int scope_header = is_version_7() ? array_data : word;
+  scope_local_count = scope_header + c["scopeinfo_idx_ncontextlocals"] * word;
+  scope_variable_part = scope_header + c["scopeinfo_idx_first_vars"] * word;
   typed_array_external = c["class_JSTypedArray__external_pointer__"];
   typed_array_base = c["class_JSTypedArray__base_pointer__"];
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,8 +13,6 @@ namespace loopscope::probes::v8 {
 
 /// Signed, since offsets in V8's objects are.
 inline constexpr int word = word_size;
-/// How far into the isolate V8's root register points.
-inline constexpr int root_register_bias = 128;
 
 /// The v8dbg_* constants that V8 exports for debuggers.
 class Constants {
@@ -34,15 +33,20 @@ struct Layout {
   /// Throws Error, naming what is missing.
   explicit Layout(const ElfFile& elf);
 
+  /// That of Node 12, which Debian 11 and Ubuntu 22.04 ship. V8 8 and 9 are not read.
+  bool is_version_7() const { return context_native_slot.has_value(); }
+
   Constants constants;
 
   int isolate_native_entry_frame;  ///< 0 when unknown
   int isolate_script_entry_frame;  ///< 0 when unknown
   int isolate_state;               ///< 0 when unknown
-  int context_microtask_queue;
+  int context_microtask_queue = 0;
+  int isolate_microtask_queue = 0;         ///< in its place, in V8 7
+  std::optional<int> context_native_slot;  ///< in V8 7, in place of `map_native_context`
   int context_embedder_data;
 
-  int map_instance_type, map_native_context, map_descriptors, map_first_inobject_word, map_size_in_words;
+  int map_instance_type, map_native_context = 0, map_descriptors, map_first_inobject_word, map_size_in_words;
   int array_length, array_data;
   int descriptors_data, descriptor_size, descriptor_details, property_index_mask, property_index_shift;
   int dictionary_entries;

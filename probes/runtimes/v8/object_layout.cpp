@@ -12,7 +12,7 @@ namespace {
 int microtask_offset(const ElfFile& elf) {
   for (const Instruction& each : elf.code(elf.symbol("Builtins_RunMicrotasks"))) {
     if (each.memory && each.memory->is_written && each.memory->base == CPU_V8_ROOT)
-      return static_cast<int>(each.memory->offset) + root_register_bias;
+      return static_cast<int>(each.memory->offset) + CPU_V8_ROOT_BIAS;
   }
   return 0;
 }
@@ -58,6 +58,7 @@ void check_fixed_layout(const Constants& constants) {
 ObjectLayout::ObjectLayout(const ElfFile& elf, const Layout& layout)
     : isolate_microtask(microtask_offset(elf)) {
   const Constants& c = layout.constants;
+  if (layout.is_version_7()) throw Error("this Node is older than 18");
   check_fixed_layout(c);
   const auto type = [&](std::string_view name) {
     return static_cast<__u16>(c[fmt::format("type_{}__", name)]);

@@ -27,13 +27,13 @@ std::size_t size_of_bytecode(std::span<const std::uint8_t> code, std::span<const
 
 }  // namespace
 
-std::optional<SourcePosition> position_at(std::span<const std::uint8_t> table, int flag_bits,
+std::optional<SourcePosition> position_at(std::span<const std::uint8_t> table, PositionEncoding encoding,
                                           std::int64_t code_offset, std::int64_t code_size) {
   std::optional<SourcePosition> found;
-  std::int64_t offset = -1;  // the function's entry
+  std::int64_t offset = encoding.first_offset;
   SourcePosition position;
   while (!table.empty()) {
-    offset += static_cast<std::uint32_t>(take_varint(table)) >> flag_bits;
+    offset += static_cast<std::uint32_t>(take_varint(table)) >> encoding.flag_bits;
     const std::uint64_t zigzag = take_varint(table);
     position.bits += (zigzag >> 1) ^ (0 - (zigzag & 1));
     if (offset > code_size) return std::nullopt;

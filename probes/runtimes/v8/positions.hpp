@@ -16,9 +16,14 @@ struct SourcePosition {
   int inlining() const { return static_cast<int>(bits >> 31 & 0xffff) - 1; }
 };
 
+struct PositionEncoding {
+  int flag_bits = 1;      ///< below each entry's distance from the last
+  int first_offset = -1;  ///< from which the distances count; -1 is the function's entry
+};
+
 /// The last entry at or before `code_offset`. Empty too for a table that runs past `code_size`, which
 /// cannot be this code's.
-std::optional<SourcePosition> position_at(std::span<const std::uint8_t> table, int flag_bits,
+std::optional<SourcePosition> position_at(std::span<const std::uint8_t> table, PositionEncoding encoding,
                                           std::int64_t code_offset, std::int64_t code_size);
 
 /// The bytecode that baseline code was compiled from, at `code_offset`.

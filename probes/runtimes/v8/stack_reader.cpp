@@ -27,7 +27,7 @@ class LinkedFrames {
   bool append_from(const NativeFrames::End& end) {
     bool is_first = true;
     for (std::size_t index = 0; index < taken_.frames.size(); ++index) {
-      const auto frame = std::bit_cast<v8_frame>(taken_.frames[index]);
+      const v8_frame frame = javascript_.frame_in(taken_.frames[index]);
       if (frame.frame_pointer < end.stack_pointer.value) continue;
       // The frame by which JavaScript has called native code has no address, and other frames may lie before
       // it.
@@ -76,9 +76,11 @@ class LinkedFrames {
     } else {
       add(native_.frames_at(address));
     }
-    // Then the frame is its caller's, and the way back there is at the top of the stack.
+    // Then the frame is its caller's, and the way back there is in a register, or at the top of the stack.
     constexpr std::size_t max_pushed = 3;
-    for (const Address pushed : StackCopy(taken_).words(end.stack_pointer, max_pushed)) {
+    std::vector<Address> ways_back = StackCopy(taken_).words(end.stack_pointer, max_pushed);
+    if (!end.has_moved) ways_back.insert(ways_back.begin(), {cpu_link_address(&taken_.head.registers)});
+    for (const Address pushed : ways_back) {
       if (pushed.value >= page_size && !Value{pushed.value}.is_integer() && !native_.is_in_known_file(pushed))
         candidates.push_back(pushed - 1);
     }

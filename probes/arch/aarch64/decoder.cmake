@@ -1,0 +1,1 @@
+use_packages(loopscope_probes PRIVATE capstone)
