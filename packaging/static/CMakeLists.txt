@@ -1,4 +1,4 @@
-# The static file. It links the same objects as the ordinary program. Debian has no archive of these four
+# The static file. A library that is added to it goes into `notices` too. It links the same objects as the ordinary program. Debian has no archive of these four
 # libraries, so they are built from its source packages, which scripts/package unpacks into LOOPSCOPE_SOURCES.
 set_property(DIRECTORY PROPERTY COMPILE_OPTIONS -w)
 set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
@@ -10,8 +10,7 @@ add_executable(loopscope_static EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/cli/main.
 set_target_properties(loopscope_static PROPERTIES EXPORT_COMPILE_COMMANDS ON)
 target_link_libraries(loopscope_static PRIVATE loopscope_cli)
 target_link_directories(loopscope_static BEFORE PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-# The licence notices are gathered from the archives that the map names.
-target_link_options(loopscope_static PRIVATE -static-pie LINKER:--gc-sections,-z,relro,-z,now,-Map=loopscope_static.map)
+target_link_options(loopscope_static PRIVATE -static-pie LINKER:--gc-sections,-z,relro,-z,now)
 # What the archives need in their turn.
 set(CMAKE_CXX_STANDARD_LIBRARIES "-lprometheus-cpp-core -lelf -llzma -lbz2 -lzstd -lz")
 
