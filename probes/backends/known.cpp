@@ -10,12 +10,13 @@ namespace {
 struct KnownBackend {
   std::string_view name;
   std::unique_ptr<Backend> (*open)();
+  bool (*reads_running_stacks)();             ///< here; if not, it is used only when it is asked for
   bool (*diagnose)(std::vector<Diagnosis>&);  ///< true if it works here
 };
 
 constexpr std::array backends{
-    KnownBackend{bpf::name, bpf::open, bpf::diagnose},
-    KnownBackend{ptrace::name, ptrace::open, ptrace::diagnose},
+    KnownBackend{bpf::name, bpf::open, bpf::may_sample_cpu_clock, bpf::diagnose},
+    KnownBackend{ptrace::name, ptrace::open, [] { return true; }, ptrace::diagnose},
 };
 
 }  // namespace
@@ -29,7 +30,7 @@ std::vector<std::string_view> backend_names() {
 std::unique_ptr<Backend> open_backend(std::string_view name) {
   for (const KnownBackend& each : backends) {
     try {
-      if (name.empty() || name == each.name) return each.open();
+      if (name.empty() ? each.reads_running_stacks() : name == each.name) return each.open();
     } catch (const Error&) {
       if (!name.empty() || &each == &backends.back()) throw;
     }

@@ -34,13 +34,23 @@ start_target() {
   await "$target" target.log ready || exit
 }
 
+# Under emulation, the tracer takes seconds to read a Node after it has said that it traces it. Then it mostly sleeps.
+await_rest() {
+  local rests=0
+  for _ in $(seq 3000); do
+    if grep -qs poll "/proc/$tracer/wchan"; then rests=$((rests + 1)); fi
+    [ $rests -lt 5 ] || return 0
+    sleep 0.1
+  done
+}
+
 # Starts to record the target, at $detail. The arguments are a command to run loopscope under.
 start_tracer() {
   rm -f out/*
   "$@" loopscope record -p "$target" --detail "${detail:-phases}" --stall 1s -o out/run.loop --json out/report.json \
     2>out/log &
   tracer=$!
-  await "$tracer" out/log Tracing
+  await "$tracer" out/log Tracing && await_rest
 }
 
 stop_tracer() {

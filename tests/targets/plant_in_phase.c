@@ -1,10 +1,11 @@
-// Usage: plant_in_phase PHASE. Runs one 50 ms callback in that phase.
+// Usage: plant_in_phase PHASE [MS]. Runs one callback in that phase, for 50 ms unless told otherwise.
 #include <string.h>
 
 #include "tests/targets/common.h"
 
-enum { planted_ms = 50, pause_ms = 30 };
+enum { pause_ms = 30 };
 
+static int planted_ms = 50;
 static const char* phase;
 static uv_timer_t starter, ender, timer;
 static uv_idle_t idle;
@@ -83,7 +84,8 @@ static void plant(uv_timer_t* handle) {
 }
 
 int main(int argc, char** argv) {
-  if (argc != 2) return EXIT_FAILURE;
+  if (argc < 2) return EXIT_FAILURE;
+  if (argc > 2) planted_ms = (int)strtol(argv[2], NULL, 10);
   phase = argv[1];
   uv_loop_t* loop = uv_default_loop();
   uv_timer_init(loop, &starter);

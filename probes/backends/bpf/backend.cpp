@@ -78,6 +78,12 @@ std::unique_ptr<Backend> open() {
   return std::make_unique<BpfBackend>();
 }
 
+bool may_sample_cpu_clock() {
+  const Descriptor clock =
+      open_perf_event({.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK}, 0);
+  return clock || (errno != EACCES && errno != EPERM && errno != ENOSYS);
+}
+
 bool diagnose(std::vector<Diagnosis>& lines) {
   add_check(lines, "kernel", kernel_release);
   bool can_load = add_check(lines, "BTF", check_btf);
@@ -100,7 +106,7 @@ bool diagnose(std::vector<Diagnosis>& lines) {
       return "the CPU clock can be sampled";
     throw Error(clock_failure(errno));
   });
-  return true;
+  return may_sample_cpu_clock();
 }
 
 }  // namespace loopscope::probes::bpf
