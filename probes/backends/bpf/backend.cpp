@@ -1,6 +1,7 @@
 #include "probes/backends/bpf/backend.hpp"
 
 #include <fmt/core.h>
+#include <linux/perf_event.h>
 
 #include "probes/backends/bpf/channel.hpp"
 #include "probes/backends/bpf/costs.hpp"
