@@ -1,4 +1,4 @@
-// Real recordings of a Node.js program by the first release, each with the JSON report that it gave.
+// Real recordings of a Node.js program by the first release, and on arm64, each with the JSON report that it gave.
 #include <gtest/gtest.h>
 
 #include <fstream>
@@ -11,7 +11,7 @@ namespace loopscope::exporters {
 namespace {
 
 TEST(ReleasedRecordings, GiveEveryFigureThatTheyGaveThen) {
-  for (const std::string name : {"v1-timed", "v1-sampled"}) {
+  for (const std::string name : {"v1-timed", "v1-sampled", "v2-arm64"}) {
     const std::string stem = LOOPSCOPE_TESTS_DIR "/trace/recordings/" + name;
     trace::Analysis analysis;
     trace::replay(stem + ".loop", analysis);
@@ -32,7 +32,7 @@ TEST(ReleasedRecordings, GiveEveryFigureThatTheyGaveThen) {
     const auto figures = then.flatten();
     for (const auto& [path, value] : figures.items()) EXPECT_EQ(now.at(path), value) << name << path;
     EXPECT_EQ(report.at("findings").size(), then.at("findings").size());
-    EXPECT_EQ(report.at("loops").at(0).at("profile"), nullptr);
+    EXPECT_EQ(report.at("loops").at(0).at("profile").is_null(), name.starts_with("v1"));
   }
 }
 
