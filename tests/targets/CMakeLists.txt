@@ -1,5 +1,5 @@
 # The static library keeps the private symbols that the shared one is stripped of.
-find_library(uv_static NAMES libuv_a.a REQUIRED)
+find_library(uv_static NAMES libuv_a.a libuv.a REQUIRED)
 find_library(uv_shared NAMES uv REQUIRED)
 
 function(add_program name libuv)
