@@ -4,6 +4,10 @@
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 build=$root/build
 
+# Prints a field of os-release, or nothing.
+os_release() { sed -n "s/^$1=//p" /etc/os-release 2>/dev/null | tr -d "\"'" || true; }
+system=$(os_release ID)-$(os_release VERSION_ID)
+
 build_packages=(
   g++ cmake ninja-build pkg-config clang bpftool systemtap-sdt-dev
   libbpf-dev libelf-dev libdw-dev zlib1g-dev libzstd-dev libzydis-dev libcli11-dev libfmt-dev nlohmann-json3-dev
@@ -12,7 +16,7 @@ build_packages=(
 deb_packages=(dpkg-dev file)
 test_packages=(
   libgtest-dev libgmock-dev libuv1-dev mount util-linux python3-uvloop neovim redis-tools tmux curl strace gdb
-  musl-tools clang-format clang-tidy shellcheck python3 flake8 mypy
+  musl-tools clang-tidy shellcheck python3 flake8 mypy
   chromium fonts-dejavu-core python3-jsonschema
   man-db bash-completion zsh fish "${deb_packages[@]}"
 )
@@ -20,7 +24,12 @@ test_packages=(
 # Installing these would start their services.
 test_servers=(prometheus redis-server redis-tools)
 # Only its pprof is used, which runs without the rest of Go.
-go_package=golang-1.19-go
+go_package=golang-1.24-go
+
+if [[ $system == debian-12 ]]; then
+  go_package=golang-1.19-go
+  test_packages+=(clang-format-14)
+fi
 
 # Debian keeps bpftool and runuser here, off an ordinary user's PATH.
 tool_path=$PATH:/usr/sbin:/sbin
