@@ -71,8 +71,8 @@ Links::~Links() {
 bool kernel_has_batch_uprobes() {
   const std::array<bpf_insn, 2> return_zero{
       {{.code = BPF_ALU64 | BPF_MOV | BPF_K}, {.code = BPF_JMP | BPF_EXIT}}};
-  const bpf_prog_load_opts options{.sz = sizeof options,
-                                   .expected_attach_type = static_cast<bpf_attach_type>(batch_attach_type)};
+  bpf_prog_load_opts options{.sz = sizeof options,
+                             .expected_attach_type = static_cast<bpf_attach_type>(batch_attach_type)};
   const Descriptor program(
       bpf_prog_load(BPF_PROG_TYPE_KPROBE, nullptr, "GPL", return_zero.data(), return_zero.size(), &options));
   const std::uint64_t offset = 0;
