@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "exporters/text/report.hpp"
+#include "exporters/text/sections.hpp"
 #include "exporters/text/words.hpp"
 #include "tests/exporters/sample_report.hpp"
 
@@ -172,6 +173,18 @@ TEST(Words, PrintableEscapesOnlyWhatCouldDoHarm) {
   EXPECT_EQ(printable("\u202e\u202c\u2066\u2069"), "\\u202e\\u202c\\u2066\\u2069");
   EXPECT_EQ(printable("\xff-\xc3-\x9b"), "\\xff-\\xc3-\\x9b");
   EXPECT_EQ(printable(std::string_view("\0", 1)), "\\x00");
+}
+
+TEST(TextReport, AShortenedStackKeepsTheInnermostFramesThatHaveNames) {
+  Stack stack;
+  for (const char* name : {"libc.so.6+0x1", "libc.so.6+0x2", "libc.so.6+0x3", "read", "uv__fs_work",
+                           "uv_fs_read", "uv_run", "main"})
+    stack.push_back({.function = name, .owner = Frame::Owner::runtime, .native = true});
+  Page page;
+  write_stack(page, stack, 6);
+  EXPECT_EQ(page.text,
+            "    (3 frames of the runtime)\n    read\n    uv__fs_work\n    uv_fs_read\n"
+            "    (2 frames of the runtime)\n");
 }
 
 TEST(Words, WidthIsInColumns) {
