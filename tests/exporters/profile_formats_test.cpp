@@ -115,8 +115,10 @@ TEST(Pprof, HasTheTimesLinesAndLabelsOfItsWindow) {
   const std::string profile = document_of("pprof", profiled_run().events, {1s, 3s});
   const std::string raw = pprof(profile, {"-raw"});
   for (const char* part : {"PeriodType: wall nanoseconds\nPeriod: 10000000\n", "Time: 2023-11-14 22:13:21",
-                           "Duration: 2s", "samples/count wall/nanoseconds", "render /srv/view.js:4 s=3"})
+                           "Duration: 2s", "samples/count wall/nanoseconds"})
     EXPECT_THAT(raw, HasSubstr(part));
+  // A newer pprof prints a column after the line.
+  EXPECT_THAT(raw, testing::ContainsRegex("render /srv/view.js:4(:0)? s=3"));
   for (const auto& [label, time] : {std::pair{"pid=41", "800ms"},
                                     {"tid=43", "100ms"},
                                     {"loop=main", "700ms"},
