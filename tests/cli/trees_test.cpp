@@ -126,7 +126,10 @@ TEST_F(Trees, PsListsOnlyWhatHasALoop) {
   ASSERT_EQ(listed.size(), 1U) << listed;
   EXPECT_EQ(listed[0].at("runtime"), "node");
   EXPECT_EQ("v" + listed[0].at("version").get<std::string>() + "\n", run(in_folder({node(), "-v"})).out);
-  EXPECT_THAT(outcome.err, HasSubstr("obedient.js"));
+  const std::string command = listed[0].at("command");
+  EXPECT_THAT(command, HasSubstr("obedient.js"));
+  // The table cuts a long command short.
+  EXPECT_THAT(outcome.err, HasSubstr(command.substr(0, 100)));
 }
 
 TEST_F(Trees, DoctorPassesOrGivesTheFix) {
