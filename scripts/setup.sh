@@ -29,6 +29,8 @@ go_package=golang-1.24-go
 if [[ $system == debian-12 ]]; then
   go_package=golang-1.19-go
   test_packages+=(clang-format-14)
+else
+  test_servers+=(promtool)
 fi
 
 # Debian keeps bpftool and runuser here, off an ordinary user's PATH.
