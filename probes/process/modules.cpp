@@ -7,7 +7,7 @@
 namespace loopscope::probes {
 namespace {
 
-constexpr std::string_view vdso = "[vdso]";
+constexpr std::string_view vdso_path = "[vdso]";
 
 }  // namespace
 
@@ -102,7 +102,7 @@ std::string Modules::name_at(Address address) {
 bool Modules::is_vdso(Address address) const {
   const std::scoped_lock lock(mutex_);
   const Mapping* mapping = mapping_at(address);
-  return mapping != nullptr && mapping->path == vdso;
+  return mapping != nullptr && mapping->path == vdso_path;
 }
 
 std::string Modules::literal_at(Address address) {
