@@ -54,6 +54,7 @@ class Function<void(Args...)> {
                   std::is_nothrow_move_constructible_v<F>) {
       emplace(std::move(callable));
     } else {
+      // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is the caller's
       emplace([box = std::make_unique<Box<F>>(std::move(callable))](Args... args) {
         static_cast<void>(box->callable(std::forward<Args>(args)...));
       });
@@ -75,6 +76,7 @@ class Function<void(Args...)> {
   }
 
   explicit operator bool() const { return type_ != nullptr; }
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is the caller's
   void operator()(Args... args) { type_->call(storage_, std::forward<Args>(args)...); }
 
  private:

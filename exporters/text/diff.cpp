@@ -152,8 +152,8 @@ class Comparison {
     for (const auto& [label, values] :
          {std::pair{"wait p99", &WorkReport::wait}, {"run p99", &WorkReport::run}}) {
       row(label, Unit::time,
-          each_pool([values = values](Figure so_far, const WorkReport& work, const Report&) {
-            return worst(so_far, work.*values, &Distribution::p99);
+          each_pool([member = values](Figure so_far, const WorkReport& work, const Report&) {
+            return worst(so_far, work.*member, &Distribution::p99);
           }));
     }
   }

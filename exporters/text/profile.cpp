@@ -107,6 +107,7 @@ std::string activities_text(const ProfileReport& profile, std::string_view runti
   const std::array<std::string_view, activity_names.size()> words{
       vocabulary_of(runtime).language, "native code", "garbage collection", "asleep"};
   std::vector<std::pair<Duration, std::string_view>> parts;
+  parts.reserve(words.size());
   for (std::size_t index = 0; index < words.size(); ++index)
     parts.emplace_back(profile.activities[index], words[index]);
   return shares_text(std::move(parts), profile.sampled);

@@ -101,8 +101,8 @@ TEST(Kinds, AVerdictThatChangesIsAnnouncedWhileTheStallLasts) {
 TEST(Kinds, OnlyShortCallbacksAreAFlood) {
   for (const auto& [each, kind] :
        {std::pair{1ms, FindingKind::callback_flood}, {90ms, FindingKind::long_callback}}) {
-    const auto look = [each = each](Duration at) -> std::vector<Payload> {
-      return {StallSample{.tick_mark = at.count(), .callback_mark = at / each}};
+    const auto look = [step = each](Duration at) -> std::vector<Payload> {
+      return {StallSample{.tick_mark = at.count(), .callback_mark = at / step}};
     };
     EXPECT_EQ(stall_with(2s, look).kind, kind);
   }

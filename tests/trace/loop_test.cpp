@@ -213,7 +213,7 @@ TEST(Stalls, OnlyTheLongestAreKept) {
 
 TEST(Verdict, ChainsOfTicksStarve) {
   for (const auto& [job, length] : {std::pair{1ms, 100ms}, {20ms, 100ms}, {20ms, 1000ms}, {150ms, 1300ms}}) {
-    const auto look = [job = job](Duration at) { return StallSample{.tick_mark = at / job}; };
+    const auto look = [step = job](Duration at) { return StallSample{.tick_mark = at / step}; };
     EXPECT_EQ(stall_of(length, look).kind, FindingKind::nexttick_starvation) << job.count();
   }
 }

@@ -49,6 +49,7 @@ class Load {
   std::vector<FindingKind> kinds() {
     report = list.phase(Phase::poll_wait, 1s).end().analyse();
     std::vector<FindingKind> found;
+    found.reserve(report.findings.size());
     for (const Finding& finding : report.findings) found.push_back(finding.kind);
     return found;
   }
