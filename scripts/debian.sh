@@ -4,7 +4,7 @@
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/setup.sh"
 
-own_release() { sed -n 's/^VERSION_CODENAME=//p' /etc/os-release; }
+own_release() { os_release VERSION_CODENAME; }
 
 # Prints the address and the suite of each of Debian's own archives that this host uses. The main one comes first.
 debian_archives() {
@@ -14,8 +14,9 @@ debian_archives() {
 }
 
 need_debian_archives() {
-  command -v apt-get >/dev/null && { debian_archives >/dev/null || quietly as_root apt-get update || true; }
-  debian_archives &>/dev/null || die "this needs Debian 12 or 13, with Debian's archive among apt's sources"
+  is_supported_system || die "this needs Debian 12 or 13, whose packages it builds from. What it makes runs on any Linux"
+  debian_archives >/dev/null || quietly as_root apt-get update || true
+  debian_archives >/dev/null || die "this needs Debian's archive among apt's sources"
 }
 
 # Prints apt's sources of one type, deb or deb-src, for a release.

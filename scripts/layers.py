@@ -31,7 +31,8 @@ PRIVATE_WORDS = {
     r"\bNode(\.js|'s| \w)|\bV8\b|\b(node|v8)::":
         r"probes/runtimes/(node/|v8/|sourcemap/|known\.cpp)|trace/runtimes/|exporters/cpuprofile|cli/demo/"
         r"|loopcore/",
-    r"\bCPU_R(\d+|[A-D]X|[SD]I|[SBI]P)\b|__x86_64__": r"probes/arch/|loopcore/",
+    r"\bCPU_(R\d+|R[A-D]X|R[SD]I|R[SBI]P|X\d+|SP|PC)\b|__(x86_64|aarch64)__":
+        r"probes/arch/|loopcore/internal/cpu\.hpp",
     r'"/proc/(?!self/)': r"probes/process/live/|probes/backends/\w+/|cli/|loopcore/",
 }
 

@@ -12,16 +12,15 @@ system=$(os_release ID)-$(os_release VERSION_ID)
 
 build_packages=(
   g++ cmake ninja-build pkg-config clang bpftool systemtap-sdt-dev
-  libbpf-dev libelf-dev libdw-dev zlib1g-dev libzstd-dev libzydis-dev libcli11-dev libfmt-dev nlohmann-json3-dev
-  libprotozero-dev libncurses-dev prometheus-cpp-dev libcivetweb-dev
+  libbpf-dev libelf-dev libdw-dev zlib1g-dev libzstd-dev libzydis-dev libcapstone-dev libcli11-dev libfmt-dev
+  nlohmann-json3-dev libprotozero-dev libncurses-dev prometheus-cpp-dev libcivetweb-dev
 )
 build_programs=(c++ cmake ninja pkg-config clang bpftool)
-deb_packages=(dpkg-dev file)
 test_packages=(
   libgtest-dev libgmock-dev libuv1-dev mount util-linux python3-uvloop neovim redis-tools tmux curl strace gdb
   musl-tools clang-tidy shellcheck python3 flake8 mypy
   chromium fonts-dejavu-core python3-jsonschema
-  man-db bash-completion zsh fish "${deb_packages[@]}"
+  man-db bash-completion zsh fish g++-aarch64-linux-gnu bubblewrap skopeo umoci python3-yaml
 )
 
 # Installing these would start their services.

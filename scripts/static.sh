@@ -4,7 +4,7 @@
 source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/debian.sh"
 
 declare -A machine_of=([x64]=x86_64 [arm64]=aarch64) debian_name_of=([x64]=amd64 [arm64]=arm64)
-own_cpu=$([[ $(uname -m) == aarch64 ]] && echo arm64 || echo x64)
+own_cpu=$([[ $HOSTTYPE == aarch64 ]] && echo arm64 || echo x64)
 sources=$build/sources
 
 static_packages=(dpkg-dev liblzma-dev libbz2-dev)

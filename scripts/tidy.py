@@ -78,6 +78,16 @@ def without_clashes(files: list[Path]) -> list[list[Path]]:
     return [members for members, _ in groups]
 
 
+def units_outside(built: set[Path]) -> list[Unit]:
+    """What the build does not hold: the other CPUs' code, and the C that is compiled for musl."""
+    units = [Unit([file], (f"-I{ROOT}",)) for file in ROOT.glob("tests/**/*.c") if file not in built]
+    for folder in (ROOT / "probes/arch").iterdir():
+        files = sorted(set(folder.glob("*.cpp")) - built)
+        flags = (f"--target={folder.name}-linux-gnu", "-std=c++20", f"-I{ROOT}")
+        units += [Unit(group, flags) for group in without_clashes(files)]
+    return units
+
+
 def plan(build: Path) -> list[Unit]:
     units = [Unit([file], BPF_FLAGS, BPF_CHECKS) for file in ROOT.glob("probes/**/*.bpf.c")]
     targets: dict[tuple[str, tuple[str, ...]], list[Path]] = defaultdict(list)
@@ -92,6 +102,7 @@ def plan(build: Path) -> list[Unit]:
             targets[entry["command"].partition(".dir/")[0].rpartition("/")[2], flags] += files
     for (_, flags), files in targets.items():
         units += [Unit(group, flags) for group in without_clashes(sorted(files))]
+    units += units_outside(seen)
     return sorted(units, key=lambda unit: -len(unit.files))
 
 

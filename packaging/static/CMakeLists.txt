@@ -1,6 +1,5 @@
 # The static file. A library that is added to it goes into `notices` too. It links the same objects as the ordinary program. Debian has no archive of these four
 # libraries, so they are built from its source packages, which scripts/package unpacks into LOOPSCOPE_SOURCES.
-set_property(DIRECTORY PROPERTY COMPILE_OPTIONS -w)
 set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
 set(CMAKE_CXX_EXTENSIONS ON)
 # A static program that has a run path aborts as it starts.
@@ -17,7 +16,7 @@ set(CMAKE_CXX_STANDARD_LIBRARIES "-lprometheus-cpp-core -lelf -llzma -lbz2 -lzst
 function(add_archive name)
   add_library(static_${name} STATIC EXCLUDE_FROM_ALL ${ARGN})
   set_target_properties(static_${name} PROPERTIES OUTPUT_NAME ${name} UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  target_compile_options(static_${name} PRIVATE -ffunction-sections -fdata-sections)
+  target_compile_options(static_${name} PRIVATE -w -ffunction-sections -fdata-sections)
   target_compile_definitions(static_${name} PRIVATE NDEBUG)
   add_dependencies(loopscope_static static_${name})
   set_property(TARGET loopscope_static APPEND PROPERTY LINK_DEPENDS $<TARGET_FILE:static_${name}>)

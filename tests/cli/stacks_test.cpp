@@ -99,7 +99,7 @@ TEST_F(Stacks, NoFrameGetsAWrongNameUnderCompaction) {
 }
 
 TEST_F(Stacks, SurviveATargetThatIsKilled) {
-  folder_.write("app.js", "setTimeout(function forever() { for (;;); }, 30);");
+  folder_.write("app.js", "setImmediate(() => setTimeout(function forever() { for (;;); }, 30));");
   Process target(in_folder({node(), "app.js"}));
   const auto tracer = attach(target);
   tracer->wait_for_err("forever at app.js:1");

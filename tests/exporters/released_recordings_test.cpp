@@ -1,4 +1,4 @@
-// Real recordings of a Node.js program by the first release, and on arm64, each with the JSON report that it gave.
+// Real recordings of a Node.js program, by the first release and on arm64, each with the report that it gave.
 #include <gtest/gtest.h>
 
 #include <fstream>

@@ -6,7 +6,7 @@ Prints, a word a line, the bubblewrap command that runs the DaemonSet's containe
 import sys
 from typing import Any
 
-import yaml
+import yaml  # type: ignore
 
 
 def command_of(pod: dict[str, Any], root: str) -> list[str]:

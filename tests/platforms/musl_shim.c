@@ -1,4 +1,4 @@
-// What conda-forge's libstdc++ takes from glibc and musl lacks, so that it can serve a Node that is built for musl.
+// What conda-forge's libstdc++ takes from glibc and musl lacks, so that it can serve a Node for musl.
 #include <locale.h>
 #include <time.h>
 

@@ -46,7 +46,7 @@ enum cpu_register {
   CPU_V8_ROOT = CPU_X26,
 };
 
-/// How far into the isolate V8's root register points.
+/// How far into the isolate CPU_V8_ROOT points.
 enum { CPU_V8_ROOT_BIAS = 256 };
 
 /// The numbers that DWARF gives to the registers that unwinding needs.

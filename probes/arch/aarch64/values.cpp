@@ -80,7 +80,7 @@ std::optional<Value> result_of(const Step& step, const Registers& before, Instru
       return constant((source.offset & ~(std::uint64_t{0xffff} << step.shift)) |
                       static_cast<std::uint64_t>(step.amount) << step.shift);
     case Effect::copy:
-      // A plain copy goes by its own name, as V8's root register has to.
+      // A plain copy goes by its own name, as CPU_V8_ROOT has to.
       return source.origin && source.offset == 0 && !source.loaded_from ? std::nullopt
                                                                         : std::optional(source);
     case Effect::add:
