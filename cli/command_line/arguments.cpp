@@ -112,8 +112,8 @@ std::uint64_t parse_size(std::string_view text) {
   std::string_view unit = clean;
   const auto number = number_in(take(unit, unit.find_first_not_of(digits)));
   const std::size_t power = unit.empty() ? std::string_view::npos : prefixes.find(unit.front());
-  const bool has_unit = power != std::string_view::npos &&
-                        (unit.size() == 1 || unit.substr(1) == "b" || unit.substr(1) == "ib");
+  const bool has_unit = power != std::string_view::npos && (unit.size() == 1 || unit.substr(1) == "b" ||
+                                                            unit.substr(1) == "i" || unit.substr(1) == "ib");
   if (!number || !has_unit || *number <= 0)
     throw UsageError(
         fmt::format("'{}' is not a size. Give a number and a unit (KB, MB, GB or TB), such as 500MB.", text));

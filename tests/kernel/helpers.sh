@@ -38,7 +38,7 @@ start_target() {
 await_rest() {
   local rests=0
   for _ in $(seq 3000); do
-    if grep -qs poll "/proc/$tracer/wchan"; then rests=$((rests + 1)); fi
+    if grep -qs '^State:.S' "/proc/$tracer/status"; then rests=$((rests + 1)); fi
     [ $rests -lt 5 ] || return 0
     sleep 0.1
   done

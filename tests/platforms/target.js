@@ -24,6 +24,7 @@ const plants = {
   block,
   pool: () => Array.from({ length: 12 }, hash),
   worker: () => new Worker(__filename),
+  parked: () => new Worker(`(${block})()`, { eval: true }),
   idle: () => setInterval(() => {}, 50),
 };
 

@@ -61,6 +61,21 @@ TEST(Advice, TellsNodesOwnWaitFromTheUsersLockInATaskThatItRuns) {
   EXPECT_THAT(advice(js("lock")), HasSubstr("waits for a lock"));
 }
 
+TEST(Advice, TakesOnlyNodesJobsForItsOwnTicksAndNotItsBookkeeping) {
+  const auto of_node = [](const char* function, const std::string& module) {
+    return Frame{.function = function, .file = "node:internal/" + module, .line = 1, .owner = Owner::runtime};
+  };
+  const auto advice = [&](const Frame& usual) {
+    const Frame drain = of_node("processTicksAndRejections", "process/task_queues");
+    const Finding stall = stall_with(1s, [&](Duration at) -> std::vector<Payload> {
+      return {StallSample{true, at, at.count()}, running({at % 50ms == 0ms ? js("again") : usual, drain})};
+    });
+    return stall.advice;
+  };
+  EXPECT_THAT(advice(of_node("afterWriteTick", "streams/writable")), HasSubstr("queues these ticks itself"));
+  EXPECT_THAT(advice(of_node("pushAsyncContext", "async_hooks")), HasSubstr("Schedule the next step"));
+}
+
 TEST(Kinds, SleepForTheCollectorsThreadsIsGarbageCollection) {
   const Finding stall = stall_with(1s, [](Duration) -> std::vector<Payload> {
     return {StallSample{true, 0ms}, Blocked{"futex"}, running({}, Activity::gc)};

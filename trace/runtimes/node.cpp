@@ -1,5 +1,6 @@
 // Node.js and V8. What Node has from libuv is in libuv.cpp.
 #include <algorithm>
+#include <array>
 
 #include "trace/runtimes/node_costs.hpp"
 #include "trace/runtimes/vocabulary.hpp"
@@ -26,6 +27,12 @@ bool is_crypto_or_zlib(std::string_view kind) {
 }
 
 bool processes_ticks(const Frame& frame) { return frame.function.ends_with("processTicksAndRejections"); }
+
+bool is_tick_bookkeeping(const Frame& frame) {
+  constexpr std::array files{"node:internal/async_hooks", "node:internal/fixed_queue",
+                             "node:internal/async_context_frame", "node:internal/process/task_queues"};
+  return std::ranges::count(files, frame.file) != 0;
+}
 
 bool is_port_callback(const Frame& frame) {
   return frame.function == "node::worker::MessagePort::OnMessage" || frame.function == "emitMessage";
@@ -86,6 +93,7 @@ const Vocabulary& node_vocabulary() {
           "Load heavy modules on first use, bundle them, or keep their compiled code with NODE_COMPILE_CACHE",
       .handles_rejections = processes_rejections,
       .runs_ticks = processes_ticks,
+      .keeps_ticks = is_tick_bookkeeping,
       .delivers_messages = is_port_callback,
       .loads_modules = is_module_loader,
       .reports_full_heap = is_fatal_allocation,

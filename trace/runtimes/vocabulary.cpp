@@ -37,6 +37,8 @@ std::string_view package_at(std::string_view file) { return ask_all(&Vocabulary:
 
 bool runs_ticks(const Frame& frame) { return ask_all(&Vocabulary::runs_ticks, frame); }
 
+bool keeps_ticks(const Frame& frame) { return ask_all(&Vocabulary::keeps_ticks, frame); }
+
 bool delivers_messages(const Frame& frame) { return ask_all(&Vocabulary::delivers_messages, frame); }
 
 bool loads_modules(const Frame& frame) {

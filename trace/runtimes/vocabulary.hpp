@@ -54,6 +54,7 @@ struct Vocabulary {
   bool (*runs_a_loop)(const Frame&) = nullptr;
   bool (*handles_rejections)(const Frame&) = nullptr;
   bool (*runs_ticks)(const Frame&) = nullptr;
+  bool (*keeps_ticks)(const Frame&) = nullptr;
   bool (*delivers_messages)(const Frame&) = nullptr;
   bool (*loads_modules)(const Frame&) = nullptr;
   bool (*reports_full_heap)(const Frame&) = nullptr;
@@ -77,6 +78,8 @@ bool runs_a_loop(const Frame& frame);
 bool handles_rejections(const Frame& frame);
 /// Whether the frame is the runtime's function that calls each tick.
 bool runs_ticks(const Frame& frame);
+/// Whether it is bookkeeping that that function does for every tick, whoever has queued it.
+bool keeps_ticks(const Frame& frame);
 /// Likewise for each message from another thread.
 bool delivers_messages(const Frame& frame);
 /// Whether the frame belongs to a loader of modules.

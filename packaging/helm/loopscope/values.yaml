@@ -4,6 +4,7 @@ image:
   # By default, the chart's appVersion.
   tag: ""
   pullPolicy: IfNotPresent
+  # The names of Secrets.
   pullSecrets: []
 
 # Adds CAP_SYS_ADMIN. Before Linux 6.10, phases and pool jobs are timed exactly only with it; without it they are
@@ -30,6 +31,14 @@ prometheusOperator:
   enabled: auto
   # The labels by which your Prometheus selects them.
   labels: {}
+
+# Expressions that replace those of files/alerts.yml, by the alert's name. These two are written for hosts, but a
+# cluster has nodes without Node.js, and pods that come and go.
+alertExpressions:
+  LoopscopeSeesNoLoop: loopscope_loops == 0 unless on () loopscope_loops > 0
+  LoopscopeIsGone: >-
+    up{job=~".*loopscope.*"} == 0 or up{app_kubernetes_io_name="loopscope"} == 0
+    or absent(loopscope_updated_timestamp_seconds)
 
 resources:
   requests:

@@ -72,7 +72,6 @@ bool describe_transfer(const cs_insn& raw, Operands operands, Step& step) {
       step.source = register_in(operands.front());
       break;
     case ARM64_INS_RET:
-      out.kind = Kind::ret;
       break;
     case ARM64_INS_BRK:
     case ARM64_INS_HLT:
@@ -106,13 +105,14 @@ void describe_access(const cs_insn& raw, Operands operands, std::size_t place, S
     add_written(out, out.memory->base);
   }
 
-  if (mnemonic.starts_with("ld")) {
+  const bool is_plain = moved.size() == (is_pair ? 2U : 1U);
+  if (is_plain && mnemonic.starts_with("ld")) {
     out.destination = register_in(moved.front());
     for (const cs_arm64_op& each : moved) add_written(out, register_in(each));
     if (out.destination) out.kind = Kind::load;
     if (is_among(moved.front().reg, ARM64_REG_D0, ARM64_REG_D31)) out.kind = Kind::load_double;
     if (size == word_size) step.effect = Effect::load_pointer;
-  } else if (!is_store || (moved.size() > 1 && !is_pair)) {
+  } else if (!is_plain || !is_store) {
     // An exclusive store gives its status, and an atomic exchange the old value.
     for (const cs_arm64_op& each : moved) add_written(out, register_in(each));
   } else if (is_zero_register(moved.front())) {
@@ -200,6 +200,8 @@ void describe_computation(const cs_insn& raw, Operands operands, Step& step) {
 Step describe(const cs_insn& raw) {
   Step step{{.address = raw.address, .next = raw.address + instruction_size}};
   const Operands operands(raw.detail->arm64.operands, raw.detail->arm64.op_count);
+  // Also those that check their address first, which the kernel does not emulate.
+  if (std::string_view(raw.mnemonic).starts_with("ret")) step.instruction.kind = Kind::ret;
   if (describe_transfer(raw, operands, step)) return step;
   const auto place = std::ranges::find(operands, ARM64_OP_MEM, &cs_arm64_op::type);
   if (place == operands.end()) {

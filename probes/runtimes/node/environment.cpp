@@ -155,6 +155,13 @@ Build::Build(const Module& module, const Memory& memory)
       platform_worker_size = symbol->size;
     }
   }
+  if (layout.is_version_7()) {
+    for (const Symbol& symbol :
+         module.elf->symbols_starting_with("_ZN2v88internal14FutexEmulation8WaitJs32")) {
+      atomics_wait = module.locate(symbol.address);
+      atomics_wait_size = symbol.size;
+    }
+  }
   // Node fills this constant in as it starts, so the file does not hold it.
   const auto slot = memory.get<int>(module.locate("nodedbg_const_ContextEmbedderIndex__kEnvironment__int"));
   if (!slot || *slot <= 0) throw Error("this Node does not reveal where its Environment is");

@@ -37,6 +37,8 @@ struct Build {
   std::optional<JobListLayout> jobs;
   Address platform_worker;  ///< the function that V8's background threads run
   std::uint64_t platform_worker_size = 0;
+  Address atomics_wait;  ///< the function under Atomics.wait, in V8 7
+  std::uint64_t atomics_wait_size = 0;
   int environment_slot;
 };
 

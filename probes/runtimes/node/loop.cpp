@@ -1,6 +1,7 @@
 #include "probes/runtimes/node/loop.hpp"
 
 #include <fmt/core.h>
+#include <sys/syscall.h>
 
 #include "probes/runtimes/languages.h"
 #include "probes/runtimes/libuv/keepers.hpp"
@@ -110,11 +111,17 @@ bool Loop::has_foreign_prepare_handle() const {
 }
 
 bool Loop::is_in_atomics_wait() const {
+  if (build_->layout.is_version_7()) {
+    // It has no such state, so the stack has to tell.
+    const auto sleep = library().process().sleep_of(tid());
+    return sleep && sleep->syscall == SYS_futex &&
+           read_stack_base(library().process(), tid())
+               .find_return_into(build_->atomics_wait, build_->atomics_wait_size);
+  }
   // In V8's StateTag. WebAssembly's atomic wait sets it too.
   constexpr std::uint16_t atomics_wait = 7;
   const Address state{environment_->addresses.state};
-  return state && !build_->layout.is_version_7() &&
-         library().memory().get<std::uint16_t>(state) == atomics_wait;
+  return state && library().memory().get<std::uint16_t>(state) == atomics_wait;
 }
 
 Address Loop::timer_handle() const {

@@ -145,27 +145,35 @@ Address NativeFrames::guess_frame_pointer(const Memory& stack, Address program_c
   return {};
 }
 
+/// Empty unless a direct call leaves this return address.
+std::optional<NativeFrames::Callee> NativeFrames::callee_before(Address return_address) {
+  constexpr std::size_t max_remembered = 1024;
+  if (callees_.size() == max_remembered) callees_.clear();
+  const auto [known, is_new] = callees_.try_emplace(return_address);
+  const auto place = is_new ? modules_.find(return_address) : std::nullopt;
+  if (!place) return known->second;
+  const ElfFile& elf = *place->module->elf;
+  for (const Instruction& call : elf.code(elf.function_containing(place->address - 1))) {
+    if (call.next != place->address || call.kind != Instruction::Kind::call) continue;
+    const LinkAddress target = call.immediate.value_or(0);
+    known->second = {place->module->locate(target), elf.code(elf.function_containing(target)).frame_shape()};
+  }
+  return known->second;
+}
+
 /// Nor does the kernel tell the link register, which alone leads out of a function that calls no other. Its
 /// caller's record is a little way up the stack. Dead ones may lie before it, but their frames do not end
 /// here.
 std::optional<NativeFrames::Caller> NativeFrames::guess_caller_of_leaf(const Memory& stack,
                                                                        Address stack_pointer) {
-  constexpr std::uint64_t reach = 1024;
+  const std::uint64_t reach = call_convention.pushed == 0 ? 1024 : 0;
   for (Address record = stack_pointer; record - stack_pointer < reach; record = record + word_size) {
     const Address returns_to = code_at(stack, record + offsetof(cpu_frame_record, return_address));
     const bool is_record = stack.pointer(record) > record && is_in_known_file(returns_to);
-    const auto place = is_record ? modules_.find(returns_to) : std::nullopt;
-    if (!place) continue;
-    const ElfFile& elf = *place->module->elf;
-    for (const Instruction& call : elf.code(elf.function_containing(place->address - 1))) {
-      if (call.next != place->address || call.kind != Instruction::Kind::call) continue;
-      const LinkAddress callee = call.immediate.value_or(0);
-      const FrameShape shape = elf.code(elf.function_containing(callee)).frame_shape();
-      if (shape.frame_pointer(stack_pointer) == record)
-        return Caller{place->module->locate(callee),
-                      {returns_to, stack_pointer + shape.size, true},
-                      stack.pointer(record)};
-    }
+    const auto callee = is_record ? callee_before(returns_to) : std::nullopt;
+    if (callee && callee->shape.frame_pointer(stack_pointer) == record)
+      return Caller{
+          callee->function, {returns_to, stack_pointer + callee->shape.size, true}, stack.pointer(record)};
   }
   return std::nullopt;
 }

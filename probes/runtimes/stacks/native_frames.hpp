@@ -40,6 +40,10 @@ class NativeFrames final : public FrameReader {
   bool is_in_known_file(Address address) const { return modules_.is_in_known_file(address); }
 
  private:
+  struct Callee {
+    Address function;
+    FrameShape shape;
+  };
   struct Caller {
     Address function;
     End outer;  ///< where it returns to
@@ -52,12 +56,14 @@ class NativeFrames final : public FrameReader {
   bool is_linked(const Modules::Place& place) const;
   std::optional<UnwindRule> rule_at(Address address, bool is_innermost);
   Address guess_frame_pointer(const Memory& stack, Address program_counter, Address stack_pointer);
+  std::optional<Callee> callee_before(Address return_address);
   std::optional<Caller> guess_caller_of_leaf(const Memory& stack, Address stack_pointer);
 
   Modules& modules_;
   NativeCode code_;
   std::vector<std::string> runtime_libraries_;
   std::map<Address, trace::Stack> frames_;
+  std::map<Address, std::optional<Callee>> callees_;
 };
 
 }  // namespace loopscope::probes

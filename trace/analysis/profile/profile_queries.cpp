@@ -95,7 +95,8 @@ double share_in_runtimes_jobs(const Profile& profile, bool (*runs_jobs)(const Fr
     const std::uint32_t parent = profile.nodes[index].parent;
     const Frame& function = function_at(profile, index);
     const bool is_job = parent != 0 && runs_jobs(function_at(profile, parent));
-    is_within[index] = is_job ? is_runtimes(function) && !function.file.empty() : is_within[parent];
+    is_within[index] = is_job ? is_runtimes(function) && !function.file.empty() && !keeps_ticks(function)
+                              : is_within[parent];
     if (is_within[index]) share += shares[index];
   }
   return share;

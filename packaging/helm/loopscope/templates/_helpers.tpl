@@ -15,6 +15,6 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 
 {{/* Not empty if the Prometheus Operator is to be used. */}}
 {{- define "loopscope.hasOperator" -}}
-{{- $wish := toString .Values.prometheusOperator.enabled | lower }}
+{{- $wish := toString .Values.prometheusOperator.enabled }}
 {{- if or (eq $wish "true") (and (eq $wish "auto") (.Capabilities.APIVersions.Has "monitoring.coreos.com/v1")) }}yes{{ end }}
 {{- end }}

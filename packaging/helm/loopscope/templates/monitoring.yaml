@@ -1,12 +1,16 @@
 {{- define "loopscope.monitoringMetadata" -}}
 metadata:
   name: {{ include "loopscope.name" . }}
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ .Release.Namespace | quote }}
   labels:
     {{- include "loopscope.labels" . | nindent 4 }}
-    {{- with .Values.prometheusOperator.labels }}
-    {{- toYaml . | nindent 4 }}
+    {{- range $name, $value := .Values.prometheusOperator.labels }}
+    {{ $name }}: {{ $value | quote }}
     {{- end }}
+{{- end }}
+{{- $alerts := .Files.Get "files/alerts.yml" | fromYaml }}
+{{- range $rule := (first $alerts.groups).rules }}
+{{- $_ := set $rule "expr" (get $.Values.alertExpressions $rule.alert | default $rule.expr) }}
 {{- end }}
 {{- if include "loopscope.hasOperator" . }}
 apiVersion: monitoring.coreos.com/v1
@@ -25,12 +29,12 @@ apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 {{ include "loopscope.monitoringMetadata" . }}
 spec:
-  {{- .Files.Get "files/alerts.yml" | nindent 2 }}
+  {{- toYaml $alerts | nindent 2 }}
 {{- else }}
 apiVersion: v1
 kind: ConfigMap
 {{ include "loopscope.monitoringMetadata" . }}
 data:
   alerts.yml: |
-    {{- .Files.Get "files/alerts.yml" | nindent 4 }}
+    {{- toYaml $alerts | nindent 4 }}
 {{- end }}
