@@ -9,6 +9,7 @@ sources=$build/sources
 
 static_packages=(dpkg-dev liblzma-dev libbz2-dev)
 source_packages=(fmtlib zydis civetweb prometheus-cpp)
+[[ $system != debian-13 ]] || source_packages+=(elfutils)
 # What the build needs in the other CPU's own form. The libraries that are only headers come from this host.
 foreign_packages=(
   libbpf-dev libelf-dev libdw-dev zlib1g-dev libzstd-dev liblzma-dev libbz2-dev libncurses-dev libcapstone-dev

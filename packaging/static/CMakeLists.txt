@@ -38,6 +38,15 @@ foreach(part IN ITEMS core pull)
 endforeach()
 target_compile_definitions(static_prometheus-cpp-pull PRIVATE HAVE_ZLIB)
 
+# The archives of elfutils 0.192, as in Debian 13, leave out this file of theirs.
+set(from ${LOOPSCOPE_SOURCES}/elfutils/lib)
+if(EXISTS ${from}/eu-search.c)
+  add_archive(eu-search ${from}/eu-search.c)
+  target_include_directories(static_eu-search PRIVATE ${from})
+  target_compile_definitions(static_eu-search PRIVATE _GNU_SOURCE)
+  string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -leu-search")
+endif()
+
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set(from ${LOOPSCOPE_SOURCES}/zydis/src)
   add_archive(Zydis ${from}/Decoder.c ${from}/DecoderData.c ${from}/SharedData.c ${from}/Register.c)

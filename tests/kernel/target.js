@@ -55,6 +55,7 @@ function serveMain() {
     pool: () => Promise.all(Array.from({ length: 8 }, hash)).then(done),
     worker: () => new Worker(__filename, { workerData: plantMs }).on('exit', done),
     stuck_worker: () => { worker = new Worker(__filename, { workerData: Infinity }); },
+    crunching_worker: () => new Worker(__filename, { workerData: 'crunch' }),
     end_worker: () => worker.terminate().then(done),
     async turns() {
       const before = iterations();
@@ -70,6 +71,9 @@ function serveMain() {
 
 if (isMainThread) {
   serveMain();
+} else if (workerData === 'crunch') {
+  let rounds = 0;
+  onceRunning(() => crunch(() => rounds++ === 0 && say('stuck')));
 } else {
   onceRunning(() => {
     say('stuck');
