@@ -82,7 +82,7 @@ std::unique_ptr<Backend> open() {
 bool may_sample_cpu_clock() {
   const Descriptor clock =
       open_perf_event({.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK}, 0);
-  return clock || (errno != EACCES && errno != EPERM && errno != ENOSYS);
+  return clock || !is_refusal(errno);
 }
 
 bool diagnose(std::vector<Diagnosis>& lines) {

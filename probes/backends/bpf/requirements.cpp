@@ -86,10 +86,11 @@ std::string bpf_failure(std::string_view action, int error) {
   return text + " Set LOOPSCOPE_DEBUG=1 to see the kernel's reasons.";
 }
 
+bool is_refusal(int error) { return error == EACCES || error == EPERM || error == ENOSYS; }
+
 std::string clock_failure(int error) {
-  const bool is_refused = error == EACCES || error == EPERM || error == ENOSYS;
   return failure_text("sample a running thread's CPU clock", error) +
-         (is_refused
+         (is_refusal(error)
               ? " Add CAP_SYS_ADMIN, allow perf_event_open in the seccomp profile, or use --backend ptrace."
               : "");
 }

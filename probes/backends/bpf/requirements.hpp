@@ -15,5 +15,7 @@ std::string kernel_release();
 std::string bpf_failure(std::string_view action, int error);
 /// The same for a CPU clock.
 std::string clock_failure(int error);
+/// Whether a perf event has failed for want of a privilege, or by a seccomp profile.
+bool is_refusal(int error);
 
 }  // namespace loopscope::probes::bpf

@@ -1,5 +1,7 @@
 #include "probes/process/elf/outline.hpp"
 
+#include <algorithm>
+
 #include "probes/arch/code.hpp"
 
 namespace loopscope::probes {
@@ -22,6 +24,12 @@ std::string_view callee_name(const ElfFile& elf, const Instruction& call) {
   if (call.kind != Kind::call) return {};
   const auto symbol = elf.symbol_containing(call.immediate.value_or(0));
   return symbol ? symbol->name : import_behind(elf, call.immediate.value_or(0));
+}
+
+std::optional<Instruction> instruction_before(const ElfFile& elf, LinkAddress return_address) {
+  const Code code = elf.code(elf.function_containing(return_address - 1));
+  const auto found = std::ranges::find(code, return_address, &Instruction::next);
+  return found != code.end() ? std::optional(*found) : std::nullopt;
 }
 
 bool Outlines::is_function(LinkAddress address) const {

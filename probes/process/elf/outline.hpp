@@ -10,6 +10,8 @@ namespace loopscope::probes {
 
 /// The function that the instruction calls, in this file or another. Empty if it has no name, or is no call.
 std::string_view callee_name(const ElfFile& elf, const Instruction& call);
+/// The call that has left this return address, if it is one.
+std::optional<Instruction> instruction_before(const ElfFile& elf, LinkAddress return_address);
 
 struct Outline {
   /// A variable's address, and the size of the access.

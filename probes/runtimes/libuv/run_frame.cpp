@@ -15,10 +15,8 @@ std::optional<LinkAddress> as_return_into_run(const Library& library, std::uint6
 
 bool follows_call_of_run(const Modules::Place& place) {
   const ElfFile& elf = *place.module->elf;
-  return std::ranges::any_of(elf.code(elf.function_containing(place.address - 1)),
-                             [&](const Instruction& each) {
-                               return each.next == place.address && callee_name(elf, each) == "uv_run";
-                             });
+  const auto call = instruction_before(elf, place.address);
+  return call && callee_name(elf, *call) == "uv_run";
 }
 
 }  // namespace

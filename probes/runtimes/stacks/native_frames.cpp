@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "probes/process/elf/outline.hpp"
+
 namespace loopscope::probes {
 namespace {
 
@@ -153,9 +155,9 @@ std::optional<NativeFrames::Callee> NativeFrames::callee_before(Address return_a
   const auto place = is_new ? modules_.find(return_address) : std::nullopt;
   if (!place) return known->second;
   const ElfFile& elf = *place->module->elf;
-  for (const Instruction& call : elf.code(elf.function_containing(place->address - 1))) {
-    if (call.next != place->address || call.kind != Instruction::Kind::call) continue;
-    const LinkAddress target = call.immediate.value_or(0);
+  const auto call = instruction_before(elf, place->address);
+  if (call && call->kind == Instruction::Kind::call) {
+    const LinkAddress target = call->immediate.value_or(0);
     known->second = {place->module->locate(target), elf.code(elf.function_containing(target)).frame_shape()};
   }
   return known->second;
