@@ -201,9 +201,21 @@ Json culprit_json(const Culprit& culprit) {
 }
 
 Json time_json(const TimeSplit& time) {
-  return {{"on_cpu_ms", ms(time.on_cpu)},          {"javascript_ms", or_null(time.javascript, ms)},
-          {"native_ms", or_null(time.native, ms)}, {"gc_ms", or_null(time.gc, ms)},
-          {"asleep_ms", ms(time.asleep)},          {"waiting_for_cpu_ms", ms(time.waiting_for_cpu)}};
+  return {{"on_cpu_ms", ms(time.on_cpu)},
+          {"javascript_ms", or_null(time.javascript, ms)},
+          {"native_ms", or_null(time.native, ms)},
+          {"gc_ms", or_null(time.gc, ms)},
+          {"asleep_ms", ms(time.asleep)},
+          {"waiting_for_cpu_ms", ms(time.waiting_for_cpu)},
+          {"waiting_for_gil_ms", or_null(time.waiting_for_gil, ms)}};
+}
+
+Json thread_json(const NamedThread& thread) {
+  return {{"tid", thread.tid}, {"name", text_or_null(thread.name)}};
+}
+
+Json gil_json(const GilEvidence& gil) {
+  return {{"share", gil.share}, {"holder", or_null(gil.holder, thread_json)}};
 }
 
 Json blocked_json(const Blocked& blocked) {
@@ -257,6 +269,7 @@ Json finding_json(const Finding& finding) {
           {"pool", or_null(finding.pool, pool_evidence)},
           {"spin", or_null(finding.spin, spin_json)},
           {"load", or_null(finding.load, load_json)},
+          {"gil", or_null(finding.gil, gil_json)},
           {"blocked", or_null(finding.blocked, blocked_json)},
           {"cpu_quota", text_or_null(finding.quota)},
           {"paused_by", text_or_null(finding.paused_by)},
@@ -269,6 +282,7 @@ Json finding_json(const Finding& finding) {
           {"call", or_null(finding.call, frame_share_json)},
           {"stack", array_of(finding.stack(), frame_json)},
           {"request", or_null(finding.request, request_json)},
+          {"task", text_or_null(finding.task)},
           {"summary", finding.summary},
           {"advice", finding.advice}};
 }
@@ -307,6 +321,12 @@ Json open_request_json(const OpenRequest& open) {
   return json;
 }
 
+Json task_json(const Task& task) {
+  return {{"name", text_or_null(task.name)},
+          {"running", task.is_running},
+          {"stack", array_of(task.stack, frame_json)}};
+}
+
 Json keeper_json(const Keeper& keeper) {
   const auto& connection = keeper.connection;
   return {{"kind", keeper.kind},
@@ -327,6 +347,8 @@ Json busy_loop_json(const CoreDump::BusyLoop& busy) {
           {"object", text_or_null(blocked.object)},
           {"culprit", or_null(busy.culprit, culprit_json)},
           {"request", or_null(busy.request, request_json)},
+          {"task", text_or_null(busy.task)},
+          {"gil_holder", or_null(busy.gil_holder, thread_json)},
           {"between_ticks", busy.is_between_ticks}};
 }
 
@@ -338,6 +360,7 @@ Json inspected_loop(const Inspection& inspection, const LoopStatus& loop) {
   const CoreDump::BusyLoop* busy = inspection.busy_in_core(thread);
   const auto keepers = inspection.keepers.find(thread);
   const auto requests = inspection.requests.find(thread);
+  const auto tasks = inspection.tasks.find(thread);
   Json depths = Json::object();
   for (std::size_t index = 0; index < queue_names.size(); ++index)
     depths[std::string(queue_names[index])] = or_null(loop.depths[index]);
@@ -356,6 +379,7 @@ Json inspected_loop(const Inspection& inspection, const LoopStatus& loop) {
           {"queues", std::move(depths)},
           {"requests",
            requests == inspection.requests.end() ? Json() : array_of(requests->second, open_request_json)},
+          {"tasks", tasks == inspection.tasks.end() ? Json() : array_of(tasks->second, task_json)},
           {"kept_alive_by",
            keepers == inspection.keepers.end() ? Json() : array_of(keepers->second, keeper_json)}};
 }

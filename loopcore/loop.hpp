@@ -39,7 +39,7 @@ struct LoopStats {
   std::uint64_t ticks = 0;
   std::uint64_t microtasks = 0;
   std::array<PhaseStats, loopscope::trace::phase_names.size()> phases{};
-  std::array<std::uint32_t, loopscope::trace::queue_names.size()> depths{};
+  std::array<std::uint32_t, static_cast<std::size_t>(Queue::active_requests) + 1> depths{};
 
   const PhaseStats& of(Phase phase) const { return phases.at(static_cast<std::size_t>(phase)); }
   std::uint32_t depth(Queue queue) const { return depths.at(static_cast<std::size_t>(queue)); }

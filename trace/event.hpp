@@ -51,10 +51,13 @@ enum class Queue : std::uint8_t {
   timers,
   pending,
   closing,
-  active_requests
+  active_requests,
+  ready,  ///< callbacks that are to run in this iteration or the next
+  tasks,  ///< that are not done
 };
-inline constexpr std::array<std::string_view, 7> queue_names{
-    "next_tick", "microtask", "immediate", "timers", "pending", "closing", "active_requests"};
+inline constexpr std::array<std::string_view, 9> queue_names{"next_tick",       "microtask", "immediate",
+                                                             "timers",          "pending",   "closing",
+                                                             "active_requests", "ready",     "tasks"};
 
 enum class Detail : std::uint8_t { sample, phases, callbacks };
 inline constexpr std::array<std::string_view, 3> detail_names{"sample", "phases", "callbacks"};
@@ -257,8 +260,15 @@ inline std::string_view name_of(const Frame& frame) {
 /// The innermost frame comes first.
 using Stack = std::vector<Frame>;
 
-enum class Activity : std::uint8_t { javascript, native, gc, asleep };
-inline constexpr std::array<std::string_view, 4> activity_names{"javascript", "native", "gc", "asleep"};
+enum class Activity : std::uint8_t {
+  javascript,  ///< or whichever language the runtime has
+  native,
+  gc,
+  asleep,
+  gil_wait,  ///< asleep until another thread lets go of the interpreter's global lock
+};
+inline constexpr std::array<std::string_view, 5> activity_names{"javascript", "native", "gc", "asleep",
+                                                                "gil_wait"};
 constexpr std::string_view name_of(Activity value) {
   return activity_names.at(static_cast<std::size_t>(value));
 }
@@ -273,14 +283,22 @@ struct Request {
   friend auto operator<=>(const Request&, const Request&) = default;
 };
 
+struct NamedThread {
+  std::int32_t tid = 0;
+  std::string name;  ///< as the program calls it; may be empty
+  friend auto operator<=>(const NamedThread&, const NamedThread&) = default;
+};
+
 /// The stack of a busy loop. They come faster while it is held or spins, and then each weighs less.
 struct StackSample {
   Activity activity = Activity::native;
   Duration weight{};  ///< the time that it stands for
-  Stack stack;        ///< may be empty
+  Stack stack;        ///< may be empty. For Activity::gil_wait it is the holder's
   std::optional<Phase> phase;
   Stack awaiting;  ///< the async frames that go on from `stack`
   std::optional<Request> request;
+  std::string task;  ///< the name of the one that runs; empty when there is none, or it is not known
+  std::optional<NamedThread> gil_holder;
   bool operator==(const StackSample&) const = default;
 };
 
@@ -290,6 +308,9 @@ struct Blocked {
   std::string object;   ///< such as "file /etc/hosts" or "child 42 (sleep 1)"; empty when there is none
   bool operator==(const Blocked&) const = default;
 };
+
+/// The object of a futex that is the interpreter's global lock.
+inline constexpr std::string_view gil_object = "the GIL";
 
 /// In place of Blocked, when the thread has been paused from outside.
 struct Paused {
@@ -392,6 +413,7 @@ struct PoolSampled {
   /// Running totals of all its threads, read while jobs wait.
   std::optional<Duration> on_cpu, waiting_for_cpu;
   std::optional<Blocked> blocked;  ///< read with those: what most of its threads are asleep in
+  bool has_no_job_events = false;  ///< so these are all that is known of it, at any detail
   bool operator==(const PoolSampled&) const = default;
 };
 

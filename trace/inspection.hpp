@@ -25,6 +25,13 @@ struct OpenRequest {
   std::optional<Duration> age;  ///< at least this
 };
 
+/// A coroutine that a loop runs, and that is not done.
+struct Task {
+  std::string name;
+  bool is_running = false;
+  Stack stack;  ///< where it waits; empty while it runs
+};
+
 /// Something that keeps a loop from ending.
 struct Keeper {
   std::string kind;         ///< "timer", "immediate", "request", or the runtime's name for a type of handle
@@ -44,6 +51,8 @@ struct CoreDump {
     std::optional<Culprit> culprit;  ///< empty for a stack that is all runtime
     bool is_between_ticks = false;   ///< so the culprit is not on the stack: it is the next tick's function
     std::optional<Request> request;
+    std::string task;
+    std::optional<NamedThread> gil_holder;  ///< whose stack the loop then has
   };
 
   std::string path;
@@ -59,7 +68,8 @@ struct Inspection {
   std::set<std::int32_t> stopped;                   ///< processes that a signal has stopped
   /// Likewise of the loops whose runtime reveals them, the oldest first.
   std::map<ThreadId, std::vector<OpenRequest>> requests;
-  std::optional<CoreDump> core;  ///< empty for a running process
+  std::map<ThreadId, std::vector<Task>> tasks;  ///< likewise, in no order
+  std::optional<CoreDump> core;                 ///< empty for a running process
 
   /// Null unless the loop is stuck now.
   const Finding* stall_of(ThreadId thread) const {

@@ -15,6 +15,9 @@ inline Frame cut_placeholder() { return {.function = "(frames left out)"}; }
 inline Frame gc_placeholder() { return {.function = "(garbage collection)"}; }
 inline Frame no_stack_placeholder() { return {.function = "(no stack)"}; }
 
+/// The outermost frame of the stack of a thread that keeps the loop from the GIL.
+inline Frame gil_placeholder() { return {.function = "(waiting for the GIL)"}; }
+
 /// Stands for the code of a module that is outside its functions, and runs as it is loaded.
 inline constexpr std::string_view top_level_name = "(top level)";
 

@@ -56,6 +56,7 @@ trace::Inspection inspect_live(Targets& targets) {
       if (auto keepers = keepers_of(loop.reader())) inspection.keepers[{pid, tid}] = std::move(*keepers);
       if (auto requests = loop.reader().open_requests())
         inspection.requests[{pid, tid}] = std::move(*requests);
+      if (auto tasks = loop.reader().tasks()) inspection.tasks[{pid, tid}] = std::move(*tasks);
     }
   });
   if (!inspection.status.loops.empty()) return inspection;

@@ -4,6 +4,7 @@
 
 #include "exporters/text/live.hpp"
 #include "exporters/text/sections.hpp"
+#include "trace/analysis/wording/phrases.hpp"
 
 namespace loopscope::exporters {
 namespace {
@@ -102,6 +103,8 @@ std::string state_of(const LoopStatus& loop, bool is_stuck) {
 /// Such as "asleep in read on fd 7".
 std::string activity_text(const CoreDump::BusyLoop& busy) {
   if (busy.activity == Activity::gc) return "collecting garbage";
+  if (busy.activity == Activity::gil_wait)
+    return fmt::format("waiting for the GIL, which {} had", gil_holder_text(busy.gil_holder));
   if (!busy.blocked) return "running";
   return fmt::format("asleep in {}{}{}", busy.blocked->syscall, busy.blocked->object.empty() ? "" : " on ",
                      busy.blocked->object);
@@ -130,6 +133,8 @@ void write_loop(Page& page, const Inspection& inspection, const LoopStatus& loop
     page.paragraph("  Queues  ", Tone::faint, depths);
   if (const auto requests = inspection.requests.find(thread); requests != inspection.requests.end())
     write_open_requests(page, requests->second);
+  if (const auto tasks = inspection.tasks.find(thread); tasks != inspection.tasks.end())
+    write_tasks(page, tasks->second);
   if (const auto keepers = inspection.keepers.find(thread); keepers != inspection.keepers.end())
     write_keepers(page, upstreams_first(keepers->second));
 }
@@ -190,7 +195,7 @@ void write_core_verdict(Page& page, const Inspection& inspection, const Report& 
 std::string depths_text(const LoopStatus& loop) {
   std::vector<std::string> parts;
   for (std::size_t index = 0; index < queue_names.size(); ++index) {
-    // The last three are nearly always empty.
+    // Those after the timers are nearly always empty, or have a list of their own.
     if (const auto depth = loop.depths[index];
         depth && (*depth > 0 || index <= static_cast<std::size_t>(Queue::timers)))
       parts.push_back(fmt::format("{} {}", queue_names[index], count_text(*depth)));

@@ -105,7 +105,7 @@ std::string function_text(const Frame& function, std::uint32_t line) {
 
 std::string activities_text(const ProfileReport& profile, std::string_view runtime) {
   const std::array<std::string_view, activity_names.size()> words{
-      vocabulary_of(runtime).language, "native code", "garbage collection", "asleep"};
+      vocabulary_of(runtime).language, "native code", "garbage collection", "asleep", "waiting for the GIL"};
   std::vector<std::pair<Duration, std::string_view>> parts;
   parts.reserve(words.size());
   for (std::size_t index = 0; index < words.size(); ++index)

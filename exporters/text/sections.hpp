@@ -6,6 +6,7 @@
 
 #include "exporters/text/page.hpp"
 #include "trace/analysis/faults.hpp"
+#include "trace/inspection.hpp"
 
 namespace loopscope::exporters {
 
@@ -41,6 +42,8 @@ std::string load_of(const trace::PoolReport& pool);
 
 /// A frame a line, the innermost first. Past `most`, runs of the runtime's own frames are left out.
 void write_stack(Page& page, const trace::Stack& stack, std::size_t most);
+/// Writes nothing if there are none.
+void write_tasks(Page& page, const std::vector<trace::Task>& tasks);
 /// Such as "long callback in timers, pid 41, 3 times, 1.2 s in all; rebuild at index.js:7".
 std::string brief_text(const trace::Fault& fault);
 /// The end of that, from the semicolon. Empty without a culprit.

@@ -67,7 +67,8 @@ std::string split_text(const TimeSplit& time, Duration whole, const Vocabulary& 
   if (!time.native) parts.emplace_back(time.on_cpu, "on the CPU");
   for (const auto& [part, name] : {std::pair{time.javascript, runtime.language},
                                    {time.native, "native code"},
-                                   {time.gc, "garbage collection"}}) {
+                                   {time.gc, "garbage collection"},
+                                   {time.waiting_for_gil, "waiting for the GIL"}}) {
     if (part) parts.emplace_back(*part, name);
   }
   return shares_text(std::move(parts), whole);
@@ -263,6 +264,8 @@ void write_fault(Page& page, const Fault& fault, const Report& report) {
   if (page.collected != nullptr) page.collected->back().about = &finding;
   write_places(page, finding);
   write_requests(page, fault);
+  if (!finding.task.empty())
+    page.paragraph("  Task  ", Tone::faint, finding.task + (fault.count > 1 ? " (the worst)" : ""));
   const std::string place =
       finding.pool ? fmt::format("pid {}", finding.thread.pid) : loop_title(finding.thread, report);
   page.paragraph("  When  ", Tone::faint,

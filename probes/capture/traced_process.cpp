@@ -141,6 +141,8 @@ void TracedProcess::find_loops(Instant now) {
 
 void TracedProcess::read_pool() {
   auto pool = runtime_->read_pool(session_.host.now());
+  for (trace::JobOrigin& origin : runtime_->take_job_origins())
+    emit(session_.host.now(), pid_, std::move(origin));
   if (!pool) return;
   has_pool_work_ = pool->busy > 0 || pool->queued > 0;
   emit(session_.host.now(), 0, std::move(*pool));

@@ -55,6 +55,11 @@ const Module* Modules::defining(std::string_view symbol) const {
   return found == modules_.end() ? nullptr : &*found;
 }
 
+bool Modules::any_of(const std::function<bool(const Module&)>& test) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(modules_, test);
+}
+
 std::optional<Modules::Place> Modules::find_known(Address address) const {
   // By file offset, because a runtime may map part of its code a second time, far from the rest of the file.
   if (const Mapping* mapping = mapping_at(address); mapping != nullptr && mapping->file.inode != 0) {
@@ -123,6 +128,11 @@ void Modules::expect_new_code() {
   const std::scoped_lock lock(mutex_);
   reads_.end_rest();
   last_read_ = {};
+}
+
+void Modules::look_for_new_files() {
+  const std::scoped_lock lock(mutex_);
+  refresh();
 }
 
 std::string without_parameters(std::string name) {

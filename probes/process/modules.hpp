@@ -38,6 +38,7 @@ class Modules {
   /// Only for as long as no other thread uses this.
   const std::deque<Module>& all() const { return modules_; }
   const Module* defining(std::string_view symbol) const;
+  bool any_of(const std::function<bool(const Module&)>& test) const;
   /// Looks for newly loaded files when the address is in none that it knows.
   std::optional<Place> find(Address address);
   /// For a word that need be no address at all. It does not look for new files.
@@ -51,6 +52,7 @@ class Modules {
   bool runs_from_file(const Module& module, LinkAddress address) const;
   /// `find` reads the mappings only now and then. After this, it does at the next unknown address.
   void expect_new_code();
+  void look_for_new_files();
 
  private:
   void read_mappings();

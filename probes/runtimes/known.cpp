@@ -6,6 +6,7 @@
 #include "probes/runtimes/loopcore/runtime.hpp"
 #include "probes/runtimes/node/entry_script.hpp"
 #include "probes/runtimes/node/runtime.hpp"
+#include "probes/runtimes/python/runtime.hpp"
 
 namespace loopscope::probes {
 namespace {
@@ -17,9 +18,8 @@ struct KnownRuntime {
 
 /// The first that recognises a process has it, so one that builds on another comes before it.
 constexpr std::array runtimes{
-    KnownRuntime{"Node.js", node::recognise},
-    KnownRuntime{"loopcore", loopcore::recognise},
-    KnownRuntime{"libuv", libuv::recognise},
+    KnownRuntime{"Node.js", node::recognise},      KnownRuntime{"asyncio", python::recognise},
+    KnownRuntime{"loopcore", loopcore::recognise}, KnownRuntime{"libuv", libuv::recognise},
     KnownRuntime{"epoll", epoll::recognise},
 };
 
@@ -34,7 +34,9 @@ std::unique_ptr<Runtime> recognise(std::shared_ptr<Process> process) {
   return nullptr;
 }
 
-bool holds_loop(const ElfFile& file) { return libuv::is_in(file) || loopcore::is_in(file); }
+bool holds_loop(const ElfFile& file) {
+  return libuv::is_in(file) || loopcore::is_in(file) || python::is_in(file);
+}
 
 std::filesystem::path script_of(const Process& process) { return node::entry_script(process); }
 

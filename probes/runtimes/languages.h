@@ -3,8 +3,9 @@
 #pragma once
 
 #include "probes/runtimes/node/hooks.h"
+#include "probes/runtimes/python/hooks.h"
 
-#define FOR_EACH_LANGUAGE(ROW, ...) ROW(node, __VA_ARGS__)
+#define FOR_EACH_LANGUAGE(ROW, ...) ROW(node, __VA_ARGS__) ROW(python, __VA_ARGS__)
 
 #define LANGUAGE_ID(name, ...) LANGUAGE_##name,
 enum language { LANGUAGE_NONE, FOR_EACH_LANGUAGE(LANGUAGE_ID, ) };

@@ -45,7 +45,8 @@ Snapshot NativeLoop::snapshot_asleep(const Sleep& sleep) {
   Snapshot taken = snapshot(registers);
   // It has woken meanwhile, so what was read need not fit together.
   if (process.sleep_of(tid_) != sleep || cpu_time() != before)
-    return {{.state = taken.head.state, .phase_word = taken.head.phase_word}};
+    return {.head = {.state = taken.head.state, .phase_word = taken.head.phase_word},
+            .gil_wait = taken.gil_wait};
   return taken;
 }
 

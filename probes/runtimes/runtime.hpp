@@ -67,7 +67,7 @@ struct NextTimer {
 using QueueDepths = std::array<std::optional<std::uint64_t>, trace::queue_names.size()>;
 
 /// Reads one loop from outside, without stopping its thread. read_stack and read_callback may run on a second
-/// thread, beside any of the others but keepers and open_requests.
+/// thread, beside any of the others but keepers, open_requests and tasks.
 class LoopReader {
  public:
   virtual ~LoopReader() = default;
@@ -106,6 +106,8 @@ class LoopReader {
   virtual std::optional<std::vector<trace::Keeper>> keepers() { return std::nullopt; }
   /// The HTTP requests that it has begun and not answered, likewise.
   virtual std::optional<std::vector<trace::OpenRequest>> open_requests() { return std::nullopt; }
+  /// The tasks that are not done, likewise.
+  virtual std::optional<std::vector<trace::Task>> tasks() { return std::nullopt; }
   /// From now on, nothing of any request is read.
   virtual void ignore_requests() {}
   /// They may become known only some time after the loop does.
@@ -134,7 +136,8 @@ class Runtime {
 
   /// Throws Error, with the reason, when this build cannot be probed.
   virtual std::vector<Probe> probes(trace::Detail detail) const = 0;
-  /// Those that have become necessary since the last call, and that probes() gives from now on.
+  /// Those that have become necessary since the last call, and that probes() gives from now on. Throws Error,
+  /// with the reason, when it can be probed no longer.
   virtual std::vector<Probe> take_new_probes() { return {}; }
   /// Whether its probes are markers of its own, which announce each loop and every phase.
   virtual bool has_markers() const { return false; }
@@ -149,6 +152,8 @@ class Runtime {
   virtual std::unique_ptr<LoopReader> open_loop(pid_t tid, Address loop) = 0;
   /// Empty while there is no pool, or nothing new to say of it.
   virtual std::optional<trace::PoolSampled> read_pool(Instant now) = 0;
+  /// Those that reading the pool has shown, for a pool whose jobs pass no probe.
+  virtual std::vector<trace::JobOrigin> take_job_origins() { return {}; }
 
   virtual std::string job_kind(const job_facts& facts) = 0;
   /// For a record of its own probes that begins a callback.

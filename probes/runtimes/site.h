@@ -48,7 +48,7 @@ struct site {
   __u8 unused[3];
 };
 
-/// trace::Phase and trace::Queue, for C.
+/// trace::Phase, and as much of trace::Queue as probes read, for C.
 enum phase_code {
   PHASE_STARTUP,
   PHASE_TIMERS,

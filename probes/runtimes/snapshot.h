@@ -68,9 +68,20 @@ struct snapshot_head {
   struct frame_cursor outer;
 };
 
-/// False at the end of the chain.
-SHARED_ONCE int pass_frames(target_memory memory, struct frame_cursor* cursor) {
+/// For frames that lie on the stack, and are linked as the CPU's convention has it.
+enum { LINKED_BY_CPU = 0 };
+
+/// False at the end of the chain. For frames that lie elsewhere, `link` is where each points to its caller.
+SHARED_ONCE int pass_frames(target_memory memory, struct frame_cursor* cursor, __u32 link) {
   if (!cursor) return 0;
+  if (link != LINKED_BY_CPU) {
+    cursor->program_counter = 0;
+    for (int step = 0; step < SNAPSHOT_STRIDE && cursor->frame_pointer != 0; ++step) {
+      ++cursor->depth;
+      cursor->frame_pointer = target_word(memory, cursor->frame_pointer + link);
+    }
+    return cursor->frame_pointer != 0;
+  }
   for (int step = 0; step < SNAPSHOT_STRIDE; ++step) {
     struct cpu_frame_record caller;
     if (!target_read(memory, cursor->frame_pointer, &caller, sizeof caller)) return 0;
@@ -84,14 +95,14 @@ SHARED_ONCE int pass_frames(target_memory memory, struct frame_cursor* cursor) {
 
 /// Walks the whole chain from `head->innermost`, which takes one read for each frame, and picks those to
 /// keep.
-SHARED_ONCE int measure_frames(target_memory memory, struct snapshot_head* head) {
+SHARED_ONCE int measure_frames(target_memory memory, struct snapshot_head* head, __u32 link) {
   if (!head) return 0;
   struct frame_cursor cursor = head->innermost;
   struct frame_cursor last_stride = cursor;
   for (int stride = 0; stride < SNAPSHOT_STRIDES; ++stride) {
     head->outer = last_stride;
     last_stride = cursor;
-    if (pass_frames(memory, &cursor)) continue;
+    if (pass_frames(memory, &cursor, link)) continue;
     if (cursor.depth <= SNAPSHOT_FRAMES) head->outer.depth = 0;
     head->frame_count =
         cursor.depth - (head->outer.depth != 0 ? head->outer.depth - SNAPSHOT_INNER_FRAMES : 0);

@@ -45,9 +45,11 @@ TAPE_FIELDS(CpuTimes, running, waiting, is_exact)
 TAPE_FIELDS(Frame, function, file, line, column, owner, native, inlined, start_line, recursive, async)
 TAPE_FIELDS(Request, method, path, route, trace_id, request_id)
 TAPE_FIELDS(JobCount, kind, count)
+TAPE_FIELDS(JobOrigin, kind, stack)
+TAPE_FIELDS(NamedThread, tid, name)
 TAPE_FIELDS(Lost, what, count, cause)
 TAPE_FIELDS(PoolSampled, size, busy, queued, slow_io_queued, slow_io_running, oldest_wait, waiting, running,
-            on_cpu, waiting_for_cpu, blocked)
+            on_cpu, waiting_for_cpu, blocked, has_no_job_events)
 TAPE_FIELDS(ProcessFound, command, runtime, version, runner, dependencies)
 TAPE_FIELDS(StallSample, tick_mark, callback_mark, ticks_queued, microtasks_run, in_microtask,
             collector_cpu_time, heap_bytes, heap_limit)
@@ -71,7 +73,7 @@ TAPE_FIELDS(PollCounters, polls, ready, waited, waiting_since, last_ready_fd)
 TAPE_FIELDS(ProbeCosts, emulated_hit, stepped_hit, fork)
 TAPE_FIELDS(LoopReading, epoll_fd, has_work, last_ran, iterations, counters, is_parked, is_incomplete)
 TAPE_FIELDS(Sleep, syscall, arguments)
-TAPE_FIELDS(StackReading, activity, frames, request)
+TAPE_FIELDS(StackReading, activity, frames, request, task, gil_holder)
 TAPE_FIELDS(TraceOptions, detail, adapts, stall_threshold, sample_rate)
 
 }  // namespace loopscope::probes

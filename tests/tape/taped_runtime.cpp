@@ -8,8 +8,9 @@ namespace {
 using namespace probes;
 
 StackReading settled(const StackReading& reading) {
-  return {reading.activity, reading.pending ? reading.pending->get() : reading.frames, nullptr,
-          reading.request};
+  return {reading.activity, reading.pending ? reading.pending->get() : reading.frames,
+          nullptr,          reading.request,
+          reading.task,     reading.gil_holder};
 }
 
 class TapedLoop final : public LoopReader {
@@ -30,7 +31,14 @@ class TapedLoop final : public LoopReader {
     return tape_.ask(key("inferred"), [&] { return real->are_phases_inferred(); });
   }
   QueueDepths depths() override {
-    return tape_.ask(key("depths"), [&] { return real->depths(); });
+    // A list, since a tape may be from before the last queues were added.
+    const auto known = tape_.ask(key("depths"), [&] {
+      const QueueDepths all = real->depths();
+      return std::vector(all.begin(), all.end());
+    });
+    QueueDepths depths;
+    std::ranges::copy(known, depths.begin());
+    return depths;
   }
   bool has_due_work() override {
     return tape_.ask(key("due"), [&] { return real->has_due_work(); });
@@ -136,6 +144,9 @@ class TapedRuntime final : public Runtime {
   }
   std::optional<trace::PoolSampled> read_pool(Instant now) override {
     return tape_.take(key("pool"), [&] { return real_->read_pool(now); });
+  }
+  std::vector<trace::JobOrigin> take_job_origins() override {
+    return tape_.take(key("origins"), [&] { return real_->take_job_origins(); });
   }
   std::vector<std::string> take_notes() override {
     return tape_.take(key("notes"), [&] { return real_->take_notes(); });

@@ -20,7 +20,8 @@ struct KindTraits {
     running,  ///< those on the CPU, with the innermost
     asleep,   ///< the others, with the innermost
     all,      ///< all, with the innermost
-    jobs      ///< all, with the outermost: the fault is that a job keeps being run, not that one takes long
+    jobs,     ///< all, with the outermost: the fault is that a job keeps being run, not that one takes long
+    holder    ///< those of the thread that held the GIL, with the innermost
   };
 
   std::string_view title;
@@ -49,7 +50,8 @@ struct KindTraits {
                              .blame = KindTraits::jobs)                                                    \
   KIND(loop_saturation,      .title = "loop saturation", .label = "SATURATED",                             \
                              .scope = KindTraits::period, .blame = KindTraits::all,                        \
-                             .known_by_culprit = false, .fails_check = false)
+                             .known_by_culprit = false, .fails_check = false)                              \
+  KIND(gil_contention,       .title = "GIL contention", .blame = KindTraits::holder)
 // clang-format on
 
 #define KIND(name, ...) name,

@@ -191,9 +191,15 @@ struct TimeSplit {
   Duration on_cpu{};
   Duration asleep{};
   Duration waiting_for_cpu{};
+  std::optional<Duration> waiting_for_gil;  ///< which `asleep` leaves out
   /// These divide `on_cpu`, and need stacks. `gc` also holds the time in which the thread slept for the
   /// collector's other threads, or they had its CPU.
   std::optional<Duration> javascript, native, gc;
+};
+
+struct GilEvidence {
+  double share = 0;                   ///< of the finding's sampled time, in which the loop waited for it
+  std::optional<NamedThread> holder;  ///< for most of that
 };
 
 struct SpinEvidence {
@@ -241,6 +247,7 @@ struct Finding {
   std::optional<PoolEvidence> pool;
   std::optional<SpinEvidence> spin;
   std::optional<LoadEvidence> load;
+  std::optional<GilEvidence> gil;  ///< only where it is the cause, so that the culprit is the holder's
   std::optional<TimeSplit> time;
   std::optional<Blocked> blocked;  ///< for a blocking call; empty if it slept in no syscall
   std::string quota;               ///< the CPU quota that held the thread back, if one did
@@ -253,6 +260,7 @@ struct Finding {
   std::string runner;  ///< of its process, if it has one
   std::optional<Culprit> culprit;
   std::optional<Request> request;          ///< with only the fields that most of the finding's time agrees on
+  std::string task;                        ///< the one that ran for most of the time, if one did
   std::optional<FrameShare> call;          ///< the heaviest of the culprit's calls into the runtime
   Stack runtime_stack;                     ///< stands in where no frame was the program's own
   std::shared_ptr<const Profile> profile;  ///< null without stacks, or without room for them

@@ -5,6 +5,7 @@
 
 #define LOOPSCOPE_RUNTIMES(RUNTIME) \
   RUNTIME(node)                     \
+  RUNTIME(python)                   \
   RUNTIME(libuv)                    \
   RUNTIME(loopcore)
 

@@ -76,6 +76,7 @@ const Vocabulary& node_vocabulary() {
   static constexpr Vocabulary words{
       .name = "node",
       .display_name = "Node.js",
+      .built_on = "libuv",
       .subject = "Node",
       .language = "JavaScript",
       .tick_queue = "nextTick",

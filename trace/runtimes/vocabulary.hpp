@@ -14,7 +14,7 @@ struct KnownCost {
   std::string_view name;  ///< "The time goes to _."
   /// The frames that it is known by, between bars. Each is a part of a function's name, or after "=" all of
   /// it.
-  /// "@" may follow, with the start of the file's name.
+  /// "@" may follow, with a part of the file's name.
   std::string_view functions;
   std::string_view fix;
 
@@ -32,6 +32,7 @@ struct KnownCost {
 struct Vocabulary {
   std::string_view name;          ///< as in ProcessFound
   std::string_view display_name;  ///< in messages that say what can be traced; empty to be left out of them
+  std::string_view built_on;      ///< the name of a runtime whose known costs it has too
 
   std::string_view subject = "The runtime";                         ///< "_ spent 20% of the time"
   std::string_view language = "interpreted code";                   ///< "92% _, 8% garbage collection"
@@ -47,6 +48,8 @@ struct Vocabulary {
   std::string_view larger_heap = "its limit";                       ///< "Raise _"
   /// "_, or move it to another thread", of a blocking call for which no asynchronous form is known.
   std::string_view unblock = "Replace the call with its asynchronous form";
+  std::string_view waiting_thread;     ///< where such a call goes, if not to `off_loop`
+  std::string_view timer = "a timer";  ///< "Use _ in place of the sleep."
   std::string_view fewer_modules = "Load fewer modules, or each on first use";  ///< for a slow start
 
   // A frame or a job does not say which runtime it is from, and one runtime may be built on another. So the

@@ -82,12 +82,12 @@ void StackSampler::send(Instant time, std::shared_ptr<const Snapshot> taken, tra
                       [taken = std::move(taken)](LoopReader& reader) { return reader.read_stack(*taken); },
                       [sample = std::move(sample)](const StackReading& reading) {
                         trace::StackSample named = sample;
-                        // Waiting for the collector's other threads is garbage collection too.
-                        if (sample.activity != trace::Activity::asleep ||
-                            reading.activity == trace::Activity::gc)
+                        if (sample.activity != trace::Activity::asleep || reading.explains_sleep())
                           named.activity = reading.activity;
                         std::tie(named.stack, named.awaiting) = reading.stack_and_awaiting();
                         named.request = reading.request;
+                        named.task = reading.task;
+                        named.gil_holder = reading.gil_holder;
                         return named;
                       }});
 }

@@ -39,6 +39,7 @@ void add_loop(trace::Inspection& inspection, trace::CoreDump& dump, CoreProcess&
   loop.depths = reader.depths();
   if (auto keepers = reader.keepers()) inspection.keepers[thread] = std::move(*keepers);
   if (auto requests = reader.open_requests()) inspection.requests[thread] = std::move(*requests);
+  if (auto tasks = reader.tasks()) inspection.tasks[thread] = std::move(*tasks);
   if (is_in_own_poll(*sleep, *reading, reader) || (reading->is_parked && !reader.has_due_work())) {
     loop.phase = trace::Phase::poll_wait;
     return;
@@ -50,8 +51,11 @@ void add_loop(trace::Inspection& inspection, trace::CoreDump& dump, CoreProcess&
   const StackReading stack = reader.read_stack(taken);
   const auto [frames, awaiting] = stack.stack_and_awaiting();
   std::ranges::copy(awaiting, std::back_inserter(inspection.busy_stacks[thread] = frames));
-  trace::CoreDump::BusyLoop& busy = dump.busy_loops[thread] = {
-      .activity = stack.activity, .culprit = culprit_in(frames, awaiting), .request = stack.request};
+  trace::CoreDump::BusyLoop& busy = dump.busy_loops[thread] = {.activity = stack.activity,
+                                                               .culprit = culprit_in(frames, awaiting),
+                                                               .request = stack.request,
+                                                               .task = stack.task,
+                                                               .gil_holder = stack.gil_holder};
   // A chain of short ticks spends most of its time in the runtime's code between them.
   if (const Address tick = busy.culprit ? Address{} : reader.next_tick(taken, frames)) {
     busy.culprit = culprit_in(reader.read_callback(tick).stack());
@@ -59,8 +63,7 @@ void add_loop(trace::Inspection& inspection, trace::CoreDump& dump, CoreProcess&
   }
   if (sleep->syscall < 0) return;
   busy.blocked = describe_sleep(process, *sleep);
-  // Waiting for the collector's other threads is garbage collection too.
-  if (busy.activity != trace::Activity::gc) busy.activity = trace::Activity::asleep;
+  if (!stack.explains_sleep()) busy.activity = trace::Activity::asleep;
 }
 
 trace::PoolStatus status_of(pid_t pid, const trace::PoolSampled& pool) {

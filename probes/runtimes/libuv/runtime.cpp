@@ -59,7 +59,7 @@ std::vector<Probe> LibuvRuntime::probes(trace::Detail detail) const {
   if (waits.empty()) throw Error(fmt::format("libuv's call of epoll was not found in {}", module.path));
   std::ranges::copy(waits, std::back_inserter(probes));
   if (has_few_timers() && !internals.is_recovered) skip_empty_phases(module, internals, probes);
-  std::ranges::copy(pool_probes(module, internals), std::back_inserter(probes));
+  if (times_pool_jobs()) std::ranges::copy(pool_probes(module, internals), std::back_inserter(probes));
   if (detail == trace::Detail::callbacks) {
     std::ranges::copy(callback_probes(module, internals, library_.run()), std::back_inserter(probes));
   }

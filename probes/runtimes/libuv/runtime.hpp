@@ -30,6 +30,7 @@ class LibuvRuntime : public NativeRuntime, public Embedder {
   virtual bool meters_its_loops() const { return false; }
   /// Whether so few of libuv's timers fire at once that a probe on each beats one on their phase.
   virtual bool has_few_timers() const { return false; }
+  virtual bool times_pool_jobs() const { return true; }
   const Library& library() const { return library_; }
   /// The loop that the thread runs, or null.
   virtual Address loop_of(pid_t tid) const;

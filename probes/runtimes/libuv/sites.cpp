@@ -13,7 +13,7 @@ using trace::Phase;
 static_assert(PHASE_POLL_WAIT == static_cast<int>(Phase::poll_wait) &&
               PHASE_UNKNOWN == trace::phase_names.size());
 static_assert(QUEUE_CLOSING == static_cast<int>(trace::Queue::closing) &&
-              QUEUE_COUNT == trace::queue_names.size());
+              QUEUE_COUNT == static_cast<int>(trace::Queue::ready));
 
 site meaning(site_kind kind, unsigned code = 0) {
   return {.kind = static_cast<__u8>(kind), .code = static_cast<__u8>(code)};

@@ -89,7 +89,8 @@ SHARED bool node_begin_snapshot(target_memory memory, const struct loop_addresse
   }
   head->innermost.frame_pointer = entry != 0 ? entry : head->registers.value[CPU_FRAME_POINTER];
   head->innermost.program_counter = entry != 0 ? 0 : head->registers.value[CPU_PROGRAM_COUNTER];
-  if (head->innermost.frame_pointer >= head->registers.value[CPU_STACK_POINTER]) measure_frames(memory, head);
+  if (head->innermost.frame_pointer >= head->registers.value[CPU_STACK_POINTER])
+    measure_frames(memory, head, LINKED_BY_CPU);
   return true;
 }
 

@@ -24,7 +24,14 @@ struct StackReading {
   trace::Stack frames;                           ///< the async ones last
   std::shared_ptr<const PendingFrames> pending;  ///< if set, it has the frames
   std::optional<trace::Request> request;
+  std::string task;
+  std::optional<trace::NamedThread> gil_holder;
 
+  /// Whether its activity says more than that a sleeping thread is asleep. Waiting for the collector's other
+  /// threads is garbage collection too.
+  bool explains_sleep() const {
+    return activity == trace::Activity::gc || activity == trace::Activity::gil_wait;
+  }
   bool is_ready() const { return !pending || pending->is_ready(); }
 
   /// The frames that run, and those that await them. It waits for what is pending.

@@ -28,6 +28,11 @@ std::string_view file_name_of(const Module& module) {
   return std::string_view(module.path).substr(module.path.rfind('/') + 1);
 }
 
+/// A file's name goes on with more of its version than the name by which it is needed.
+bool is_among(std::string_view file, const std::vector<std::string>& needed) {
+  return std::ranges::any_of(needed, [&](const std::string& name) { return file.starts_with(name); });
+}
+
 const DebugInfo& debug_info(const Module& module) { return module.elf->derived<DebugInfo>(); }
 
 Address code_at(const Memory& stack, Address slot) { return {cpu_code_address(stack.pointer(slot).value)}; }
@@ -55,26 +60,36 @@ NativeFrames::NativeFrames(Modules& modules, const NativeCode& code) : modules_(
   if (code.all_runtime == nullptr) return;
   runtime_libraries_ = code.all_runtime->elf->needed_libraries();
   for (const Module& module : modules.all()) {
-    if (is_linked_by_runtime(file_name_of(module)))
+    if (is_among(file_name_of(module), runtime_libraries_))
       std::ranges::move(module.elf->needed_libraries(), std::back_inserter(runtime_libraries_));
   }
 }
 
-bool NativeFrames::is_linked_by_runtime(std::string_view file) const {
-  // A file's name goes on with more of its version than the name by which it is needed.
-  return std::ranges::any_of(runtime_libraries_,
-                             [&](const std::string& needed) { return file.starts_with(needed); });
+bool NativeFrames::is_runtime_extension(const Module& module) {
+  const auto is_in_folder = [&](const Module& each) {
+    return std::ranges::any_of(code_.runtime_folders, [&](std::string_view folder) {
+      return each.path.find(folder) != std::string::npos;
+    });
+  };
+  const auto needs_it = [&](const Module& each) {
+    return is_in_folder(each) && is_among(file_name_of(module), each.elf->needed_libraries());
+  };
+  const auto [known, is_new] = runtime_extensions_.try_emplace(&module);
+  if (is_new) known->second = is_in_folder(module) || modules_.any_of(needs_it);
+  return known->second;
 }
 
-Owner NativeFrames::owner_of(const Module& module, std::string_view function) const {
+Owner NativeFrames::owner_of(const Module& module, std::string_view function) {
   const std::string_view file = file_name_of(module);
-  if (&module == code_.all_runtime || starts_with_any(file, runtime_files) ||
-      starts_with_any(function, runtime_functions)) {
+  // Cython gives this prefix to the functions that it compiles.
+  const bool is_reserved = starts_with_any(function, runtime_functions) && !function.starts_with("__pyx_");
+  if (&module == code_.all_runtime || starts_with_any(file, runtime_files) || is_reserved ||
+      is_runtime_extension(module)) {
     return Owner::runtime;
   }
   const bool is_library = file.find(".so") != std::string_view::npos;
   // The runtime's own libraries, where a distribution has split them off.
-  if (is_library && is_linked_by_runtime(file)) return Owner::runtime;
+  if (is_library && is_among(file, runtime_libraries_)) return Owner::runtime;
   // An interpreter loads parts of itself as it loads extensions, and only their folder tells them apart.
   if (is_library && code_.all_runtime != nullptr && code_.package_folder.empty()) return Owner::runtime;
   const bool is_packaged =
@@ -180,8 +195,13 @@ std::optional<NativeFrames::Caller> NativeFrames::guess_caller_of_leaf(const Mem
   return std::nullopt;
 }
 
-NativeFrames::End NativeFrames::unwind(const Snapshot& taken, trace::Stack& stack) {
+NativeFrames::End NativeFrames::unwind(const Snapshot& taken, trace::Stack& stack,
+                                       std::vector<Address>* ends) {
   const StackCopy copy(taken);
+  const auto append = [&](const trace::Stack& frames, Address end) {
+    std::ranges::copy(frames, std::back_inserter(stack));
+    if (ends != nullptr) ends->resize(stack.size(), end);
+  };
   const auto& registers = taken.head.registers.value;
   End at{{registers[CPU_PROGRAM_COUNTER]}, {registers[CPU_STACK_POINTER]}};
   Address frame_pointer{registers[CPU_FRAME_POINTER]};
@@ -193,14 +213,14 @@ NativeFrames::End NativeFrames::unwind(const Snapshot& taken, trace::Stack& stac
       // Hand-written assembly, as in a cipher, may have no unwind table. It is native code all the same.
       const auto place = at.has_moved ? std::nullopt : modules_.find(within);
       if (!place || is_linked(*place) || !taken.is_outside_language()) return at;
-      std::ranges::copy(frames_at(within), std::back_inserter(stack));
+      append(frames_at(within), at.stack_pointer);
       return {{}, at.stack_pointer, true};
     }
-    std::ranges::copy(frames_at(within), std::back_inserter(stack));
     if (rule->base == CPU_FRAME_POINTER && !frame_pointer)
       frame_pointer = guess_frame_pointer(copy, within, at.stack_pointer);
     const Address caller =
         (rule->base == CPU_FRAME_POINTER ? frame_pointer : at.stack_pointer) + rule->caller_stack_pointer;
+    append(frames_at(within), std::max(caller, at.stack_pointer));
     // Only the innermost function can be without a frame, and still have its return address in a register.
     const bool is_leaf = !rule->saved_return_address;
     if (rule->is_outermost ||
@@ -210,7 +230,7 @@ NativeFrames::End NativeFrames::unwind(const Snapshot& taken, trace::Stack& stac
                                         : copy.get<std::uint64_t>(caller + *rule->saved_return_address);
     if (const auto guess =
             is_leaf && return_address == 0U ? guess_caller_of_leaf(copy, caller) : std::nullopt) {
-      std::ranges::copy(function_at(guess->function).frames, std::back_inserter(stack));
+      append(function_at(guess->function).frames, guess->outer.stack_pointer);
       at = guess->outer;
       frame_pointer = guess->frame_pointer;
       continue;

@@ -7,10 +7,17 @@
 
 #include "probes/runtimes/snapshot.h"
 #include "probes/runtimes/task.h"
+#include "trace/event.hpp"
 
 union task_scratch;
 
 namespace loopscope::probes {
+
+/// For a thread that sleeps until it gets its interpreter's global lock: who has that, and is doing what.
+struct GilWait {
+  std::optional<trace::NamedThread> holder;
+  std::vector<linked_frame> frames;
+};
 
 /// A thread at one instant.
 struct Snapshot {
@@ -19,6 +26,7 @@ struct Snapshot {
   std::vector<std::uint8_t> stack;   ///< from `head.stack_start`
   std::vector<awaiting_frame> awaiting;
   std::optional<request_facts> request;
+  std::optional<GilWait> gil_wait;
 
   void set_task(const task_facts& task);
   /// Whether the frames go on from another place, or end early, after the inner ones.

@@ -4,19 +4,6 @@
 #include "trace/analysis/state/context.hpp"
 
 namespace loopscope::trace {
-namespace {
-
-using Votes = std::map<Request, Duration>;
-
-/// A candidate that loses its place only ever counts for less than it should.
-void count_vote(Votes& votes, const Request& candidate, Duration weight) {
-  constexpr std::size_t most_candidates = 64;
-  if (votes.size() == most_candidates && !votes.contains(candidate))
-    votes.erase(std::ranges::min_element(votes, {}, &Votes::value_type::second));
-  accumulate(votes[candidate], weight);
-}
-
-}  // namespace
 
 void RequestVote::add(const std::optional<Request>& request, Duration weight) {
   accumulate(total_, weight);
@@ -29,15 +16,9 @@ void RequestVote::add(const std::optional<Request>& request, Duration weight) {
   if (!request->request_id.empty()) count_vote(request_ids_, {.request_id = request->request_id}, weight);
 }
 
-const Request* RequestVote::majority_of(const Tally& tally) const {
-  const auto found =
-      std::ranges::find_if(tally, [&](const auto& entry) { return entry.second > total_ / 2; });
-  return found == tally.end() ? nullptr : &found->first;
-}
-
 std::optional<Request> RequestVote::winner() const {
-  const Request* by_path = majority_of(paths_);
-  const Request* chosen = by_path != nullptr ? by_path : majority_of(endpoints_);
+  const Request* by_path = majority_in(paths_, total_);
+  const Request* chosen = by_path != nullptr ? by_path : majority_in(endpoints_, total_);
   if (chosen == nullptr) return std::nullopt;
   Request request = *chosen;
   // A route is out of reach in some of a request's samples, as before the router has run.
@@ -47,8 +28,8 @@ std::optional<Request> RequestVote::winner() const {
     heaviest = weight;
     request.route = routed.route;
   }
-  if (const Request* traced = majority_of(trace_ids_)) request.trace_id = traced->trace_id;
-  if (const Request* numbered = majority_of(request_ids_)) request.request_id = numbered->request_id;
+  if (const Request* traced = majority_in(trace_ids_, total_)) request.trace_id = traced->trace_id;
+  if (const Request* numbered = majority_in(request_ids_, total_)) request.request_id = numbered->request_id;
   return request;
 }
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <map>
-
-#include "trace/event.hpp"
+#include "trace/analysis/detectors/tally.hpp"
 
 namespace loopscope::trace {
 
@@ -17,10 +15,7 @@ class RequestVote {
 
  private:
   /// Each has requests with only some of their fields.
-  using Tally = std::map<Request, Duration>;
-  const Request* majority_of(const Tally& tally) const;
-
-  Tally endpoints_, paths_, routed_paths_, trace_ids_, request_ids_;
+  Tally<Request> endpoints_, paths_, routed_paths_, trace_ids_, request_ids_;
   Duration total_{};
 };
 

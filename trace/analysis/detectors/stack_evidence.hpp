@@ -15,11 +15,12 @@ class StackEvidence {
   const Profile& profile() const { return profile_.profile(); }
   /// Whether the program's own part, which may be the lesser, mostly slept.
   bool is_own_part_asleep() const { return own_asleep_.total() > own_running_.total(); }
-  /// Fills in the request, the culprit, its call, the stack and the profile, as the finding's kind and origin
-  /// ask.
+  /// Fills in the request, the task, the culprit, its call, the stack and the profile, as the finding's kind
+  /// and origin ask.
   void blame(Finding& finding) const;
 
  private:
+  std::optional<GilEvidence> gil_behind(const Finding& finding) const;
   const CulpritVote& vote_for(const Finding& finding) const;
 
   Attribution attribution_;
@@ -28,6 +29,9 @@ class StackEvidence {
   CulpritVote all_;
   CulpritVote running_, asleep_;
   CulpritVote own_running_, own_asleep_;  ///< without the loading of modules and the runner's work
+  CulpritVote holders_;                   ///< of the GIL. Their samples are in no other vote
+  Tally<NamedThread> holding_threads_;
+  Tally<std::string> tasks_;
   RequestVote requests_;
   ProfileBuilder profile_;
 };

@@ -239,8 +239,9 @@ bool StallDetector::is_flood(const Stretch& stretch, Time end) const {
       evidence.callbacks.count == 0)
     return false;
   // Callbacks that mostly sleep are blocking calls, however short each is.
+  const auto time = evidence.split(length);
   return evidence.callbacks.longest_hold() + unsampled < context_.stall_threshold &&
-         !is_mostly_asleep(evidence.split(length), length);
+         !is_mostly_asleep(time, length) && !is_kept_from_gil(time, context_.stall_threshold);
 }
 
 Maturity StallDetector::maturity_at(Time time) const {
@@ -286,6 +287,11 @@ Finding StallDetector::describe(Stretch stretch, Time end, bool ongoing) const {
     finding.phase = Phase::startup;
   finding.kind = judge_stall(finding, evidence, stacks, threshold);
   if (finding.kind != FindingKind::cpu_starved) finding.paused_by.clear();
+  // Whatever the loop was in the middle of, it did not take the time.
+  if (finding.kind == FindingKind::gil_contention) {
+    finding.origin = Origin::program;
+    finding.own_share = 1;
+  }
   if (finding.kind == FindingKind::blocking_call) finding.blocked = evidence.main_block();
   // Work that ends with its thread is over. A chain of jobs that ends the process from within never let go.
   if (ending_.has_finished && (!is_many_jobs(finding.kind) || finding.kind == FindingKind::callback_flood))

@@ -104,7 +104,14 @@ void StallEvidence::add(const QueueDepth& depth) {
 
 void StallEvidence::add(Time now, const StackSample& sample) {
   if (sample.activity == Activity::asleep) return;
-  if (sample.activity == Activity::gc && now == last_sample && std::exchange(latest_.asleep, false)) {
+  // Whether this is the stack of the last StallSample, and that was a sleep.
+  const auto explains_sleep = [&] { return now == last_sample && std::exchange(latest_.asleep, false); };
+  if (sample.activity == Activity::gil_wait) {
+    if (!explains_sleep()) return;
+    ++asleep_for_gil_;
+    if (const auto futex = blocks_.find({"futex", ""}); futex != blocks_.end() && --futex->second == 0)
+      blocks_.erase(futex);
+  } else if (sample.activity == Activity::gc && explains_sleep()) {
     ++asleep_in_gc_;
   } else {
     accumulate(on_cpu_.at(static_cast<std::size_t>(sample.activity)), sample.weight);
@@ -172,11 +179,13 @@ std::optional<TimeSplit> StallEvidence::split(Duration duration) const {
       cpu_span_ > Duration::zero() ? std::min(Seconds(cpu_time_) / cpu_span_, 1.0) : 1 - of_samples(asleep_);
   const double sleeping = std::min(of_samples(asleep_), 1 - running);
   const double sleeping_in_gc = std::min(of_samples(asleep_in_gc_), sleeping);
+  const double sleeping_for_gil = std::min(of_samples(asleep_for_gil_), sleeping - sleeping_in_gc);
   const double waiting = 1 - running - sleeping;
   const double waiting_in_gc = lost_to_collector(waiting, running);
   TimeSplit time{.on_cpu = part(running),
-                 .asleep = part(sleeping - sleeping_in_gc),
+                 .asleep = part(sleeping - sleeping_in_gc - sleeping_for_gil),
                  .waiting_for_cpu = part(waiting - waiting_in_gc)};
+  if (asleep_for_gil_ > 0) time.waiting_for_gil = part(sleeping_for_gil);
 
   const Duration sampled = std::accumulate(on_cpu_.begin(), on_cpu_.end(), Duration::zero());
   if (sampled == Duration::zero() && asleep_in_gc_ == 0 && waiting_in_gc == 0) return time;

@@ -80,7 +80,8 @@ struct StallEvidence {
 
   StallSample latest_;  ///< the last value read of each counter
   std::uint64_t asleep_ = 0;
-  std::uint64_t asleep_in_gc_ = 0;  ///< of those: waiting for the collector's other threads
+  std::uint64_t asleep_in_gc_ = 0;    ///< of those: waiting for the collector's other threads
+  std::uint64_t asleep_for_gil_ = 0;  ///< likewise
   std::uint64_t paused_ = 0;
   std::string paused_by_;
   Duration collector_time_{};

@@ -60,6 +60,7 @@ bool is_burst(FindingKind starvation, const StallEvidence& evidence, const Profi
 
 FindingKind judge_by_time(const Finding& stall, const StallEvidence& evidence, Duration threshold) {
   const TimeSplit time = stall.time.value_or(TimeSplit{});
+  if (is_kept_from_gil(time, threshold)) return FindingKind::gil_contention;
   if (is_mostly_asleep(stall.time, stall.duration)) return FindingKind::blocking_call;
   const Duration gc = time.gc.value_or(0ns);
   const bool has_gc_used_quota =
@@ -77,7 +78,14 @@ FindingKind judge_by_time(const Finding& stall, const StallEvidence& evidence, D
 }  // namespace
 
 bool is_mostly_asleep(const std::optional<TimeSplit>& time, Duration length) {
-  return time && 2 * time->asleep > length;
+  return time && 2 * time->asleep > length - time->waiting_for_gil.value_or(0ns);
+}
+
+bool is_kept_from_gil(const std::optional<TimeSplit>& time, Duration threshold) {
+  if (!time || !time->waiting_for_gil) return false;
+  // A callback that is too long by itself gets half of the GIL's time beside one busy thread.
+  const Duration own = time->on_cpu + time->asleep;
+  return *time->waiting_for_gil > std::max(own < threshold ? own : 2 * own, time->waiting_for_cpu);
 }
 
 FindingKind judge_stall(const Finding& stall, const StallEvidence& evidence, const StackEvidence& stacks,
@@ -89,6 +97,7 @@ FindingKind judge_stall(const Finding& stall, const StallEvidence& evidence, con
     return judge_turnovers(evidence, on_cpu, threshold).value_or(FindingKind::long_callback);
   }
   const FindingKind kind = judge_by_time(stall, evidence, threshold);
+  if (kind == FindingKind::gil_contention) return kind;
   // A loader goes through chains of jobs of its own, which starve nothing for good.
   if (stall.origin == Origin::module_loading) return is_many_jobs(kind) ? FindingKind::long_callback : kind;
   // The greater part of the time is then not the part that is judged.

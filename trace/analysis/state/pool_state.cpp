@@ -124,10 +124,11 @@ void PoolState::on(ThreadId /*thread*/, const PoolSampled& event) {
   slow_.unseen_running = std::min(running, excess(event.slow_io_running, slow_.running));
   fast_.unseen_running = running - slow_.unseen_running;
 
-  queue_known_ = waiting == 0 && !context_.sampled();
-  threads_known_ = running == 0 && !context_.sampled();
+  const bool is_sampled = context_.sampled() || event.has_no_job_events;
+  queue_known_ = waiting == 0 && !is_sampled;
+  threads_known_ = running == 0 && !is_sampled;
   if (!had_unseen) unseen_held_up_ = held_up() ? sample_.oldest_wait : 0ns;
-  if (context_.sampled() || (waiting > 0 && sample_.oldest_wait > sample_interval)) estimated_ = true;
+  if (is_sampled || (waiting > 0 && sample_.oldest_wait > sample_interval)) estimated_ = true;
   settle();
 }
 

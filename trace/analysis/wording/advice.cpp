@@ -19,18 +19,18 @@ bool is_known_by(std::string_view frames, const Frame& frame) {
     const bool is_named = function.starts_with('=')
                               ? frame.function == function.substr(1) && frame.file.empty()
                               : frame.function.find(function) != std::string::npos;
-    if (is_named && frame.file.starts_with(file)) return true;
+    if (is_named && frame.file.find(file) != std::string::npos) return true;
   }
   return false;
 }
 
-const KnownCost* heaviest_cost(const Finding& finding) {
+const KnownCost* heaviest_cost(const Finding& finding, const Vocabulary& own) {
   if (!finding.profile) return nullptr;
   // One cost may lie within another, as parsing a certificate does within making a TLS context.
   constexpr double clear_lead = 1.25;
   const KnownCost* heaviest = nullptr;
   double to_beat = main_cost;
-  for (const Vocabulary* runtime : vocabularies()) {
+  for (const Vocabulary* runtime : {&own, &vocabulary_of(own.built_on)}) {
     for (const KnownCost& cost : runtime->known_costs) {
       const double share = share_within_runtime(
           *finding.profile, [&](const Frame& frame) { return is_known_by(cost.functions, frame); },
@@ -78,7 +78,7 @@ std::string time_goes_to_package(const Finding& finding) {
 }
 
 std::string advice_on_runtime_cost(const Finding& finding, const Vocabulary& runtime) {
-  const KnownCost* cost = heaviest_cost(finding);
+  const KnownCost* cost = heaviest_cost(finding, runtime);
   const auto& call = finding.call;
   if (call && call->share >= main_cost && !asynchronous_form(call->frame).empty() &&
       (cost == nullptr || cost->yields_to_asynchronous_form))
@@ -105,7 +105,10 @@ std::string advice_on_package(const Finding& finding, const Vocabulary& runtime)
 }
 
 std::string or_move_it(const Finding& finding, const Vocabulary& runtime) {
-  return is_in_worker(finding) ? "" : fmt::format(", or move it to {}", runtime.off_loop);
+  const bool only_waits = finding.kind == FindingKind::blocking_call && !runtime.waiting_thread.empty();
+  return is_in_worker(finding)
+             ? ""
+             : fmt::format(", or move it to {}", only_waits ? runtime.waiting_thread : runtime.off_loop);
 }
 
 std::string advice_on_chain(const Finding& finding, const Vocabulary& runtime, const std::string& own_fix) {

@@ -6,6 +6,12 @@
 
 namespace loopscope::trace {
 
+inline constexpr std::string_view advice_on_gil =
+    "Only one thread runs Python at a time, and the loop must get the GIL back after each of its syscalls. "
+    "Move "
+    "that thread's work to another process, as with a ProcessPoolExecutor, or to a library that releases the "
+    "GIL.";
+
 bool is_in_worker(const Finding& finding);
 /// Whether the culprit is in a package, which is not the user's to change.
 bool is_in_package(const Finding& finding);

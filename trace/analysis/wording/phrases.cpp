@@ -28,6 +28,11 @@ std::string held_the_loop(const Finding& stall) {
   return fmt::format("{} in the {} phase", held, name_of(*stall.phase));
 }
 
+std::string gil_holder_text(const std::optional<NamedThread>& holder) {
+  if (!holder) return "other threads";
+  return fmt::format("thread {}{}", holder->tid, holder->name.empty() ? "" : " (" + holder->name + ")");
+}
+
 std::string had_run_in(std::uint64_t samples, const StallEvidence& evidence) {
   return fmt::format("had run in {} of {}", samples, counted(evidence.samples, "sample"));
 }

@@ -59,6 +59,12 @@ std::string saturation_advice(const PoolEvidence& pool, const Vocabulary& runtim
   }
   const std::string holder = pool.running.empty() ? "" : pool.running.front().kind;
   const std::string jobs = holder.empty() ? "jobs" : holder + " jobs";
+  if (pool.blocked && pool.blocked->object == gil_object) {
+    return fmt::format(
+        "The {} compute in Python, and only one thread can at a time, so more threads would not help. Run "
+        "them in {}.",
+        jobs, runtime.off_loop);
+  }
   if (is_bound_by_cpu(pool, holder)) return cpu_bound_advice(pool, jobs, runtime);
   if (pool.blocked && pool.blocked->syscall == "futex") {
     return fmt::format(

@@ -13,15 +13,18 @@ std::string blocking_call_advice(const Finding& finding, const Blocked& blocked,
   if (std::string advice = advice_on_runtime_cost(finding, runtime); !advice.empty()) return advice;
   const bool is_sleep = blocked.syscall.find("sleep") != std::string::npos;
   if (is_in_package(finding)) {
-    return fmt::format("{} It {}. Remove what it waits for, or turn to its asynchronous API if it has one.",
+    return fmt::format("{} It {}. Remove what it waits for, or turn to its asynchronous API if it has one.{}",
                        time_goes_to_package(finding),
                        is_sleep ? "sleeps, as a library does between tries for a lock that another holds"
-                                : "waits on the loop's thread");
+                                : "waits on the loop's thread",
+                       runtime.waiting_thread.empty()
+                           ? ""
+                           : fmt::format(" Failing that, move the call to {}.", runtime.waiting_thread));
   }
   if (blocked.syscall == "futex")
     return "The thread waits for a lock or for another thread. Have that thread wake the loop when it is "
            "done.";
-  if (is_sleep) return "Use a timer in place of the sleep.";
+  if (is_sleep) return fmt::format("Use {} in place of the sleep.", runtime.timer);
   return fmt::format("{}{}.", runtime.unblock, or_move_it(finding, runtime));
 }
 

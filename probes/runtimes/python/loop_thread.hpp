@@ -1,0 +1,40 @@
+#pragma once
+
+#include "probes/runtimes/python/stack_reader.hpp"
+
+namespace loopscope::probes::python {
+
+/// A collections.deque, at one instant.
+struct DequeReading {
+  std::uint64_t length = 0;
+  std::uint64_t taken = 0;  ///< a running total
+};
+
+std::optional<DequeReading> read_deque(const Objects& objects, Address deque);
+
+/// What is the same for asyncio's own loop and for uvloop: the thread's stacks, its tasks and its GIL.
+class LoopThread {
+ public:
+  LoopThread(const Interpreter& interpreter, NativeFrames& native, pid_t tid, Address state)
+      : interpreter_(interpreter), tid_(tid), state_(state), stacks_(interpreter, native, state) {}
+
+  const Interpreter& interpreter() const { return interpreter_; }
+  Address state() const { return state_; }
+  Address running_loop() const { return interpreter_.running_loop(state_); }
+  StackReader& stacks() { return stacks_; }
+  /// `ready` is the loop's deque of callbacks.
+  void add_depths(Address ready, QueueDepths& depths);
+  /// To a snapshot that was taken from outside.
+  void add_gil_wait(Snapshot& taken) const;
+  std::vector<trace::Task> tasks() const;
+
+ private:
+  const Interpreter& interpreter_;
+  pid_t tid_;
+  Address state_;
+  StackReader stacks_;
+  DutyCycle task_counts_{{.per_cost = 500, .least = std::chrono::milliseconds(50)}};
+  std::uint64_t task_count_ = 0;
+};
+
+}  // namespace loopscope::probes::python

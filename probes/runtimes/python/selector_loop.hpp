@@ -1,0 +1,45 @@
+#pragma once
+
+#include "probes/runtimes/python/loop_thread.hpp"
+
+namespace loopscope::probes::python {
+
+/// The descriptor that asyncio's own loop polls. Empty for another loop, or another selector than epoll.
+std::optional<int> epoll_fd_of(const Objects& objects, Address loop);
+
+/// asyncio's own loop, which is written in Python. It has no phases: it polls, and runs what is ready.
+class SelectorLoop final : public NativeLoop {
+ public:
+  SelectorLoop(NativeRuntime& runtime, const Interpreter& interpreter, pid_t tid, Address state,
+               Address loop);
+
+  Address address() const override { return loop_; }
+  std::optional<LoopReading> read() override;
+  LoopPlace place() override;
+  QueueDepths depths() override;
+  void read_progress(trace::StallSample& sample, bool is_new_stall) override;
+  Snapshot snapshot(const cpu_registers& registers) override;
+  std::string what_keeps_it_awake() override { return {}; }
+  std::optional<std::vector<trace::Task>> tasks() override { return thread_.tasks(); }
+  loop_addresses addresses() override;
+
+ private:
+  FrameReader& frame_reader() override { return thread_.stacks(); }
+  void find_iteration_frame();
+  std::optional<double> time_of_last_poll() const;
+  void follow_polls();
+
+  LoopThread thread_;
+  Objects objects_;
+  Address loop_;
+  Address ready_;
+  int epoll_fd_;
+  bool is_running_ = true;
+
+  python_frame iteration_{};  ///< of _run_once, which has the same address each time
+  Address end_time_;          ///< its variable of that name
+  std::optional<std::uint64_t> poll_mark_;
+  Instant last_ran_;
+};
+
+}  // namespace loopscope::probes::python
