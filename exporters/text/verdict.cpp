@@ -220,8 +220,8 @@ void write_all_clear(Page& page, const Report& report, bool started_slowly) {
     }
     page.paragraph("NO LOOP: ", Tone::warning,
                    fmt::format("no event loop was seen in {}, so there is no verdict. Check that the target "
-                               "is a {} program, and that it gets as far as running its loop.",
-                               length, fmt::join(runtimes, " or ")));
+                               "is a program on one of {}, and that it gets as far as running its loop.",
+                               length, fmt::join(runtimes, ", ")));
     return;
   }
   if (!report.ignored.empty() || std::ranges::any_of(report.processes, has_died)) return;

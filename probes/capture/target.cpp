@@ -1,5 +1,9 @@
 #include "probes/capture/target.hpp"
 
+#include <fmt/core.h>
+
+#include "trace/runtimes/vocabulary.hpp"
+
 namespace loopscope::probes {
 
 using namespace std::chrono_literals;
@@ -22,6 +26,11 @@ void Target::end_image(Instant now) {
 }
 
 void Target::leave_out_epoll_loop() {
+  if (runtime_->must_have_main_loop()) {
+    return session_.lose_reading(
+        fmt::format("{}'s loop can be traced only with eBPF. Use sudo.",
+                    trace::vocabulary_of(runtime_->describe().runtime).display_name));
+  }
   // Among several threads, an epoll descriptor is as likely a scheduler's, such as Go's, which has no loop.
   if (process_->threads().size() == 1)
     return session_.lose_reading("an epoll loop of no known runtime can be traced only with eBPF. Use sudo.");

@@ -49,15 +49,13 @@ const Mapping* Modules::mapping_at(Address address) const {
 }
 
 const Module* Modules::defining(std::string_view symbol) const {
-  const std::scoped_lock lock(mutex_);
-  const auto found =
-      std::ranges::find_if(modules_, [&](const Module& each) { return bool{each.locate(symbol)}; });
-  return found == modules_.end() ? nullptr : &*found;
+  return first([&](const Module& each) { return bool{each.locate(symbol)}; });
 }
 
-bool Modules::any_of(const std::function<bool(const Module&)>& test) const {
+const Module* Modules::first(const std::function<bool(const Module&)>& test) const {
   const std::scoped_lock lock(mutex_);
-  return std::ranges::any_of(modules_, test);
+  const auto found = std::ranges::find_if(modules_, test);
+  return found == modules_.end() ? nullptr : &*found;
 }
 
 std::optional<Modules::Place> Modules::find_known(Address address) const {

@@ -38,7 +38,8 @@ class Modules {
   /// Only for as long as no other thread uses this.
   const std::deque<Module>& all() const { return modules_; }
   const Module* defining(std::string_view symbol) const;
-  bool any_of(const std::function<bool(const Module&)>& test) const;
+  /// Null if none passes.
+  const Module* first(const std::function<bool(const Module&)>& test) const;
   /// Looks for newly loaded files when the address is in none that it knows.
   std::optional<Place> find(Address address);
   /// For a word that need be no address at all. It does not look for new files.

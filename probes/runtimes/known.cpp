@@ -1,6 +1,7 @@
 // The list of runtimes.
 #include "probes/runtimes/known.hpp"
 
+#include "probes/runtimes/bun_deno/runtime.hpp"
 #include "probes/runtimes/epoll/runtime.hpp"
 #include "probes/runtimes/libuv/runtime.hpp"
 #include "probes/runtimes/loopcore/runtime.hpp"
@@ -18,9 +19,9 @@ struct KnownRuntime {
 
 /// The first that recognises a process has it, so one that builds on another comes before it.
 constexpr std::array runtimes{
-    KnownRuntime{"Node.js", node::recognise},      KnownRuntime{"asyncio", python::recognise},
-    KnownRuntime{"loopcore", loopcore::recognise}, KnownRuntime{"libuv", libuv::recognise},
-    KnownRuntime{"epoll", epoll::recognise},
+    KnownRuntime{"Node.js", node::recognise},       KnownRuntime{"asyncio", python::recognise},
+    KnownRuntime{"Bun, Deno", bun_deno::recognise}, KnownRuntime{"loopcore", loopcore::recognise},
+    KnownRuntime{"libuv", libuv::recognise},        KnownRuntime{"epoll", epoll::recognise},
 };
 
 }  // namespace

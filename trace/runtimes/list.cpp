@@ -1,4 +1,4 @@
-// The runtimes that have a vocabulary. Each is defined in the file of its name.
+// The runtimes that have a vocabulary. Each is defined in the file that has its name.
 #include <array>
 
 #include "trace/runtimes/vocabulary.hpp"
@@ -6,6 +6,8 @@
 #define LOOPSCOPE_RUNTIMES(RUNTIME) \
   RUNTIME(node)                     \
   RUNTIME(python)                   \
+  RUNTIME(bun)                      \
+  RUNTIME(deno)                     \
   RUNTIME(libuv)                    \
   RUNTIME(loopcore)
 

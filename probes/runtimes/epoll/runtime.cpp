@@ -21,10 +21,12 @@ class Loop : public NativeLoop {
 
   Address address() const override { return {static_cast<std::uint64_t>(fd_)}; }
   std::optional<LoopReading> read() override {
-    if (runtime_.awaited_by(tid()) != fd_ && !runtime_.is_still_loop(tid(), fd_)) return std::nullopt;
+    const bool is_waiting = runtime_.awaited_by(tid()) == fd_;
+    if (!is_waiting && !runtime_.is_still_loop(tid(), fd_)) return std::nullopt;
+    is_starting_ = is_starting_ && !is_waiting && runtime_.may_be_starting(tid());
     return LoopReading{.epoll_fd = fd_, .has_work = true};
   }
-  LoopPlace place() override { return {}; }
+  LoopPlace place() override { return is_starting_ ? LoopPlace{trace::Phase::startup} : LoopPlace{}; }
   QueueDepths depths() override { return {}; }
   void read_progress(trace::StallSample& /*sample*/, bool /*is_new_stall*/) override {}
   StackReading read_stack(const Snapshot& taken) override {
@@ -37,6 +39,7 @@ class Loop : public NativeLoop {
  private:
   EpollRuntime& runtime_;
   int fd_;
+  bool is_starting_ = true;
 };
 
 }  // namespace
@@ -84,7 +87,6 @@ bool EpollRuntime::is_loop_of_waiter(pid_t tid, int fd) {
          (set.standing || (!set.is_empty && set.waits >= waits_of_a_loop));
 }
 
-/// Notes who waits on what. Gives the only thread that is not parked, or the main one if all of them are.
 std::optional<pid_t> EpollRuntime::survey_threads() {
   const Instant began = Clock::now();
   if (!surveys_.is_due(began)) return active_;
@@ -107,20 +109,38 @@ bool EpollRuntime::is_inherited(int fd, const EpollEntry& standing) const {
          std::ranges::count(parent->descriptors().epoll_entries(fd), standing) != 0;
 }
 
-/// A loop that has been held since before the tracing began, or is too busy to be caught asleep.
+bool EpollRuntime::has_set(pid_t tid) const {
+  return std::ranges::any_of(
+      sets_, [&](const auto& entry) { return entry.second.owner == tid || entry.second.waiter == tid; });
+}
+
+std::vector<int> EpollRuntime::unclaimed_sets(pid_t tid) {
+  const auto is_claimed = [&](int fd) {
+    const Set& set = sets_[fd];
+    return set.owner != 0 || set.is_shared || (set.waiter != 0 && set.waiter != tid);
+  };
+  std::vector<int> all = epoll_descriptors(descriptors());
+  std::ranges::stable_partition(all, is_claimed);
+  // A set may have a second descriptor, as Tokio's has. What they watch tells that they are one.
+  std::vector<EpollEntry> seen;
+  std::vector<int> unclaimed;
+  for (const int fd : all) {
+    const auto standing = sets_[fd].standing && is_claimed(fd) ? sets_[fd].standing : examine(fd).standing;
+    if (!standing || std::ranges::count(seen, *standing) != 0) continue;
+    seen.push_back(*standing);
+    if (!is_claimed(fd) && !is_inherited(fd, *standing)) unclaimed.push_back(fd);
+  }
+  return unclaimed;
+}
+
 std::optional<int> EpollRuntime::find_held_loop(pid_t tid) {
   constexpr auto steady_for = 50ms;
   const auto is_own = [&](const auto& entry) { return entry.second.owner == tid; };
   if (survey_threads() != tid || Clock::now() - active_since_ < steady_for ||
       std::ranges::any_of(sets_, is_own))
     return std::nullopt;
-  for (const int fd : epoll_descriptors(descriptors())) {
-    const Set& known = sets_[fd];
-    if (known.owner != 0 || known.is_shared || (known.waiter != 0 && known.waiter != tid)) continue;
-    const Set& set = examine(fd);
-    if (set.standing && !is_inherited(fd, *set.standing)) return fd;
-  }
-  return std::nullopt;
+  const std::vector<int> unclaimed = unclaimed_sets(tid);
+  return unclaimed.empty() ? std::nullopt : std::optional(unclaimed.front());
 }
 
 std::unique_ptr<LoopReader> EpollRuntime::find_loop(pid_t tid) {

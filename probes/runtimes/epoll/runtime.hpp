@@ -25,6 +25,19 @@ class EpollRuntime : public NativeRuntime {
   /// Asked while the thread is away from its poll. False once that no longer means that a loop is held.
   bool is_still_loop(pid_t tid, int fd);
   void release(int fd) { sets_[fd].owner = 0; }
+  /// For a thread that has not yet been seen to wait: whether it may still be loading its program.
+  virtual bool may_be_starting(pid_t /*tid*/) const { return false; }
+
+ protected:
+  /// A loop that has been held since before the tracing began, or is too busy to be caught asleep.
+  virtual std::optional<int> find_held_loop(pid_t tid);
+  /// Notes who waits on what. Gives the only thread that is not parked, or the main one if all of them are.
+  std::optional<pid_t> survey_threads();
+  /// The descriptors that could be the thread's loop, since they are no other thread's. The lowest first.
+  std::vector<int> unclaimed_sets(pid_t tid);
+  /// Whether the thread has been seen to wait on any, or is traced as a loop.
+  bool has_set(pid_t tid) const;
+  Descriptors& descriptors() const { return process().descriptors(); }
 
  private:
   static constexpr DutyCycle::Rest rest{.per_cost = 100};
@@ -41,12 +54,9 @@ class EpollRuntime : public NativeRuntime {
     trace::Duration waiter_ran{};  ///< tells one wait from the next
   };
 
-  Descriptors& descriptors() const { return process().descriptors(); }
   Set& examine(int fd);
   void saw_waiting(pid_t tid, int fd);
   bool is_loop_of_waiter(pid_t tid, int fd);
-  std::optional<int> find_held_loop(pid_t tid);
-  std::optional<pid_t> survey_threads();
   bool is_inherited(int fd, const EpollEntry& standing) const;
 
   std::map<int, Set> sets_;

@@ -12,8 +12,6 @@
 namespace loopscope::probes::libuv {
 namespace {
 
-constexpr std::string_view telltale = "uv_run";
-
 /// In the order of uv_fs_type.
 constexpr std::array<std::string_view, 37> fs_operations{
     "custom",    "open",      "close",  "read",    "write",    "sendfile", "stat",    "lstat",
@@ -24,9 +22,16 @@ constexpr std::array<std::string_view, 37> fs_operations{
 
 }  // namespace
 
-bool is_in(const ElfFile& file) { return file.symbol(telltale).has_value(); }
+bool is_in(const ElfFile& file) {
+  // A program that loads libuv's addons, but has a loop of its own, may export a stub that only aborts.
+  constexpr std::uint64_t longest_stub = 64;
+  const auto run = file.symbol("uv_run");
+  return run && run->size > longest_stub;
+}
 
-const Module* find_library(const Modules& modules) { return modules.defining(telltale); }
+const Module* find_library(const Modules& modules) {
+  return modules.first([](const Module& each) { return is_in(*each.elf); });
+}
 
 std::unique_ptr<Runtime> recognise(const Program& program) {
   const Module* module = find_library(*program.modules);

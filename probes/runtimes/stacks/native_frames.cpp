@@ -75,7 +75,7 @@ bool NativeFrames::is_runtime_extension(const Module& module) {
     return is_in_folder(each) && is_among(file_name_of(module), each.elf->needed_libraries());
   };
   const auto [known, is_new] = runtime_extensions_.try_emplace(&module);
-  if (is_new) known->second = is_in_folder(module) || modules_.any_of(needs_it);
+  if (is_new) known->second = is_in_folder(module) || modules_.first(needs_it) != nullptr;
   return known->second;
 }
 

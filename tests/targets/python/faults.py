@@ -1,0 +1,124 @@
+"""Usage: faults.py asyncio|uvloop FAULT... Runs each fault in turn, in a task of its name.
+
+A line that a test looks for ends in a comment that names it.
+"""
+import asyncio
+import gc
+import importlib
+import itertools
+import re
+import socket
+import sys
+import threading
+import time
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+
+HOLD_SECONDS = 0.3
+
+
+def compute(seconds: float) -> None:
+    end = time.monotonic() + seconds
+    while time.monotonic() < end and sum(range(100)):  # computes
+        pass
+
+
+async def slow_task() -> None:
+    compute(HOLD_SECONDS)
+
+
+async def blocking_call() -> None:
+    reader, _writer = socket.socketpair()
+    reader.settimeout(HOLD_SECONDS)
+    try:
+        reader.makefile().readline()  # blocks
+    except TimeoutError:
+        pass
+
+
+def call_billing() -> None:
+    time.sleep(HOLD_SECONDS / 2)
+
+
+async def full_executor() -> None:
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(2))
+    await asyncio.gather(*(asyncio.to_thread(call_billing) for _ in range(6)))  # submits
+
+
+def build_index(stop: threading.Event) -> None:
+    for _ in itertools.takewhile(lambda _: not stop.is_set(), itertools.count()):
+        sum(range(20000))  # holds the GIL
+
+
+async def gil_convoy() -> None:
+    """After each of its syscalls, the loop waits 5 ms for the GIL."""
+    stop = threading.Event()
+    thread = threading.Thread(target=build_index, args=[stop], name="indexer")
+    thread.start()
+    sender, receiver = socket.socketpair()
+    end = time.monotonic() + HOLD_SECONDS
+    while time.monotonic() < end:
+        sender.send(b"x")
+        receiver.recv(1)
+    stop.set()
+    thread.join()
+
+
+def match_badly() -> None:
+    time.sleep(0.02)
+    for length in itertools.count(18):
+        began = time.monotonic()
+        re.fullmatch(r"(a+)+b", "a" * length)  # keeps the GIL
+        if time.monotonic() - began > HOLD_SECONDS:
+            return
+
+
+async def gil_in_one_call() -> None:
+    thread = threading.Thread(target=match_badly, name="matcher")
+    thread.start()
+    while thread.is_alive():
+        await asyncio.sleep(0.005)
+
+
+async def flood() -> None:
+    for _ in range(300):
+        asyncio.get_running_loop().call_soon(compute, 0.001)
+
+
+async def collection() -> None:
+    gc.disable()
+    kept = []
+    for _ in range(200):
+        kept.append([[index] for index in range(5000)])
+        await asyncio.sleep(0)
+    end = time.monotonic() + HOLD_SECONDS
+    while time.monotonic() < end:
+        gc.collect()  # collects
+
+
+async def none() -> None:
+    """Never sleeps, then keeps the executor full of short jobs: busy, with nothing wrong."""
+    end = time.monotonic() + HOLD_SECONDS
+    while time.monotonic() < end:
+        await asyncio.sleep(0)
+
+    async def client() -> None:
+        while time.monotonic() < end + HOLD_SECONDS:
+            await asyncio.to_thread(time.sleep, 0.001)
+
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(2))
+    await asyncio.gather(client(), client(), client())
+
+
+async def main(faults: list[Callable[[], Coroutine[None, None, None]]]) -> None:
+    for fault in faults:
+        await asyncio.sleep(0.15)
+        async with asyncio.TaskGroup() as group:  # awaits
+            group.create_task(fault(), name=fault.__name__)
+    await asyncio.sleep(0.05)
+
+
+if __name__ == "__main__":
+    factory = importlib.import_module(sys.argv[1]).new_event_loop
+    with asyncio.Runner(loop_factory=factory) as runner:
+        runner.run(main([globals()[name] for name in sys.argv[2:]]))
