@@ -215,7 +215,7 @@ Json thread_json(const NamedThread& thread) {
 }
 
 Json gil_json(const GilEvidence& gil) {
-  return {{"share", gil.share}, {"holder", or_null(gil.holder, thread_json)}};
+  return {{"waited_ms", ms(gil.waited)}, {"holder", or_null(gil.holder, thread_json)}};
 }
 
 Json blocked_json(const Blocked& blocked) {

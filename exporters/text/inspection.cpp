@@ -5,6 +5,7 @@
 #include "exporters/text/live.hpp"
 #include "exporters/text/sections.hpp"
 #include "trace/analysis/wording/phrases.hpp"
+#include "trace/stack.hpp"
 
 namespace loopscope::exporters {
 namespace {
@@ -125,8 +126,10 @@ void write_loop(Page& page, const Inspection& inspection, const LoopStatus& loop
   const Tone tone = busy != nullptr ? Tone::warning : Tone::good;
   page.paragraph(loop_title(thread, names) + ": ", Tone::strong, state, stall != nullptr ? Tone::bad : tone);
   if (const Stack stack = inspection.stack_of(thread); !stack.empty()) {
+    const char* title =
+        stall != nullptr || inspection.core ? "  Stack" : "  Stack where it was most often busy";
     page.line(Tone::faint,
-              stall != nullptr || inspection.core ? "  Stack" : "  Stack where it was most often busy");
+              stack.back() == gil_placeholder() ? "  Stack of the thread that has the GIL" : title);
     write_stack(page, stack, most_stack_lines);
   }
   if (const std::string depths = depths_text(loop); !depths.empty())

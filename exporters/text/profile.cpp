@@ -153,6 +153,10 @@ void write_profile(Page& page, const LoopReport& loop) {
             fmt::format("where its busy time goes: {} for {} of {}", counted(profile.samples, "sample"),
                         duration_text(std::min(profile.sampled, busy)), duration_text(busy)));
   page.paragraph("", Tone::faint, activities_text(profile, loop.runtime));
+  if (profile.share_of(profile.activities[static_cast<std::size_t>(Activity::gil_wait)]) >=
+      least_listed_share)
+    page.paragraph("", Tone::faint,
+                   "A wait for the GIL counts for the function that another thread ran with it.");
   write_functions(page, profile, rows, Page::columns);
   write_packages(page, profile);
   write_routes(page, profile);

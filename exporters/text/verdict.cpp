@@ -31,7 +31,7 @@ std::string length_of(const Finding& finding) {
 }
 
 std::string phase_clause(const Finding& finding) {
-  if (!finding.phase || finding.load || !finding.paused_by.empty()) return "";
+  if (!finding.phase || finding.load || finding.gil || !finding.paused_by.empty()) return "";
   if (*finding.phase == Phase::startup) return " during startup";
   if (*finding.phase == Phase::outside) return " outside the loop";
   return fmt::format(" in the {} phase", name_of(*finding.phase));
@@ -114,8 +114,12 @@ void write_places(Page& page, const Finding& finding) {
   }
   if (const auto& culprit = finding.culprit; culprit && culprit->is_spread()) {
     row("  Where ", spread_text(*culprit), Tone::strong);
-    if (const auto& caller = culprit->common_caller)
-      row("  Under ", frame_text(caller->frame) + share_clause(caller->share), Tone::strong);
+    if (const auto& common = culprit->common_caller) {
+      // The culprit's caller has the line of the call, and the other only that on which the function starts.
+      const bool is_caller = culprit->caller && SameFunction{}(*culprit->caller, common->frame);
+      row("  Under ", frame_text(is_caller ? *culprit->caller : common->frame) + share_clause(common->share),
+          Tone::strong);
+    }
     return;
   }
   if (const auto& culprit = finding.culprit) {
@@ -166,7 +170,7 @@ std::string extent_of(const Fault& fault) {
 
 std::string one_line(const Finding& finding) {
   const std::string phase =
-      finding.phase && !finding.load ? fmt::format(" in {}", name_of(*finding.phase)) : "";
+      finding.phase && !finding.load && !finding.gil ? fmt::format(" in {}", name_of(*finding.phase)) : "";
   const std::string place = !finding.pool && finding.thread.tid != finding.thread.pid
                                 ? fmt::format("tid {}", finding.thread.tid)
                                 : fmt::format("pid {}", finding.thread.pid);

@@ -113,7 +113,11 @@ std::string frame_text(const trace::Frame& frame) {
 
 std::string short_frame_text(const trace::Frame& frame) {
   trace::Frame shorter = frame;
-  if (!trace::is_builtin_module(frame.file)) shorter.file.erase(0, frame.file.rfind('/') + 1);
+  std::size_t folder_end = frame.file.rfind('/');
+  // Every Python package has a file of this name.
+  if (frame.file.ends_with("/__init__.py") && folder_end > 0)
+    folder_end = frame.file.rfind('/', folder_end - 1);
+  if (!trace::is_builtin_module(frame.file)) shorter.file.erase(0, folder_end + 1);
   return frame_text(shorter);
 }
 

@@ -26,7 +26,7 @@ void Target::end_image(Instant now) {
 }
 
 void Target::leave_out_epoll_loop() {
-  if (runtime_->must_have_main_loop()) {
+  if (!runtime_->is_provisional()) {
     return session_.lose_reading(
         fmt::format("{}'s loop can be traced only with eBPF. Use sudo.",
                     trace::vocabulary_of(runtime_->describe().runtime).display_name));
@@ -61,7 +61,7 @@ bool Target::recognise() {
   runtime_ = session_.sources.recognise(process_);
   if (runtime_ && runtime_->is_provisional() && session_.options.is_whole_host) runtime_.reset();
   if (!runtime_ || !runtime_->is_safe_to_probe() || (traced_ && runtime_->is_provisional())) return false;
-  if (runtime_->is_provisional() && !session_.can_probe()) {
+  if (runtime_->needs_ebpf() && !session_.can_probe()) {
     // Many programs pass through this state as they start.
     if (attempts_.age(session_.host.now()) > 1s) leave_out_epoll_loop();
     return false;
@@ -77,7 +77,7 @@ void Target::examine() {
 
 bool Target::needs_fork_trial() const {
   const bool may_get_probes = session_.options.adapts && session_.options.detail != trace::Detail::sample &&
-                              !runtime_->is_provisional() && Governor::has_room_for_idle(session_, *runtime_);
+                              !runtime_->needs_ebpf() && Governor::has_room_for_idle(session_, *runtime_);
   return origin != Origin::launched && may_get_probes && process_->has_reaped_children();
 }
 

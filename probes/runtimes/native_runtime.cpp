@@ -36,6 +36,11 @@ Snapshot NativeLoop::snapshot(const cpu_registers& registers) {
 }
 
 Snapshot NativeLoop::snapshot_asleep(const Sleep& sleep) {
+  // Such a sleep is short, and needs none of the thread's own frames.
+  if (auto wait = gil_wait(sleep)) {
+    return {.head = {.phase_word = runtime_.memory().pointer({addresses().phase_word}).value},
+            .gil_wait = std::move(wait)};
+  }
   Process& process = runtime_.process();
   const auto cpu_time = [&] { return process.cpu_times_of(tid_).value_or(CpuTimes{}).running; };
   const trace::Duration before = cpu_time();
@@ -45,8 +50,7 @@ Snapshot NativeLoop::snapshot_asleep(const Sleep& sleep) {
   Snapshot taken = snapshot(registers);
   // It has woken meanwhile, so what was read need not fit together.
   if (process.sleep_of(tid_) != sleep || cpu_time() != before)
-    return {.head = {.state = taken.head.state, .phase_word = taken.head.phase_word},
-            .gil_wait = taken.gil_wait};
+    return {{.state = taken.head.state, .phase_word = taken.head.phase_word}};
   return taken;
 }
 

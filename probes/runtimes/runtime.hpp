@@ -88,6 +88,8 @@ class LoopReader {
   virtual Snapshot snapshot(const cpu_registers& registers) = 0;
   /// It has no frames if the thread has woken meanwhile.
   virtual Snapshot snapshot_asleep(const Sleep& sleep) = 0;
+  /// For a Snapshot. Empty unless the thread sleeps for its interpreter's global lock.
+  virtual std::optional<GilWait> gil_wait(const Sleep& /*sleep*/) { return std::nullopt; }
   /// Names the frames of a snapshot of the loop's thread.
   virtual StackReading read_stack(const Snapshot& taken) = 0;
   /// By the snapshot's `phase_word`. Empty while the loop is not running.
@@ -131,6 +133,8 @@ class Runtime {
   virtual bool loops_start_with_threads() const { return false; }
   /// Whether it is only the best guess so far, since the process may yet load a runtime that says more.
   virtual bool is_provisional() const { return false; }
+  /// Whether only the kernel can tell that its loops poll.
+  virtual bool needs_ebpf() const { return is_provisional(); }
   /// Does the slow reading that opening a loop needs. What a loop does before it is open is not recorded.
   virtual void read_layouts() {}
 

@@ -75,7 +75,6 @@ bool is_stuck(const Finding& finding) {
 
 std::string_view title_of(const Finding& finding) {
   if (!finding.paused_by.empty()) return "pause from outside";
-  if (finding.gil) return title_of(FindingKind::gil_contention);
   return is_loading_modules(finding) ? "module loading" : title_of(finding.kind);
 }
 

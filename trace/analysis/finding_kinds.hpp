@@ -51,7 +51,9 @@ struct KindTraits {
   KIND(loop_saturation,      .title = "loop saturation", .label = "SATURATED",                             \
                              .scope = KindTraits::period, .blame = KindTraits::all,                        \
                              .known_by_culprit = false, .fails_check = false)                              \
-  KIND(gil_contention,       .title = "GIL contention", .blame = KindTraits::holder)
+  KIND(gil_contention,       .title = "GIL contention", .blame = KindTraits::holder)                       \
+  KIND(gil_convoy,           .title = "GIL convoy", .label = "SLOWED", .scope = KindTraits::iterations,    \
+                             .blame = KindTraits::holder)
 // clang-format on
 
 #define KIND(name, ...) name,

@@ -198,7 +198,7 @@ struct TimeSplit {
 };
 
 struct GilEvidence {
-  double share = 0;                   ///< of the finding's sampled time, in which the loop waited for it
+  Duration waited{};
   std::optional<NamedThread> holder;  ///< for most of that
 };
 

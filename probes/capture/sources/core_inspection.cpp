@@ -46,7 +46,8 @@ void add_loop(trace::Inspection& inspection, trace::CoreDump& dump, CoreProcess&
   }
 
   loop.phase = reader.place().phase;
-  const Snapshot taken = reader.snapshot(process.registers_of(tid));
+  Snapshot taken = reader.snapshot(process.registers_of(tid));
+  taken.gil_wait = reader.gil_wait(*sleep);
   if (const auto ticks = taken.tick_depth()) loop.depths[QUEUE_NEXT_TICK] = ticks;
   const StackReading stack = reader.read_stack(taken);
   const auto [frames, awaiting] = stack.stack_and_awaiting();

@@ -13,7 +13,8 @@ namespace loopscope::probes {
 ///
 /// `prepare` runs in the child before the exec, and returns false, with errno set, to stop it. `try_attach`
 /// is called while the child stands at a syscall that makes a loop or a thread, until it returns true, so
-/// that the probes are in place before the first iteration. After a moment the child is let go regardless.
+/// that the probes are in place before the first iteration. At its first poll, or after a moment, the child
+/// is let go regardless.
 pid_t launch(const std::vector<std::string>& command, const std::function<bool()>& prepare,
              const std::function<bool(pid_t)>& try_attach);
 

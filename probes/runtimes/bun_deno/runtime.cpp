@@ -49,6 +49,8 @@ class JavaScriptRuntime final : public epoll::EpollRuntime {
   trace::ProcessFound describe() const override {
     return {process().command_line(), std::string(make_.name)};
   }
+  bool is_provisional() const override { return false; }
+  bool needs_ebpf() const override { return true; }
   bool must_have_main_loop() const override { return true; }
   bool may_be_starting(pid_t tid) const override { return process().age_of(tid) < 2s; }
 
@@ -73,15 +75,18 @@ class JavaScriptRuntime final : public epoll::EpollRuntime {
   const Make& make_;
 };
 
+bool is_bun_or_deno(const Module& file) {
+  // Both export the functions that addons call.
+  return file.locate("napi_create_function") && file.elf->derived<MakeOfFile>().make != nullptr;
+}
+
 }  // namespace
 
 std::unique_ptr<Runtime> recognise(const Program& program) {
-  // Both export the functions that addons call.
-  const Module* file = program.modules->defining("napi_create_function");
-  const Make* make = file != nullptr ? file->elf->derived<MakeOfFile>().make : nullptr;
+  const Module* file = program.modules->first(is_bun_or_deno);
   // One that only runs a package's script has no loop.
-  if (make == nullptr || epoll::epoll_descriptors(program.process->descriptors()).empty()) return nullptr;
-  return std::make_unique<JavaScriptRuntime>(program, *file, *make);
+  if (file == nullptr || epoll::epoll_descriptors(program.process->descriptors()).empty()) return nullptr;
+  return std::make_unique<JavaScriptRuntime>(program, *file, *file->elf->derived<MakeOfFile>().make);
 }
 
 }  // namespace loopscope::probes::bun_deno

@@ -7,11 +7,15 @@
 namespace loopscope::probes::python {
 namespace {
 
-/// "main.<locals>.Handler.get" gives "Handler.get".
-std::string without_outer_functions(std::string name) {
-  constexpr std::string_view mark = "<locals>.";
-  const std::size_t at = name.rfind(mark);
-  return at == std::string::npos ? name : name.erase(0, at + mark.size());
+/// "main.<locals>.Handler.get" gives "Handler.get". One with no name of its own keeps that of the function
+/// around it, as "main.<lambda>".
+std::string short_name(std::string name) {
+  constexpr std::string_view mark = ".<locals>.";
+  for (std::size_t at = 0; (at = name.find(mark)) != std::string::npos;) {
+    const std::size_t inner = at + mark.size();
+    name = name[inner] == '<' ? name.substr(0, at + 1) + name.substr(inner) : name.substr(inner);
+  }
+  return name;
 }
 
 }  // namespace
@@ -35,7 +39,7 @@ std::optional<Codes::Code> Codes::read(const Objects& objects, const python_fram
       objects.field(code, layout_.frame.code_lines).value != frame.code_lines)
     return std::nullopt;
   const std::string file = objects.text(objects.field(code, layout_.code.file), PATH_MAX);
-  const std::string name = without_outer_functions(objects.text({frame.code_name}, longest_name));
+  const std::string name = short_name(objects.text({frame.code_name}, longest_name));
   const auto line = objects.memory().get<std::uint32_t>(code + layout_.code.first_line);
   if (name.empty() || !line) return std::nullopt;
   return Code{{.function = name, .file = file, .line = *line, .owner = owner_of(file), .start_line = *line},

@@ -27,11 +27,6 @@ void LoopThread::add_depths(Address ready, QueueDepths& depths) {
   depths[static_cast<std::size_t>(trace::Queue::tasks)] = task_count_;
 }
 
-void LoopThread::add_gil_wait(Snapshot& taken) const {
-  if (const auto sleep = interpreter_.process().sleep_of(tid_))
-    taken.gil_wait = interpreter_.gil_wait(state_, *sleep);
-}
-
 std::vector<trace::Task> LoopThread::tasks() const {
   const Tasks tasks(interpreter_);
   const Address current = tasks.current(state_);

@@ -15,8 +15,8 @@ std::optional<DequeReading> read_deque(const Objects& objects, Address deque);
 /// What is the same for asyncio's own loop and for uvloop: the thread's stacks, its tasks and its GIL.
 class LoopThread {
  public:
-  LoopThread(const Interpreter& interpreter, NativeFrames& native, pid_t tid, Address state)
-      : interpreter_(interpreter), tid_(tid), state_(state), stacks_(interpreter, native, state) {}
+  LoopThread(const Interpreter& interpreter, NativeFrames& native, Address state)
+      : interpreter_(interpreter), state_(state), stacks_(interpreter, native, state) {}
 
   const Interpreter& interpreter() const { return interpreter_; }
   Address state() const { return state_; }
@@ -24,13 +24,12 @@ class LoopThread {
   StackReader& stacks() { return stacks_; }
   /// `ready` is the loop's deque of callbacks.
   void add_depths(Address ready, QueueDepths& depths);
-  /// To a snapshot that was taken from outside.
-  void add_gil_wait(Snapshot& taken) const;
+  void add_addresses(loop_addresses& addresses) const { interpreter_.add_addresses(state_, addresses); }
+  std::optional<GilWait> gil_wait(const Sleep& sleep) const { return interpreter_.gil_wait(state_, sleep); }
   std::vector<trace::Task> tasks() const;
 
  private:
   const Interpreter& interpreter_;
-  pid_t tid_;
   Address state_;
   StackReader stacks_;
   DutyCycle task_counts_{{.per_cost = 500, .least = std::chrono::milliseconds(50)}};

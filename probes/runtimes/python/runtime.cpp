@@ -153,8 +153,6 @@ std::optional<trace::PoolSampled> PythonRuntime::read_pool(Instant now) {
 
 }  // namespace
 
-bool is_in(const ElfFile& file) { return file.symbol("PyInit__asyncio").has_value(); }
-
 std::unique_ptr<Runtime> recognise(const Program& program) {
   const Module* python = program.modules->defining("_PyRuntime");
   auto interpreter = python != nullptr ? Interpreter::open(program, *python) : nullptr;

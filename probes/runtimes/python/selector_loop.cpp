@@ -11,11 +11,9 @@ std::optional<int> epoll_fd_of(const Objects& objects, Address loop) {
 SelectorLoop::SelectorLoop(NativeRuntime& runtime, const Interpreter& interpreter, pid_t tid, Address state,
                            Address loop)
     : NativeLoop(runtime, tid),
-      thread_(interpreter, runtime.native_frames(), tid, state),
+      thread_(interpreter, runtime.native_frames(), state),
       objects_(interpreter.objects()),
-      loop_(loop),
-      ready_(objects_.attribute(loop, "_ready")),
-      epoll_fd_(epoll_fd_of(objects_, loop).value_or(-1)) {}
+      loop_(loop) {}
 
 /// What was found before is kept if it fails, as it does within a greenlet, whose frames lead nowhere.
 void SelectorLoop::find_iteration_frame() {
@@ -54,14 +52,18 @@ void SelectorLoop::follow_polls() {
 }
 
 std::optional<LoopReading> SelectorLoop::read() {
+  // Each asyncio.run makes a loop, as does each test of a suite. A new search would miss much of those.
+  constexpr std::chrono::seconds patience_for_next_loop(2);
   const Address running = thread_.running_loop();
-  is_running_ = running == loop_;
-  if (is_running_) {
-    // Each asyncio.run makes a new loop, which may well have the address of the last.
-    if (epoll_fd_of(objects_, loop_) != epoll_fd_) return std::nullopt;
+  const auto epoll_fd = epoll_fd_of(objects_, running);
+  is_running_ = epoll_fd.has_value();
+  if (epoll_fd) {
+    loop_ = running;
+    epoll_fd_ = *epoll_fd;
     ready_ = objects_.attribute(loop_, "_ready");
+    last_running_ = Clock::now();
     follow_polls();
-  } else if (running || objects_.count(objects_.attribute(loop_, "_closed")) != 0U) {
+  } else if (running || Clock::now() - last_running_ > patience_for_next_loop) {
     return std::nullopt;
   }
   // Between two runs, the program has chosen to do something else.
@@ -88,15 +90,9 @@ void SelectorLoop::read_progress(trace::StallSample& sample, bool /*is_new_stall
   if (const auto callbacks = read_deque(objects_, ready_)) sample.callback_mark = callbacks->taken;
 }
 
-Snapshot SelectorLoop::snapshot(const cpu_registers& registers) {
-  Snapshot taken = NativeLoop::snapshot(registers);
-  thread_.add_gil_wait(taken);
-  return taken;
-}
-
 loop_addresses SelectorLoop::addresses() {
   loop_addresses addresses{};
-  thread_.interpreter().add_addresses(thread_.state(), addresses);
+  thread_.add_addresses(addresses);
   return addresses;
 }
 

@@ -7,7 +7,8 @@ namespace loopscope::probes::python {
 /// The descriptor that asyncio's own loop polls. Empty for another loop, or another selector than epoll.
 std::optional<int> epoll_fd_of(const Objects& objects, Address loop);
 
-/// asyncio's own loop, which is written in Python. It has no phases: it polls, and runs what is ready.
+/// asyncio's own loop, or those that one thread runs in a row. It has no phases: it polls, and runs what is
+/// ready.
 class SelectorLoop final : public NativeLoop {
  public:
   SelectorLoop(NativeRuntime& runtime, const Interpreter& interpreter, pid_t tid, Address state,
@@ -18,7 +19,7 @@ class SelectorLoop final : public NativeLoop {
   LoopPlace place() override;
   QueueDepths depths() override;
   void read_progress(trace::StallSample& sample, bool is_new_stall) override;
-  Snapshot snapshot(const cpu_registers& registers) override;
+  std::optional<GilWait> gil_wait(const Sleep& sleep) override { return thread_.gil_wait(sleep); }
   std::string what_keeps_it_awake() override { return {}; }
   std::optional<std::vector<trace::Task>> tasks() override { return thread_.tasks(); }
   loop_addresses addresses() override;
@@ -33,8 +34,9 @@ class SelectorLoop final : public NativeLoop {
   Objects objects_;
   Address loop_;
   Address ready_;
-  int epoll_fd_;
+  int epoll_fd_ = -1;
   bool is_running_ = true;
+  Instant last_running_ = Clock::now();
 
   python_frame iteration_{};  ///< of _run_once, which has the same address each time
   Address end_time_;          ///< its variable of that name

@@ -7,6 +7,13 @@ namespace {
 
 using Owner = trace::Frame::Owner;
 
+/// A generator expression has a frame of its own, as any comprehension has in 3.11. Where the function that
+/// holds it also runs it, the two would only share the blame for one line.
+bool is_comprehension_in(const trace::Frame& inner, const trace::Frame& outer) {
+  return inner.file == outer.file && inner.function.starts_with(outer.function + ".<") &&
+         !inner.function.ends_with("<lambda>");
+}
+
 /// Appends a stack's frames from the innermost outwards.
 class StackBuilder {
  public:
@@ -18,6 +25,13 @@ class StackBuilder {
   void add_python(std::optional<trace::Frame> frame) {
     has_python_ = true;
     if (!frame) return add_gap();
+    // The interpreter has a few frames of its own, for its bookkeeping.
+    if (frame->start_line == 0) return;
+    if (!stack_.empty() && is_comprehension_in(stack_.back(), *frame)) {
+      frame->line = stack_.back().line;
+      frame->column = stack_.back().column;
+      stack_.pop_back();
+    }
     if (frame->function.ends_with("_run_once") && frame->owner != Owner::user) is_past_loop_ = true;
     // The frames that started the loop are under all of its work, and answer for none of it. Nor is that work
     // an import, if the loop was started by one.
@@ -29,7 +43,10 @@ class StackBuilder {
     if (stack_.empty() || stack_.back() != trace::cut_placeholder())
       stack_.push_back(trace::cut_placeholder());
   }
-  void pass_loop() { is_past_loop_ = true; }
+  /// Its own time would otherwise go to the function that started it.
+  void pass_uvloop() {
+    if (!std::exchange(is_past_loop_, true)) stack_.push_back({.function = "(uvloop)"});
+  }
   trace::Stack take() { return std::move(stack_); }
 
  private:
@@ -62,7 +79,7 @@ trace::Stack StackReader::merge(const Snapshot& taken, const Unwound& native) co
       const Address entry = native_place_of(std::span(taken.frames).subspan(index));
       for (; next_native < native.frames.size() && native.ends[next_native] <= entry; ++next_native)
         stack.add_native(native.frames[next_native]);
-      if (run_frame && entry > run_frame) stack.pass_loop();
+      if (run_frame && entry > run_frame) stack.pass_uvloop();
     }
     const python_frame frame = as_python(taken.frames[index]);
     if (frame.code != 0) stack.add_python(interpreter_.codes().describe(objects, frame));

@@ -14,7 +14,7 @@ class StackReader final : public FrameReader {
 
   StackReading read(const Snapshot& taken) override;
   StackReading function_at(Address function) override { return native_.function_at(function); }
-  /// For a loop in native code: where its frame lies on the stack. Any thread may call it.
+  /// For uvloop: where its frame lies on the stack. Any thread may call it.
   void set_run_frame(Address place) { run_frame_ = place.value; }
 
  private:

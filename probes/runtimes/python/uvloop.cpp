@@ -10,8 +10,7 @@ class Uvloop final : public libuv::Loop {
  public:
   Uvloop(const libuv::Library& library, const Interpreter& interpreter, pid_t tid, Address state,
          Address loop)
-      : libuv::Loop(library, tid, loop),
-        thread_(interpreter, library.runtime().native_frames(), tid, state) {}
+      : libuv::Loop(library, tid, loop), thread_(interpreter, library.runtime().native_frames(), state) {}
 
   std::optional<LoopReading> read() override {
     auto reading = libuv::Loop::read();
@@ -43,18 +42,22 @@ class Uvloop final : public libuv::Loop {
       sample.callback_mark = sample.callback_mark.value_or(0) + callbacks->taken;
   }
 
-  Snapshot snapshot(const cpu_registers& registers) override {
-    Snapshot taken = libuv::Loop::snapshot(registers);
-    thread_.add_gil_wait(taken);
-    return taken;
+  std::optional<GilWait> gil_wait(const Sleep& sleep) override { return thread_.gil_wait(sleep); }
+  StackReading read_stack(const Snapshot& taken) override { return thread_.stacks().read(taken); }
+  std::optional<std::vector<trace::Keeper>> keepers() override {
+    std::vector<trace::Keeper> keepers = libuv::Loop::keepers().value_or(std::vector<trace::Keeper>{});
+    // Every uvloop has those two, and all the callbacks are its own.
+    std::erase_if(keepers,
+                  [](const trace::Keeper& each) { return each.kind == "async" || each.kind == "idle"; });
+    for (trace::Keeper& each : keepers) each.callback.reset();
+    return keepers;
   }
 
-  StackReading read_stack(const Snapshot& taken) override { return thread_.stacks().read(taken); }
   std::optional<std::vector<trace::Task>> tasks() override { return thread_.tasks(); }
 
   loop_addresses addresses() override {
     loop_addresses addresses = libuv::Loop::addresses();
-    thread_.interpreter().add_addresses(thread_.state(), addresses);
+    thread_.add_addresses(addresses);
     return addresses;
   }
 

@@ -40,7 +40,16 @@ Address code_at(const Memory& stack, Address slot) { return {cpu_code_address(st
 /// "void ns::f<a::b>(int)" gives "ns::f".
 std::string plain_name(std::string_view symbol) {
   constexpr std::string_view unnamed = "(anonymous namespace)::";
-  std::string name = without_parameters(demangle(symbol));
+  std::string name = without_parameters(demangle(symbol.substr(0, symbol.find(".llvm."))));
+  // Rust's symbols have C++'s form, with a hash at the end and escapes for what C++ has no letter for.
+  constexpr std::size_t hash_length = 19;
+  if (name.size() > hash_length && name.rfind("::h") == name.size() - hash_length &&
+      symbol.find("17h") != symbol.npos)
+    name.resize(name.size() - hash_length);
+  for (const auto& [escape, meaning] : {std::pair{"$LT$", "<"}, {"$GT$", ">"}}) {
+    for (std::size_t at = 0; (at = name.find(escape)) != std::string::npos;)
+      name.replace(at, std::strlen(escape), meaning);
+  }
   for (std::size_t at = 0; (at = name.find(unnamed)) != std::string::npos;) name.erase(at, unnamed.size());
   std::string plain;
   int depth = 0;

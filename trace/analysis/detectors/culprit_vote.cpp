@@ -61,6 +61,16 @@ Stack around(const Stack& stack, std::size_t place) {
   return kept;
 }
 
+/// The async frames of `example`, if its others from `place` on are `callers`.
+std::span<const Frame> awaiting_in(std::span<const Frame> example, std::size_t place,
+                                   std::span<const Frame> callers) {
+  const auto outer = example.subspan(std::min(place, example.size()));
+  const auto awaiting = std::ranges::find_if(outer, &Frame::async);
+  const bool is_same =
+      std::ranges::equal(std::span(outer.begin(), awaiting), callers, SameFunction{.same_line = true});
+  return {is_same ? awaiting : outer.end(), outer.end()};
+}
+
 constexpr auto weight_of = [](const auto& entry) { return entry.second.weight; };
 
 }  // namespace
@@ -91,8 +101,13 @@ void CulpritVote::count(Candidates& candidates, const Stack& stack, const Stack&
   const Duration lead = weight_at(place) - weight_at(candidate.place);
   if (!candidate.example.empty() && (lead < Duration::zero() || (lead == Duration::zero() && !is_due)))
     return;
-  candidate.example = stack;
-  candidate.example.insert(candidate.example.end(), awaiting.begin(), awaiting.end());
+  // Those that await it may be out of reach by the time that the last sample of a stall is read.
+  const std::span<const Frame> outer =
+      awaiting.empty() ? awaiting_in(candidate.example, candidate.place, std::span(stack).subspan(place))
+                       : awaiting;
+  Stack example = stack;
+  example.insert(example.end(), outer.begin(), outer.end());
+  candidate.example = std::move(example);
   candidate.place = place;
 }
 

@@ -205,14 +205,6 @@ Finding OverloadDetector::describe(const Run& run, bool may_be_ongoing) const {
 
 Wording word_loop_saturation(const Finding& finding, const StallEvidence& /*evidence*/,
                              const Vocabulary& runtime) {
-  if (finding.gil) {
-    return {
-        fmt::format(
-            "The loop was {:.0f}% busy for {}, but spent {:.0f}% of that waiting for the GIL, which {} held.",
-            100 * finding.load.value_or(LoadEvidence{}).utilization, spoken(finding.duration),
-            100 * finding.gil->share, gil_holder_text(finding.gil->holder)),
-        std::string(advice_on_gil)};
-  }
   return {overload_summary(finding, finding.load.value_or(LoadEvidence{})),
           overload_advice(finding, runtime)};
 }

@@ -8,7 +8,9 @@ void StackEvidence::add(Time now, const StackSample& sample, const ProcessFound&
   profile_.add(now, sample.weight, sample.stack);
   if (sample.activity == Activity::gil_wait) {
     holders_.add(sample.stack, {}, sample.weight);
-    if (sample.gil_holder) count_vote(holding_threads_, *sample.gil_holder, sample.weight);
+    if (!sample.gil_holder) return;
+    count_vote(holding_threads_, *sample.gil_holder, sample.weight);
+    accumulate(held_, sample.weight);
     return;
   }
   const Work work = work_of(sample.stack, process);
@@ -23,20 +25,10 @@ void StackEvidence::add(Time now, const StackSample& sample, const ProcessFound&
   if (!sample.task.empty()) count_vote(tasks_, sample.task, sample.weight);
 }
 
-/// A loop that is busy all the time may be so only because each of its syscalls is followed by such a wait.
-std::optional<GilEvidence> StackEvidence::gil_behind(const Finding& finding) const {
-  const KindTraits::Blame rule = traits_of(finding.kind).blame;
-  if (rule != KindTraits::holder && (rule != KindTraits::all || holders_.total() <= all_.total()))
-    return std::nullopt;
-  const NamedThread* holder = majority_in(holding_threads_, holders_.total());
-  return GilEvidence{Seconds(holders_.total()) / std::max(holders_.total() + all_.total(), Duration(1)),
-                     holder != nullptr ? std::optional(*holder) : std::nullopt};
-}
-
 const CulpritVote& StackEvidence::vote_for(const Finding& finding) const {
-  if (finding.gil) return holders_;
   if (finding.origin == Origin::module_loading) return importers_;
   const KindTraits::Blame rule = traits_of(finding.kind).blame;
+  if (rule == KindTraits::holder) return holders_;
   if (rule == KindTraits::jobs) return jobs_;
   if (rule == KindTraits::all) return all_;
   const bool is_mixed = finding.origin != Origin::runner && finding.own_share < 1;
@@ -49,10 +41,13 @@ void StackEvidence::blame(Finding& finding) const {
   if (!profile.moments.empty()) finding.profile = std::make_shared<Profile>(profile);
   // Where a thread was paused is chance.
   if (!finding.paused_by.empty()) return;
-  finding.gil = gil_behind(finding);
   finding.request = requests_.winner();
-  const std::string* task = finding.gil ? nullptr : majority_in(tasks_, all_.total());
-  finding.task = task != nullptr ? *task : "";
+  if (finding.gil) {
+    const NamedThread* holder = majority_in(holding_threads_, held_);
+    if (holder != nullptr) finding.gil->holder = *holder;
+  } else if (const std::string* task = majority_in(tasks_, all_.total())) {
+    finding.task = *task;
+  }
   const CulpritVote& vote = vote_for(finding);
   auto& culprit = finding.culprit = vote.winner();
   if (!culprit) finding.runtime_stack = vote.runtime_stack();

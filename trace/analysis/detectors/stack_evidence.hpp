@@ -20,7 +20,6 @@ class StackEvidence {
   void blame(Finding& finding) const;
 
  private:
-  std::optional<GilEvidence> gil_behind(const Finding& finding) const;
   const CulpritVote& vote_for(const Finding& finding) const;
 
   Attribution attribution_;
@@ -31,6 +30,7 @@ class StackEvidence {
   CulpritVote own_running_, own_asleep_;  ///< without the loading of modules and the runner's work
   CulpritVote holders_;                   ///< of the GIL. Their samples are in no other vote
   Tally<NamedThread> holding_threads_;
+  Duration held_{};  ///< by any of those, since it is nobody's while it changes hands
   Tally<std::string> tasks_;
   RequestVote requests_;
   ProfileBuilder profile_;

@@ -289,6 +289,7 @@ Finding StallDetector::describe(Stretch stretch, Time end, bool ongoing) const {
   if (finding.kind != FindingKind::cpu_starved) finding.paused_by.clear();
   // Whatever the loop was in the middle of, it did not take the time.
   if (finding.kind == FindingKind::gil_contention) {
+    finding.gil.emplace().waited = finding.time.value_or(TimeSplit{}).waiting_for_gil.value_or(0ns);
     finding.origin = Origin::program;
     finding.own_share = 1;
   }

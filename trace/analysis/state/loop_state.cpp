@@ -109,20 +109,23 @@ void LoopState::on(Time now, const StackSample& event) {
   overload_.add(now, event);
   stalls_.add(now, event);
   spins_.add(now, event);
+  convoys_.add(now, event);
   wakeups_.add(event);
 }
 
 void LoopState::advance(Time now) {
   stalls_.advance(now);
   spins_.advance(now);
-  const std::optional<Time> spin = spins_.since();
-  overload_.advance(now, std::max(stalls_.held_for(now), now - spin.value_or(now)),
-                    stalls_.is_own_finding() || spins_.is_announced());
+  convoys_.advance(now, stalls_.is_own_finding());
+  const Time suspect_since = std::min(spins_.since().value_or(now), convoys_.since().value_or(now));
+  overload_.advance(now, std::max(stalls_.held_for(now), now - suspect_since),
+                    stalls_.is_own_finding() || spins_.is_announced() || convoys_.is_announced());
 }
 
 void LoopState::cut_off(Time now, const Ending& ending) {
   stalls_.cut_off(now, ending);
   spins_.cut_off(now, ending);
+  convoys_.cut_off(now, ending);
   overload_.cut_off(now, ending);
   wakeups_.cut_off();
 }
@@ -130,6 +133,7 @@ void LoopState::cut_off(Time now, const Ending& ending) {
 void LoopState::add_unfinished(std::vector<Finding>& findings, Time now) const {
   if (auto stall = stalls_.unfinished(now)) findings.push_back(std::move(*stall));
   if (auto spin = spins_.unfinished(now)) findings.push_back(std::move(*spin));
+  if (auto convoy = convoys_.unfinished(now)) findings.push_back(std::move(*convoy));
   overload_.add_unfinished(findings);
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "trace/analysis/detectors/convoy_detector.hpp"
 #include "trace/analysis/detectors/spin_detector.hpp"
 #include "trace/analysis/detectors/stall_detector.hpp"
 #include "trace/analysis/detectors/wakeup_notes.hpp"
@@ -23,6 +24,7 @@ class LoopState {
         overload_(context, thread),
         stalls_(context, thread, overload_),
         spins_(context, thread),
+        convoys_(context, thread),
         wakeups_(context, thread) {}
   LoopState(const LoopState&) = delete;
   LoopState& operator=(const LoopState&) = delete;
@@ -48,7 +50,9 @@ class LoopState {
 
   void advance(Time now);
   /// Whether advance has nothing to do until the next event.
-  bool is_settled() const { return !stalls_.is_held() && !spins_.since() && !overload_.is_busy(); }
+  bool is_settled() const {
+    return !stalls_.is_held() && !spins_.since() && !convoys_.since() && !overload_.is_busy();
+  }
   void change_detail(Time now);
   void lose_events();
   void restart_figures(Time now);
@@ -90,6 +94,7 @@ class LoopState {
   OverloadDetector overload_;
   StallDetector stalls_;
   SpinDetector spins_;
+  ConvoyDetector convoys_;
   WakeupNotes wakeups_;
   std::array<std::optional<QueueReport>, queue_names.size()> queues_;
   std::array<std::optional<std::uint64_t>, queue_names.size()> depths_;
