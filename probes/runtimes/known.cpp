@@ -35,7 +35,9 @@ std::unique_ptr<Runtime> recognise(std::shared_ptr<Process> process) {
   return nullptr;
 }
 
-bool holds_loop(const ElfFile& file) { return libuv::is_in(file) || loopcore::is_in(file); }
+bool holds_loop(const ElfFile& file) {
+  return libuv::is_in(file) || loopcore::is_in(file) || python::is_in(file);
+}
 
 std::filesystem::path script_of(const Process& process) { return node::entry_script(process); }
 

@@ -48,10 +48,12 @@ struct LoopReading {
   bool has_work = false;            ///< something is waiting for the loop to run
   std::optional<Instant> last_ran;  ///< no earlier than its last poll
   std::optional<std::uint64_t> iterations;
-  std::optional<PollCounters> counters;  ///< where the runtime keeps its own
+  std::optional<PollCounters> counters;  ///< where the runtime keeps its own, or its reader does
   /// It is a worker that sleeps outside its poll, as one does that waits to be handed work.
   bool is_parked = false;
   bool is_incomplete = false;  ///< the reader still seeks parts of the loop, and needs more readings
+  /// Its counters take any sleep between two readings for a wait, unless a reading finds it elsewhere.
+  bool is_wait_estimated = false;
 };
 
 struct LoopPlace {

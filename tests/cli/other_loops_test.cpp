@@ -1,7 +1,7 @@
 // Programs as Debian ships them: on its stripped libuv, or on an epoll loop of their own.
 #include <csignal>
 
-#include "tests/support/fixture.hpp"
+#include "tests/support/other_runtimes.hpp"
 
 namespace loopscope::testing_support {
 namespace {
@@ -9,9 +9,6 @@ namespace {
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
-
-/// The one that sees Debian's modules.
-constexpr const char* python = "/usr/bin/python3";
 
 class OtherLoops : public TracingTest {
  protected:
@@ -40,7 +37,8 @@ class OtherLoops : public TracingTest {
   }
 
   std::unique_ptr<Process> start_python(const std::string& loop) {
-    auto target = std::make_unique<Process>(in_folder({python, script("other_loops/obedient.py"), loop}));
+    auto target =
+        std::make_unique<Process>(in_folder({debians_python, script("other_loops/obedient.py"), loop}));
     target->wait_for_out("ready");
     return target;
   }
@@ -93,11 +91,6 @@ TEST_F(OtherLoops, LibuvThatCannotBeRecoveredIsSampled) {
   EXPECT_EQ(findings[0].at("phase"), nullptr);
 }
 
-TEST_F(OtherLoops, UvloopStallsWhereItRunsTasks) {
-  // A timer only wakes the task, which uvloop then runs from an idle handle.
-  expect_one_stall(trace_python("uvloop", "spin"), "libuv", "long_callback", "idle");
-}
-
 TEST_F(OtherLoops, HealthyUvloopHasNoFinding) {
   const Json report = trace_python("uvloop", "work");
   EXPECT_THAT(findings_of(report), IsEmpty()) << text_;
@@ -126,38 +119,34 @@ TEST_F(OtherLoops, HealthyRedisHasNoFinding) {
   EXPECT_LT(main_loop(report).at("utilization"), 0.5);
 }
 
-TEST_F(OtherLoops, AsyncioStallIsNotBlamedOnTheInterpreter) {
-  const Json stall = expect_one_stall(trace_python("asyncio", "spin"), "epoll", "long_callback", nullptr);
-  EXPECT_EQ(stall.at("culprit"), nullptr);
-  EXPECT_THAT(stall.at("stack").dump(), HasSubstr("_PyEval_EvalFrameDefault"));
-  EXPECT_THAT(text_, HasSubstr("Python interpreter"));
-}
-
 TEST_F(OtherLoops, AsyncioIsFoundWhenAlreadyStuck) {
   const auto target = start_python("asyncio");
   target->send("hang\n");
   target->wait_for_out("hanging");
   text_ = run(record({"-p", std::to_string(target->pid()), "--duration", "0.6"})).err;
-  expect_one_stall(exported_report(), "epoll", "blocking_call", nullptr);
+  const Json stall = expect_one_stall(exported_report(), "python", "blocking_call", nullptr);
+  EXPECT_EQ(stall.at("culprit").at("function"), "obey");
+  EXPECT_GT(stall.at("held_before_ms"), 0);
 }
 
 TEST_F(OtherLoops, HealthyAsyncioHasNoFinding) {
   const Json report = trace_python("asyncio", "work");
   EXPECT_THAT(findings_of(report), IsEmpty()) << text_;
   EXPECT_EQ(main_loop(report).at("phases").at("timers").at("total_ms"), nullptr);
-  EXPECT_GT(main_loop(report).at("phases").at("poll_wait").at("total_ms"), 0);
+  EXPECT_LT(main_loop(report).at("utilization"), 0.5);
+  EXPECT_THAT(text_, Not(HasSubstr("tracepoints")));
 }
 
 class EpollThatIsNoLoop : public OtherLoops, public ::testing::WithParamInterface<std::string> {};
 
 TEST_P(EpollThatIsNoLoop, HasNoFinding) {
-  text_ = run(record({"--", python, script("other_loops/no_loop.py"), GetParam()})).err;
+  text_ = run(record({"--", debians_python, script("other_loops/no_loop.py"), GetParam()})).err;
   EXPECT_THAT(text_, Not(HasSubstr("Traceback")));
   EXPECT_THAT(findings_of(exported_report()), IsEmpty()) << text_;
 }
 
 INSTANTIATE_TEST_SUITE_P(Uses, EpollThatIsNoLoop,
-                         ::testing::Values("once", "in_passing", "in_turns", "inherited"));
+                         ::testing::Values("once", "in_passing", "in_turns", "inherited", "duplicated"));
 
 }  // namespace
 }  // namespace loopscope::testing_support

@@ -29,29 +29,35 @@ class WholeHost : public WatchTest {
   }
 };
 
+constexpr const char* plain_epoll_loop =
+    "import os, select; poller = select.epoll(); poller.register(os.eventfd(0), select.EPOLLIN); "
+    "poller.poll()";
+
 TEST_F(WholeHost, AllFindsEachLoopByItsSymbolsAndNamesItsService) {
   // `watch --all` must see only what this test starts. Of the others, one has no loop, and one a plain epoll
-  // loop.
+  // loop. The second Python is traced.
   const std::string commands = R"(
     exec 3<&0
     sleep 600 &
+    /usr/bin/python3 -c "$3" &
     /usr/bin/python3 -c 'import asyncio; asyncio.run(asyncio.sleep(600))' &
     "$0" watch --all --listen 0 &
     read -r go
     "$1" "$2" --token=secret <&3 &
     wait)";
   Process host(in_folder({"unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c", commands,
-                          LOOPSCOPE_BINARY, node(), script("obedient.js")}));
+                          LOOPSCOPE_BINARY, node(), script("obedient.js"), plain_epoll_loop}));
   const std::string url = "http://" + host.error_line_after("http://");
   host.wait_for_err("Watching");
+  wait_for(url, R"(loopscope_process_info{process="0",name="python3",)");
   host.send("go\n");
-  EXPECT_THAT(wait_for(url, R"(loopscope_process_info{process="0",name="node obedient.js",)"),
+  EXPECT_THAT(wait_for(url, R"(loopscope_process_info{process="1",name="node obedient.js",)"),
               Not(HasSubstr("secret")));
   host.send("title next-server\nstarve\n");
-  wait_for(url, R"(loopscope_process_info{process="0",name="next-server",)");
+  wait_for(url, R"(loopscope_process_info{process="1",name="next-server",)");
   EXPECT_THAT(
-      wait_for(url, R"(loopscope_process_findings_ongoing{process="0",kind="nexttick_starvation"} 1)"),
-      HasSubstr("loopscope_processes 1\n"));
+      wait_for(url, R"(loopscope_process_findings_ongoing{process="1",kind="nexttick_starvation"} 1)"),
+      HasSubstr("loopscope_processes 2\n"));
 }
 
 TEST_F(WholeHost, AProcessThatIsMovedIntoAPodIsLabelledWithIt) {
@@ -125,9 +131,8 @@ TEST_F(WholeHost, TimingALoopTaxesNoOtherProcess) {
 
 TEST_F(WholeHost, APlainEpollLoopTaxesTheHostOnlyWhileItLivesAndThatIsSaid) {
   const std::string mark = folder_.path().filename();
-  Process target(
-      in_folder({"/usr/bin/python3", "-c", "import asyncio; asyncio.run(asyncio.sleep(600))", mark}));
-  Process watcher(loopscope({"watch", "--match", "asyncio.* " + mark + "$"}));
+  Process target(in_folder({"/usr/bin/python3", "-c", plain_epoll_loop, mark}));
+  Process watcher(loopscope({"watch", "--match", "epoll.* " + mark + "$"}));
   watcher.wait_for_err(tax_note);
   EXPECT_THAT(links_of(watcher), names_tracepoint);
   target.signal(SIGKILL);

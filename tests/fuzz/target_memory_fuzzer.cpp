@@ -1,5 +1,5 @@
-// Reads a real, stuck Node through a layer that damages what is read. Random bytes would be refused at the
-// first check; this way every reader gets deep into its walk before the memory lies to it.
+// Reads a real, stuck Node or Python through a layer that damages what is read. Random bytes would be refused
+// at the first check; this way every reader gets deep into its walk before the memory lies to it.
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
@@ -80,6 +80,7 @@ struct Reading {
   trace::Stack stack, awaiting;
   std::optional<trace::Request> request;
   std::size_t open_requests = 0;
+  std::size_t tasks = 0;
 };
 
 bool shows_every_tier(const Reading& reading) {
@@ -90,6 +91,8 @@ bool shows_requests(const Reading& reading) {
   return reading.request && reading.request->route == "/shops/:shop/items/:item" &&
          !reading.request->trace_id.empty() && reading.awaiting.size() == 3 && reading.open_requests == 2;
 }
+
+bool shows_tasks(const Reading& reading) { return reading.awaiting.size() >= 2 && reading.tasks == 8; }
 
 class Subject {
  public:
@@ -112,10 +115,11 @@ class Subject {
  private:
   Reading read_everything() {
     runtime_->describe();
-    runtime_->find_loop(node_.pid());
+    auto loop = runtime_->find_loop(node_.pid());
     runtime_->read_pool(now_ += std::chrono::minutes(1));
-    const auto loop = runtime_->open_loop(node_.pid(), loop_);
-    if (!loop->read()) return {};
+    runtime_->take_job_origins();
+    if (!loop) loop = runtime_->open_loop(node_.pid(), loop_);
+    if (!loop || !loop->read()) return {};
     trace::StallSample sample;
     loop->read_progress(sample, true);
     loop->depths();
@@ -128,7 +132,8 @@ class Subject {
     if (named.request && named.request->path.find('?') != std::string::npos) std::abort();
     auto [stack, awaiting] = named.stack_and_awaiting();
     return {std::move(stack), std::move(awaiting), named.request,
-            loop->open_requests().value_or(std::vector<trace::OpenRequest>{}).size()};
+            loop->open_requests().value_or(std::vector<trace::OpenRequest>{}).size(),
+            loop->tasks().value_or(std::vector<trace::Task>{}).size()};
   }
 
   testing_support::SleepingNode node_;
@@ -149,6 +154,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       testing_support::Command{
           {testing_support::node(), LOOPSCOPE_TESTS_DIR "/packages/project/asleep_in_request.js"},
           {{"NODE_PATH", LOOPSCOPE_PACKAGES_DIR "/node_modules"}}});
-  (size % 2 == 0 ? in_every_tier : in_request).run({data, size});
+  static probes::Subject in_task(
+      probes::shows_tasks,
+      testing_support::Command{
+          {"/usr/bin/python3", LOOPSCOPE_TESTS_DIR "/targets/python/stuck.py", "asyncio", "asleep"}});
+  std::array{&in_every_tier, &in_request, &in_task}.at(size % 3)->run({data, size});
   return 0;
 }

@@ -9,6 +9,7 @@ target_compile_options(loopscope_test_fixture PRIVATE -O0)
 target_compile_definitions(loopscope_test_fixture PUBLIC
   LOOPSCOPE_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests"
   LOOPSCOPE_BINARY="${PROJECT_BINARY_DIR}/loopscope"
+  LOOPSCOPE_RUNTIMES_DIR="${PROJECT_BINARY_DIR}/runtimes"
   LOOPSCOPE_TARGETS_DIR="${PROJECT_BINARY_DIR}/tests/targets")
 add_dependencies(loopscope_test_fixture test_targets)
 compile_folders_as_units(loopscope_test_fixture)

@@ -9,7 +9,8 @@
 
 namespace loopscope::testing_support {
 
-/// A real Node that says "asleep", and then sleeps in Atomics.wait.
+/// A real Node that says "asleep", and then sleeps in Atomics.wait. Any program will do that then
+/// sleeps in a futex, with a timeout.
 class SleepingNode {
  public:
   /// Under a frame of each of V8's tiers. The innermost is `inlinedLeaf`.

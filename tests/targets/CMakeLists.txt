@@ -26,6 +26,7 @@ target_compile_options(target_native_blocking_read PRIVATE -g -fno-omit-frame-po
 add_library(slow_resolver MODULE preload/slow_resolver.c)
 target_link_libraries(slow_resolver PRIVATE ${CMAKE_DL_LIBS})
 
+add_library(python_extension MODULE python/extension.c)
 add_library(image_library SHARED addon/image_library.c)
 add_library(slow_addon MODULE addon/addon.c)
 add_library(phase_addon MODULE addon/phase_addon.c)
@@ -39,4 +40,4 @@ add_custom_command(
   VERBATIM)
 
 add_custom_target(test_targets DEPENDS musl_busy_threads)
-add_dependencies(test_targets ${targets} slow_resolver slow_addon phase_addon)
+add_dependencies(test_targets ${targets} slow_resolver slow_addon phase_addon python_extension)

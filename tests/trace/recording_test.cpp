@@ -90,6 +90,9 @@ Events one_of_each() {
         Payload(StackSample{.awaiting = {{.function = "handler", .async = true}},
         .request = Request{"GET", "/a/7", "/a/:id", "4bf9", "r-7"}}),
         Payload(JobOrigin{.awaiting = {{.async = true}}, .request = Request{"PUT", "/"}}),
+        Payload(
+            StackSample{.activity = Activity::gil_wait, .task = "Task-1", .gil_holder = NamedThread{7, "t"}}),
+        Payload(PoolSampled{.has_no_job_events = true}), Payload(QueueDepth{Queue::tasks, 3}),
         Payload(ProcessEnded{1, "SIGKILL"})}) {
     events.insert(events.end() - 1, {events.back().time, {41, 41}, payload});
     events.back().time += 1s;

@@ -53,7 +53,7 @@ PollCounters PollEstimator::update(trace::ThreadId thread, LoopReader& reader, c
   if (reading.iterations) {
     polls =
         *reading.iterations - std::min(*reading.iterations, std::exchange(iterations_, *reading.iterations));
-  } else if (polls != 0 && !is_waiting && reader.place().phase) {
+  } else if (polls != 0 && !is_waiting) {
     leave_cpu_of(thread);
     polls += estimate_polls(reader, span);
   }

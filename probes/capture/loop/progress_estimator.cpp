@@ -65,8 +65,12 @@ void ProgressEstimator::report(const LoopReading& reading, bool has_parked, Inst
   if (sampled.polled) {
     context_.last_polled = now;
     // Where the wait is estimated from the scheduler's times, a blocking call looks the same.
-    const bool may_have_blocked =
-        !reading.counters && !context_.session.can_probe() && totals_.polls != before.polls;
+    // With an alarm, readings are further apart on purpose, and a blocking call would have brought one on.
+    const bool is_estimated =
+        reading.counters ? reading.is_wait_estimated &&
+                               (!context_.has_alarm || sampled.span > 10 * context_.session.interval())
+                         : !context_.session.can_probe();
+    const bool may_have_blocked = is_estimated && totals_.polls != before.polls;
     count_unseen(may_have_blocked ? sampled.span : sampled.span - sampled.waiting, now);
   }
   polls_ += totals_.polls - std::min(totals_.polls, before.polls);

@@ -39,7 +39,6 @@ void TracedLoop::locate() {
   const Instant now = session.host.now();
   const LoopReading reading = reader().read().value_or(LoopReading{});
   const LoopPlace place = reader().place();
-  epoll_fd_ = reading.epoll_fd;
   watchdog_.restart();
   context_.channel->locate(context_.timing, address(), reading, place);
   if (!session.can_probe() && !reading.iterations) {
@@ -139,12 +138,6 @@ bool TracedLoop::poll() {
   // This reading would span the suspension.
   if (context_.session.host.is_suspension_pending()) return true;
   publish_addresses();
-  // The thread has gone on to another loop, whose polls the backend does not count yet.
-  if (context_.timing == Timing::sampled && reading->epoll_fd != epoll_fd_) {
-    locate();
-    triggers_.restart_count();
-    return true;
-  }
   if (context_.timing == Timing::sampled) {
     progress_.report(*reading, parks_.update(*reading), now);
   } else {

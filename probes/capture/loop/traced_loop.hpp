@@ -56,7 +56,6 @@ class TracedLoop {
 
   LoopContext context_;
   Instant followed_since_;
-  int epoll_fd_ = -1;  ///< as it was last located
   std::optional<loop_addresses> published_;
   RecordDecoder decoder_{context_};
   ProbeWatchdog watchdog_;

@@ -91,10 +91,8 @@ bool can_let_go(pid_t child, const std::function<bool(pid_t)>& try_attach) {
   const auto number = static_cast<long>(call.entry.nr);
   // A wrapper's loop will be in its child, which nobody looks for while its start-up is traced.
   if (cpu_is_process_setup(number, call.entry.args[0])) return true;
-  if (!cpu_is_epoll_wait(number)) return cpu_is_loop_setup(number) && try_attach(child);
-  // Whatever its loop is, nobody reads it for as long as the start-up is traced.
-  try_attach(child);
-  return true;
+  // Nor does anybody read a loop meanwhile, so its first poll ends this, whatever loop it is.
+  return cpu_is_loop_setup(number) && (try_attach(child) || cpu_is_epoll_wait(number));
 }
 
 /// The child sees no signal of ours, and the kernel lets it run on if we die.

@@ -16,6 +16,7 @@ Interpreter::Interpreter(const Program& program, const Module& python, Layout la
     : process_(*program.process),
       python_(python),
       layout_(std::move(layout)),
+      none_(python.locate("_Py_NoneStruct")),
       own_pid_(process_.own_id_of(process_.pid())) {
   const Address runtime = python.locate("_PyRuntime");
   address_ = objects().field(runtime, layout_.interpreters + word_size);
@@ -109,7 +110,7 @@ Address Interpreter::running_loop(Address state) const {
       return {};
     loop = heap.field(loop, offset::content);
   }
-  return heap.is(loop, "object") && !heap.is(loop, "NoneType") ? loop : Address{};
+  return loop != none_ ? loop : Address{};
 }
 
 void Interpreter::add_addresses(Address state, loop_addresses& addresses) const {

@@ -61,6 +61,7 @@ class Interpreter {
   Address address_;
   Address gil_;
   TaskTables task_tables_;
+  Address none_;
   std::optional<pid_t> own_pid_;
 };
 

@@ -32,7 +32,7 @@ class LoopThread {
   const Interpreter& interpreter_;
   Address state_;
   StackReader stacks_;
-  DutyCycle task_counts_{{.per_cost = 500, .least = std::chrono::milliseconds(50)}};
+  DutyCycle task_counts_{{.per_cost = 1000, .least = std::chrono::milliseconds(50)}};
   std::uint64_t task_count_ = 0;
 };
 

@@ -19,33 +19,32 @@ std::u32string characters_at(const Memory& memory, Address start, std::size_t co
 
 }  // namespace
 
-std::vector<std::string> Objects::lineage_of(Address type) const {
+std::shared_ptr<ObjectCache::Type> Objects::type_at(Address address) const {
   constexpr std::size_t most_bases = 16;
   constexpr std::size_t longest_name = 64;
-  std::vector<std::string> names;
-  for (; may_be_pointer(type) && names.size() < most_bases; type = field(type, offset::type_base))
-    names.push_back(memory_.text(field(type, offset::type_name), longest_name));
-  if (names.empty() || names.back() != "object") names.clear();
-  return names;
+  if (!may_be_pointer(address)) return nullptr;
+  const std::scoped_lock lock(cache_.mutex_);
+  if (const auto known = cache_.types_.find(address); known != cache_.types_.end()) return known->second;
+  auto type = std::make_shared<ObjectCache::Type>();
+  for (Address each = address; may_be_pointer(each) && type->lineage.size() < most_bases;
+       each = field(each, offset::type_base))
+    type->lineage.push_back(memory_.text(field(each, offset::type_name), longest_name));
+  if (type->lineage.back() != "object") return nullptr;
+  type->flags = field(address, offset::type_flags).value;
+  type->instance_size = field(address, offset::type_instance_size).value;
+  type->dict_offset = field(address, offset::type_dict_offset).value;
+  if (cache_.types_.size() == most_cached) cache_.types_.clear();
+  return cache_.types_[address] = std::move(type);
 }
 
 bool Objects::is(Address object, std::string_view type) const {
-  const Address own = may_be_pointer(object) ? field(object, offset::type) : Address{};
-  if (!may_be_pointer(own)) return false;
-  const std::scoped_lock lock(cache_.mutex_);
-  auto known = cache_.lineages_.find(own);
-  if (known == cache_.lineages_.end()) {
-    std::vector<std::string> names = lineage_of(own);
-    if (names.empty()) return false;
-    if (cache_.lineages_.size() == most_cached) cache_.lineages_.clear();
-    known = cache_.lineages_.emplace(own, std::move(names)).first;
-  }
-  return std::ranges::count(known->second, type) != 0;
+  const auto own = type_at(type_of(object));
+  return own && std::ranges::count(own->lineage, type) != 0;
 }
 
 std::string Objects::type_name(Address object) const {
-  const std::vector<std::string> names = lineage_of(field(object, offset::type));
-  return names.empty() ? "" : names.front();
+  const auto own = type_at(type_of(object));
+  return own ? own->lineage.front() : "";
 }
 
 std::string Objects::text(Address string, std::size_t limit) const {
@@ -112,7 +111,7 @@ std::vector<Address> Objects::members(Address set, std::size_t limit) const {
   return found;
 }
 
-Objects::Table Objects::table_of(Address keys, Address values) const {
+Objects::Table Objects::table_of_keys(Address keys) const {
   struct Head {
     std::uint64_t references;
     std::uint8_t log2_size, log2_index_bytes, has_only_strings;
@@ -124,15 +123,21 @@ Objects::Table Objects::table_of(Address keys, Address values) const {
   return {.keys = keys,
           .entries = keys + sizeof(Head) + (std::uint64_t{1} << head->log2_index_bytes),
           .size = std::min<std::uint64_t>(head->size, most_dict_entries),
-          .entry_words = head->has_only_strings != 0 ? 2U : 3U,
-          // From 3.13 they have a header.
-          .values = values && layout_.minor >= 13 ? values + word_size : values};
+          .entry_words = head->has_only_strings != 0 ? 2U : 3U};
+}
+
+/// From 3.13 they have a header.
+Address Objects::first_value(Address values) const {
+  return values && layout_.minor >= 13 ? values + word_size : values;
 }
 
 Objects::Table Objects::table_of(Address dict) const {
   constexpr std::uint64_t keys_and_values = 32;
   const auto parts = is(dict, "dict") ? memory_.get<Entry>(dict + keys_and_values) : std::nullopt;
-  return parts ? table_of(parts->key, parts->value) : Table{};
+  if (!parts) return {};
+  Table table = table_of_keys(parts->key);
+  table.values = first_value(parts->value);
+  return table;
 }
 
 Objects::Entry Objects::entry_at(const Table& table, std::size_t index) const {
@@ -151,42 +156,59 @@ std::vector<Objects::Entry> Objects::entries(Address dict) const {
   return found;
 }
 
-Address Objects::lookup(const Table& table, std::string_view key) const {
-  if (table.size == 0) return {};
-  const std::pair name(table.keys, std::string(key));
-  std::unique_lock lock(cache_.mutex_);
-  const auto known = cache_.keys_.find(name);
-  const auto place = known != cache_.keys_.end() ? std::optional(known->second) : std::nullopt;
-  lock.unlock();
-  if (place && place->index < table.size) {
-    if (const Entry entry = entry_at(table, place->index); entry.key == place->key) return entry.value;
-  }
+std::optional<std::size_t> Objects::place_of(const Table& table, std::string_view key) const {
   const CachedMemory pages(memory_);
   const Objects cached(pages, layout_, cache_);
   for (std::size_t index = 0; index < table.size; ++index) {
-    const Entry entry = cached.entry_at(table, index);
-    if (cached.field(entry.key, offset::length).value != key.size() ||
-        cached.text(entry.key, key.size()) != key)
-      continue;
-    lock.lock();
-    if (cache_.keys_.size() == most_cached) cache_.keys_.clear();
-    cache_.keys_[name] = {index, entry.key};
-    return entry.value;
+    const Address each = cached.entry_at(table, index).key;
+    if (cached.field(each, offset::length).value == key.size() && cached.text(each, key.size()) == key)
+      return index;
   }
-  return {};
+  return std::nullopt;
 }
 
-Address Objects::lookup(Address dict, std::string_view key) const { return lookup(table_of(dict), key); }
+Address Objects::lookup(Address dict, std::string_view key) const {
+  const Table table = table_of(dict);
+  const std::pair name(table.keys, std::string(key));
+  std::unique_lock lock(cache_.mutex_);
+  const auto known = cache_.keys_.find(name);
+  const auto last = known != cache_.keys_.end() ? std::optional(known->second) : std::nullopt;
+  lock.unlock();
+  if (last && last->index < table.size) {
+    if (const Entry entry = entry_at(table, last->index); entry.key == last->key) return entry.value;
+  }
+  const auto place = place_of(table, key);
+  if (!place) return {};
+  const Entry entry = entry_at(table, *place);
+  lock.lock();
+  if (cache_.keys_.size() == most_cached) cache_.keys_.clear();
+  cache_.keys_[name] = {*place, entry.key};
+  return entry.value;
+}
+
+Address Objects::value_of(Address type_address, ObjectCache::Type& type, Address values,
+                          std::string_view name) const {
+  std::unique_lock lock(cache_.mutex_);
+  const auto known = type.value_places.find(name);
+  auto place = known != type.value_places.end() ? std::optional(known->second) : std::nullopt;
+  lock.unlock();
+  if (!place) {
+    place = place_of(table_of_keys(field(type_address, layout_.type_shared_keys)), name);
+    if (!place) return {};
+    lock.lock();
+    type.value_places.emplace(name, *place);
+  }
+  return memory_.pointer(first_value(values) + *place * word_size);
+}
 
 Address Objects::attribute(Address object, std::string_view name) const {
   constexpr std::uint64_t has_inline_values = 1U << 2U;
   constexpr std::uint64_t has_managed_dict = 1U << 4U;
-  const Address type = may_be_pointer(object) ? field(object, offset::type) : Address{};
-  const std::uint64_t flags = field(type, offset::type_flags).value;
-  if ((flags & has_managed_dict) == 0) {
-    const std::uint64_t place = field(type, offset::type_dict_offset).value;
-    return place != 0 && place < page_size ? lookup(field(object, place), name) : Address{};
-  }
+  const Address type_address = type_of(object);
+  const auto type = type_at(type_address);
+  if (!type) return {};
+  if ((type->flags & has_managed_dict) == 0)
+    return type->dict_offset != 0 ? lookup(field(object, type->dict_offset), name) : Address{};
   // Until something asks for its __dict__, an instance holds only the values, and its class the keys.
   const Address dict = memory_.pointer(object - 3 * word_size);
   Address values;
@@ -194,10 +216,10 @@ Address Objects::attribute(Address object, std::string_view name) const {
     values = memory_.pointer(object - 4 * word_size);
   } else if (layout_.minor == 12) {
     if (dict.value % 2 == 1) values = dict + 1;
-  } else if (!dict && (flags & has_inline_values) != 0) {
-    values = object + field(type, offset::type_instance_size).value;
+  } else if (!dict && (type->flags & has_inline_values) != 0) {
+    values = object + type->instance_size;
   }
-  return values ? lookup(table_of(field(type, layout_.type_shared_keys), values), name) : lookup(dict, name);
+  return values ? value_of(type_address, *type, values, name) : lookup(dict, name);
 }
 
 Address Objects::attribute(Address object, std::initializer_list<std::string_view> path) const {

@@ -11,6 +11,14 @@ namespace loopscope::probes::python {
 class ObjectCache {
  private:
   friend class Objects;
+  struct Type {
+    std::vector<std::string> lineage;  ///< its name, then those of its bases
+    std::uint64_t flags = 0;
+    std::uint64_t instance_size = 0;
+    std::uint64_t dict_offset = 0;
+    /// Where its instances keep each attribute among their values. Keys that they share are only ever added.
+    std::map<std::string, std::size_t, std::less<>> value_places;
+  };
   /// Where a name was last found in a table of keys, and the string that stood for it.
   struct KeyPlace {
     std::size_t index = 0;
@@ -18,7 +26,7 @@ class ObjectCache {
   };
 
   std::mutex mutex_;
-  std::map<Address, std::vector<std::string>> lineages_;  ///< a type's name, then those of its bases
+  std::map<Address, std::shared_ptr<Type>> types_;
   std::map<std::pair<Address, std::string>, KeyPlace> keys_;
 };
 
@@ -58,20 +66,27 @@ class Objects {
   Address attribute(Address object, std::initializer_list<std::string_view> path) const;
 
  private:
-  /// The keys of a dict, or those that the instances of a class share, with their values if those lie apart.
+  /// The keys of a dict, or those that the instances of a class share.
   struct Table {
     Address keys;
     Address entries;
     std::size_t size = 0;
     std::size_t entry_words = 2;  ///< the last two are the key and the value
-    Address values;
+    Address values;               ///< where they lie apart
   };
 
-  std::vector<std::string> lineage_of(Address type) const;
-  Table table_of(Address keys, Address values) const;
+  /// Null unless it is one.
+  std::shared_ptr<ObjectCache::Type> type_at(Address address) const;
+  Address type_of(Address object) const {
+    return may_be_pointer(object) ? field(object, offset::type) : Address{};
+  }
+  Table table_of_keys(Address keys) const;
+  Address first_value(Address values) const;
   Table table_of(Address dict) const;
   Entry entry_at(const Table& table, std::size_t index) const;
-  Address lookup(const Table& table, std::string_view key) const;
+  std::optional<std::size_t> place_of(const Table& table, std::string_view key) const;
+  Address value_of(Address type_address, ObjectCache::Type& type, Address values,
+                   std::string_view name) const;
 
   const Memory& memory_;
   const Layout& layout_;

@@ -58,7 +58,7 @@ class PythonRuntime final : public NativeRuntime {
   std::unique_ptr<LoopReader> find_loop(pid_t tid) override;
   std::unique_ptr<LoopReader> open_loop(pid_t tid, Address loop) override {
     watch_executor(interpreter_->state_of(tid));
-    return uvloop_->open_loop(tid, loop);
+    return uvloop_ ? uvloop_->open_loop(tid, loop) : nullptr;
   }
   std::optional<trace::PoolSampled> read_pool(Instant now) override;
   std::vector<trace::JobOrigin> take_job_origins() override { return std::exchange(origins_, {}); }
@@ -152,6 +152,8 @@ std::optional<trace::PoolSampled> PythonRuntime::read_pool(Instant now) {
 }
 
 }  // namespace
+
+bool is_in(const ElfFile& file) { return file.symbol("PyInit__asyncio").has_value(); }
 
 std::unique_ptr<Runtime> recognise(const Program& program) {
   const Module* python = program.modules->defining("_PyRuntime");

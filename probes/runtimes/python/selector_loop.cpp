@@ -13,43 +13,8 @@ SelectorLoop::SelectorLoop(NativeRuntime& runtime, const Interpreter& interprete
     : NativeLoop(runtime, tid),
       thread_(interpreter, runtime.native_frames(), state),
       objects_(interpreter.objects()),
+      polls_(thread_, tid),
       loop_(loop) {}
-
-/// What was found before is kept if it fails, as it does within a greenlet, whose frames lead nowhere.
-void SelectorLoop::find_iteration_frame() {
-  const Interpreter& interpreter = thread_.interpreter();
-  const auto frame = interpreter.find_frame(interpreter.snapshot_of(thread_.state()), "_run_once");
-  if (!frame || (frame->address == iteration_.address && frame->code == iteration_.code && end_time_)) return;
-  iteration_ = *frame;
-  end_time_ = interpreter.codes().place_of_local(objects_, iteration_, "end_time");
-}
-
-/// _run_once reads the clock just after each poll, to tell which timers are due. Empty before that.
-std::optional<double> SelectorLoop::time_of_last_poll() const {
-  const Address code = Address{iteration_.address} + thread_.interpreter().layout().frame.code;
-  if (!end_time_ || reference_at(objects_.memory(), code).value != iteration_.code) return std::nullopt;
-  return objects_.real(reference_at(objects_.memory(), end_time_));
-}
-
-/// Without eBPF, this is all that tells a busy loop from one that is stuck.
-void SelectorLoop::follow_polls() {
-  if (!end_time_) find_iteration_frame();
-  const auto polled = time_of_last_poll();
-  // A loop that is always caught around its poll has still run callbacks since it was last there.
-  const std::uint64_t mark = polled ? std::bit_cast<std::uint64_t>(*polled)
-                                    : read_deque(objects_, ready_).value_or(DequeReading{}).taken;
-  const auto before = std::exchange(poll_mark_, mark);
-  // The loop may have been run anew, from another depth of the stack.
-  if (before == mark) return find_iteration_frame();
-  last_ran_ = Clock::now();
-  // A subclass may have a clock of its own.
-  constexpr double latest_seconds = 1e9;
-  if (before || !polled || !(*polled > 0 && *polled < latest_seconds) ||
-      objects_.type_name(loop_) != "_UnixSelectorEventLoop")
-    return;
-  last_ran_ =
-      std::min(last_ran_, untrusted_instant(runtime().process(), static_cast<std::uint64_t>(*polled * 1e9)));
-}
 
 std::optional<LoopReading> SelectorLoop::read() {
   // Each asyncio.run makes a loop, as does each test of a suite. A new search would miss much of those.
@@ -57,17 +22,19 @@ std::optional<LoopReading> SelectorLoop::read() {
   const Address running = thread_.running_loop();
   const auto epoll_fd = epoll_fd_of(objects_, running);
   is_running_ = epoll_fd.has_value();
-  if (epoll_fd) {
-    loop_ = running;
-    epoll_fd_ = *epoll_fd;
-    ready_ = objects_.attribute(loop_, "_ready");
-    last_running_ = Clock::now();
-    follow_polls();
-  } else if (running || Clock::now() - last_running_ > patience_for_next_loop) {
-    return std::nullopt;
-  }
+  if (!is_running_ && (running || Clock::now() - last_running_ > patience_for_next_loop)) return std::nullopt;
+  epoll_fd_ = epoll_fd.value_or(epoll_fd_);
   // Between two runs, the program has chosen to do something else.
-  return LoopReading{.epoll_fd = epoll_fd_, .has_work = is_running_, .last_ran = last_ran_};
+  LoopReading reading{.epoll_fd = epoll_fd_, .has_work = is_running_, .is_wait_estimated = true};
+  if (!is_running_) {
+    polls_.pause(reading);
+    return reading;
+  }
+  loop_ = running;
+  ready_ = objects_.attribute(loop_, "_ready");
+  last_running_ = Clock::now();
+  polls_.update(loop_, ready_, reading);
+  return reading;
 }
 
 LoopPlace SelectorLoop::place() { return is_running_ ? LoopPlace{} : LoopPlace{trace::Phase::outside}; }

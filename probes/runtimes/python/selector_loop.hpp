@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probes/runtimes/python/loop_thread.hpp"
+#include "probes/runtimes/python/poll_counter.hpp"
 
 namespace loopscope::probes::python {
 
@@ -26,22 +26,15 @@ class SelectorLoop final : public NativeLoop {
 
  private:
   FrameReader& frame_reader() override { return thread_.stacks(); }
-  void find_iteration_frame();
-  std::optional<double> time_of_last_poll() const;
-  void follow_polls();
 
   LoopThread thread_;
   Objects objects_;
+  PollCounter polls_;
   Address loop_;
   Address ready_;
   int epoll_fd_ = -1;
   bool is_running_ = true;
   Instant last_running_ = Clock::now();
-
-  python_frame iteration_{};  ///< of _run_once, which has the same address each time
-  Address end_time_;          ///< its variable of that name
-  std::optional<std::uint64_t> poll_mark_;
-  Instant last_ran_;
 };
 
 }  // namespace loopscope::probes::python

@@ -43,6 +43,14 @@ def inherited() -> None:
         poller.poll(0.6)
 
 
+def duplicated() -> None:
+    """The second descriptor is no loop of the helper's."""
+    poller.register(wake_up[0], select.EPOLLIN)
+    os.dup(poller.fileno())
+    threading.Thread(target=os.read, args=[os.pipe()[0], 1], daemon=True).start()
+    poller.poll(0.6)
+
+
 poller = select.epoll()
 wake_up = socket.socketpair()
 globals()[sys.argv[1]]()

@@ -5,24 +5,13 @@ import os
 import sys
 import time
 
-HOLD_SECONDS = 0.4
-
 
 def say(word: str) -> None:
     print(word, flush=True)
 
 
-def spin() -> None:
-    end = time.monotonic() + HOLD_SECONDS
-    while time.monotonic() < end:
-        pass
-
-
 async def obey(order: str) -> None:
-    if order == "spin":
-        await asyncio.sleep(0.05)
-        spin()
-    elif order == "hang":
+    if order == "hang":
         say("hanging")
         time.sleep(60)
     elif order == "work":

@@ -6,7 +6,7 @@ import asyncio
 import gc
 import importlib
 import itertools
-import re
+import os
 import socket
 import sys
 import threading
@@ -14,7 +14,7 @@ import time
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 
-HOLD_SECONDS = 0.3
+HOLD_SECONDS = float(os.environ.get("HOLD_SECONDS", 0.25))
 
 
 def compute(seconds: float) -> None:
@@ -46,49 +46,56 @@ async def full_executor() -> None:
 
 
 def build_index(stop: threading.Event) -> None:
-    for _ in itertools.takewhile(lambda _: not stop.is_set(), itertools.count()):
-        sum(range(20000))  # holds the GIL
+    while sum(index for index in range(20000)) and not stop.is_set():  # holds the GIL
+        pass
 
 
-async def gil_convoy() -> None:
+async def gil_between_syscalls() -> None:
     """After each of its syscalls, the loop waits 5 ms for the GIL."""
     stop = threading.Event()
-    thread = threading.Thread(target=build_index, args=[stop], name="indexer")
-    thread.start()
+    threading.Thread(target=build_index, args=[stop], name="indexer").start()
     sender, receiver = socket.socketpair()
     end = time.monotonic() + HOLD_SECONDS
     while time.monotonic() < end:
         sender.send(b"x")
         receiver.recv(1)
     stop.set()
-    thread.join()
 
 
-def match_badly() -> None:
-    time.sleep(0.02)
-    for length in itertools.count(18):
-        began = time.monotonic()
-        re.fullmatch(r"(a+)+b", "a" * length)  # keeps the GIL
-        if time.monotonic() - began > HOLD_SECONDS:
-            return
+async def gil_convoy() -> None:
+    """The same, but it keeps polling."""
+    stop = threading.Event()
+    threading.Thread(target=build_index, args=[stop], name="indexer").start()
+    end = time.monotonic() + 1.4
+    while time.monotonic() < end:
+        await asyncio.sleep(0.001)
+    stop.set()
 
 
-async def gil_in_one_call() -> None:
-    thread = threading.Thread(target=match_badly, name="matcher")
-    thread.start()
-    while thread.is_alive():
-        await asyncio.sleep(0.005)
+async def spin() -> None:
+    end = time.monotonic() + 1.5
+    while time.monotonic() < end:
+        await asyncio.sleep(0)
+
+
+async def quick_io() -> None:
+    """As quick as a spin, and it never sleeps either."""
+    ends = socket.socketpair()
+    asyncio.get_running_loop().add_reader(ends[0], lambda: ends[1].send(ends[0].recv(1)))
+    ends[1].send(b"x")
+    await asyncio.sleep(1.5)
+    asyncio.get_running_loop().remove_reader(ends[0])
 
 
 async def flood() -> None:
-    for _ in range(300):
+    for _ in range(int(HOLD_SECONDS * 1000)):
         asyncio.get_running_loop().call_soon(compute, 0.001)
 
 
 async def collection() -> None:
     gc.disable()
     kept = []
-    for _ in range(200):
+    for _ in range(40):
         kept.append([[index] for index in range(5000)])
         await asyncio.sleep(0)
     end = time.monotonic() + HOLD_SECONDS
@@ -112,7 +119,7 @@ async def none() -> None:
 
 async def main(faults: list[Callable[[], Coroutine[None, None, None]]]) -> None:
     for fault in faults:
-        await asyncio.sleep(0.15)
+        await asyncio.sleep(HOLD_SECONDS / 2)
         async with asyncio.TaskGroup() as group:  # awaits
             group.create_task(fault(), name=fault.__name__)
     await asyncio.sleep(0.05)

@@ -1,4 +1,4 @@
-"""Usage: stuck.py asyncio|uvloop read|deep|gil. Gets stuck for good, with tasks and jobs waiting.
+"""Usage: stuck.py asyncio|uvloop read|deep|gil|asleep. Gets stuck for good, with tasks and jobs waiting.
 
 It prints its own stack, as JSON, as it does. A line that a test looks for ends in a comment that names it.
 """
@@ -42,8 +42,12 @@ async def get_stuck(way: str) -> None:
         threading.Timer(0.02, keep_gil).start()
         while True:
             await asyncio.sleep(0.001)
-    # Native code calls back into Python here.
-    sorted([0], key=descend if way == "read" else lambda _: descend(600))
+    if way == "asleep":
+        print("asleep", flush=True)
+        threading.Event().wait(600)
+    # An extension calls back into Python here.
+    native = ctypes.PyDLL(os.environ["EXTENSION"])
+    native.call_back(ctypes.PYFUNCTYPE(None)(lambda: descend(0 if way == "read" else 600)))
 
 
 async def handle(way: str) -> None:
