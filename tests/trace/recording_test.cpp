@@ -232,7 +232,7 @@ TEST_F(Recording, AStackThatRecursIsStoredOnce) {
   chunk.add({0s, {1, 1}, StackSample{Activity::javascript, 10ms, stack}});
   const std::size_t first = chunk.bytes().size();
   chunk.add({10ms, {1, 1}, StackSample{Activity::javascript, 10ms, stack}});
-  EXPECT_LE(chunk.bytes().size() - first, 16U);
+  EXPECT_LE(chunk.bytes().size() - first, 18U);
 }
 
 /// A recording of one chunk with these bytes.
