@@ -53,10 +53,15 @@ LoopSearch::Findings LoopSearch::run(const std::map<pid_t, TracedLoop>& known, b
   Findings findings;
   // A new loop's first markers may be unread as yet. They get one interval to announce it from its start.
   const bool waits_for_markers = has_markers && listings_.has_run();
-  const std::vector<pid_t> sighted = std::exchange(sighted_, {});
+  std::vector<pid_t> sighted = std::exchange(sighted_, {});
   if (listings_.is_due(now) &&
       (!was_resting || has_new_thread_ || now - last_listing_ > longest_without_listing))
     list_threads(known, now, findings);
+  for (const pid_t tid : runtime_.threads_with_loops(now)) {
+    if (known.contains(tid) || session_.host.process_of(tid) != process_.pid()) continue;
+    others_.try_emplace(tid, Thread{Backoff(now)});
+    sighted.push_back(tid);
+  }
   std::erase_if(others_, [&](const auto& entry) { return known.contains(entry.first); });
   for (auto& [tid, thread] : others_) {
     const bool was_sighted = std::ranges::count(sighted, tid) != 0;
@@ -64,7 +69,11 @@ LoopSearch::Findings LoopSearch::run(const std::map<pid_t, TracedLoop>& known, b
     const bool is_last_chance =
         tid != process_.pid() && runtime_.loops_start_with_threads() && is_past_its_start(tid);
     auto reader = runtime_.find_loop(tid);
-    if (reader && waits_for_markers && !was_sighted) {
+    if (reader && reader->needs_ebpf() && (!session_.can_probe() || session_.options.is_whole_host)) {
+      session_.note_once(
+          "An epoll loop of no known runtime is left out. It can be traced only with eBPF, and not under "
+          "--all.");
+    } else if (reader && waits_for_markers && !was_sighted) {
       sighted_.push_back(tid);
     } else if (reader) {
       findings.loops.emplace_back(tid, std::move(reader));

@@ -106,8 +106,18 @@ bool Target::try_to_trace() {
   return is_traced_for_good();
 }
 
+/// Examining a program is slow, so it is done less and less often. But one that loads for long and then makes
+/// its loop is likely to stall just then.
+bool Target::has_made_epoll_set(Instant now) {
+  if (traced_ || !has_image_ || !descriptor_checks_.is_due(now)) return false;
+  const DutyCycle::Run check(descriptor_checks_, now, session_.host);
+  const std::size_t sets = process_->descriptors().epoll_sets().size();
+  return sets > std::exchange(epoll_sets_, sets);
+}
+
 bool Target::try_if_due(Instant now) {
   if (is_launcher_ || is_traced_for_good()) return false;
+  if (attempts_.age(now) > 200ms && has_made_epoll_set(now)) attempts_ = Backoff(now);
   if (!trial_ && !attempts_.is_due(now)) return false;
   try_to_trace();
   return true;

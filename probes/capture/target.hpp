@@ -47,6 +47,7 @@ class Target {
   bool is_traced_for_good() const { return traced_ && !traced_->runtime().is_provisional(); }
   bool recognise();
   bool needs_fork_trial() const;
+  bool has_made_epoll_set(Instant now);
   void leave_out_epoll_loop();
   void count_if_unreadable(Process::Access access);
 
@@ -55,6 +56,8 @@ class Target {
   Instant followed_since_;
   bool has_image_ = false;
   Backoff attempts_;
+  DutyCycle descriptor_checks_{{.per_cost = 200, .least = std::chrono::milliseconds(20)}};
+  std::size_t epoll_sets_ = 0;  ///< at the last of those
   std::optional<Instant> unreadable_since_;
   bool is_launcher_ = false;
   std::optional<ForkTrial> trial_;

@@ -134,6 +134,8 @@ bool TracedProcess::lacks_main_loop() const {
 void TracedProcess::find_loops(Instant now) {
   LoopSearch::Findings found = search_.run(loops_, timing_ == Timing::markers, is_resting_, now);
   std::ranges::copy(found.exited, std::back_inserter(ending_));
+  // A new loop may be one that the probes cannot time.
+  if (!found.loops.empty()) try_probes([&] { add_new_probes(); });
   for (auto& [tid, reader] : found.loops) add_loop(tid, std::move(reader), std::nullopt);
   if (found.has_missed_main_loop && lacks_main_loop())
     session_.lose_reading("a process's main loop cannot be found. See: loopscope doctor -p PID");

@@ -14,6 +14,14 @@ std::optional<int> Sleep::epoll_fd() const {
   return cpu_is_epoll_wait(syscall) ? std::optional(static_cast<int>(arguments[0])) : std::nullopt;
 }
 
+std::vector<int> Descriptors::epoll_sets() {
+  // Loops are made before their connections, of which there may be a million.
+  constexpr std::size_t max_examined = 1024;
+  std::vector<int> found = list(max_examined);
+  std::erase_if(found, [&](int fd) { return !is_epoll(fd); });
+  return found;
+}
+
 std::string signal_name(int signal) {
   const char* name = ::sigabbrev_np(signal);
   return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);

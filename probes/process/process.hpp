@@ -103,6 +103,9 @@ class Descriptors {
   virtual std::vector<int> list(std::size_t /*limit*/) { return {}; }
   /// As procfs gives it, such as "socket:[123]".
   virtual std::string link_of(int /*fd*/) { return {}; }
+  bool is_epoll(int fd) { return link_of(fd) == "anon_inode:[eventpoll]"; }
+  /// The lowest first.
+  std::vector<int> epoll_sets();
   /// By number. The kernel locks the set while it lists it, so this is not for frequent use.
   virtual std::vector<EpollEntry> epoll_entries(int /*fd*/) { return {}; }
   /// Their inodes.

@@ -77,6 +77,8 @@ class LoopReader {
   /// Empty once the loop is gone.
   virtual std::optional<LoopReading> read() = 0;
   virtual LoopPlace place() = 0;
+  /// As for a Runtime, of which other loops need not.
+  virtual bool needs_ebpf() const { return false; }
   /// Whether its phases were told apart without symbols, so that their order has to be checked.
   virtual bool are_phases_inferred() const { return false; }
   virtual QueueDepths depths() = 0;
@@ -133,6 +135,10 @@ class Runtime {
   virtual bool must_have_main_loop() const { return false; }
   /// Whether any other thread makes its loop as it starts, or never.
   virtual bool loops_start_with_threads() const { return false; }
+  /// Whether any thread may begin a loop at any time, so that one can be held before it has been found.
+  virtual bool loops_start_at_any_time() const { return false; }
+  /// For such a runtime: the threads that run one now, if that is quick to tell. They are searched at once.
+  virtual std::vector<pid_t> threads_with_loops(Instant /*now*/) { return {}; }
   /// Whether it is only the best guess so far, since the process may yet load a runtime that says more.
   virtual bool is_provisional() const { return false; }
   /// Whether only the kernel can tell that its loops poll.

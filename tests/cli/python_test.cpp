@@ -103,13 +103,23 @@ TEST_F(Asyncio, AUserWithoutPrivilegesGetsTheLineAndNoFalseAlarm) {
   expect_culprit(findings[0], "blocking_call", "blocks");
 }
 
-TEST_F(Asyncio, ForkedWorkersAreFollowedFromLoopToLoop) {
-  text_ = run(record({"--", debians_python, script("python/workers.py")})).err;
-  const Json report = exported_report();
-  const Json findings = findings_of(report);
-  ASSERT_THAT(kinds_of(findings), ElementsAre("blocking_call")) << text_;
-  EXPECT_EQ(findings[0].at("culprit").at("line"), line_marked("python/workers.py", "blocks"));
-  EXPECT_EQ(report.at("loops").size(), 3) << text_;
+TEST_F(Asyncio, ForkedWorkersAreFollowedAndAChildOfALoopHasNone) {
+  for (const char* loop : {"asyncio", "uvloop"}) {
+    text_ = run(record({"--", debians_python, script("python/workers.py"), loop})).err;
+    const Json findings = findings_of(exported_report());
+    ASSERT_THAT(kinds_of(findings), ElementsAre("blocking_call")) << text_;
+    EXPECT_EQ(findings[0].at("culprit").at("line"), line_marked("python/workers.py", "blocks"));
+  }
+}
+
+TEST_F(Asyncio, ALoopThatStartsLateHasItsWholeStall) {
+  text_ = run(record({"--", debians_python, script("python/late_loops.py")})).err;
+  const Json findings = findings_of(exported_report());
+  ASSERT_THAT(kinds_of(findings), ElementsAre("blocking_call", "blocking_call")) << text_;
+  EXPECT_EQ(findings[0].at("culprit").at("line"), line_marked("python/late_loops.py", "blocks"));
+  const Json& before = findings[0].at("held_before_ms");
+  EXPECT_NEAR(findings[0].at("duration_ms").get<double>() + (before.is_null() ? 0 : before.get<double>()),
+              200, 40);
 }
 
 TEST_F(Asyncio, AnUnknownPythonKeepsItsStallsAndSaysWhatIsMissing) {

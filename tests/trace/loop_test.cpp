@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/support/event_list.hpp"
+#include "trace/analysis/faults.hpp"
 
 namespace loopscope::trace {
 namespace {
@@ -267,6 +268,27 @@ TEST(Verdict, LongJobsAreNotStarvation) {
       [](Duration at) { return ticking(at < 150ms ? at : at / 300ms * 1ns); },
       [](Duration at) { return at < 150ms ? ticking(at) : StallSample{}; }};
   for (const auto& look : looks) EXPECT_EQ(stall_of(1s, look).kind, FindingKind::long_callback);
+}
+
+TEST(Sampling, ALoopWithoutPhasesDoesNotHaveAllItsTimeOutside) {
+  EventList list("python", Detail::sample);
+  list.found();
+  for (int turn = 0; turn < 10; ++turn)
+    list.pass(10ms).add(LoopSampled{
+        .span = 10ms, .polled = true, .phase = turn == 9 ? std::optional(Phase::outside) : std::nullopt});
+  const LoopReport loop = list.end().analyse().loops.at(0);
+  EXPECT_EQ(loop.phases.at(static_cast<std::size_t>(Phase::outside)).total, 10ms);
+  EXPECT_EQ(loop.phases.at(static_cast<std::size_t>(Phase::timers)).total, std::nullopt);
+}
+
+TEST(Faults, TwoBlockingCallsOfOneFunctionStayApart) {
+  const auto at_line = [](FindingKind kind, std::uint32_t line) {
+    return Finding{.kind = kind, .culprit = Culprit{{.function = "serve", .line = line, .start_line = 1}}};
+  };
+  EXPECT_EQ(
+      faults_in({at_line(FindingKind::blocking_call, 4), at_line(FindingKind::blocking_call, 7)}).size(), 2U);
+  EXPECT_EQ(
+      faults_in({at_line(FindingKind::long_callback, 4), at_line(FindingKind::long_callback, 7)}).size(), 1U);
 }
 
 }  // namespace

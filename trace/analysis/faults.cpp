@@ -15,6 +15,7 @@ struct Identity {
   std::string_view title;
   Frame function;
   Frame caller;
+  std::uint32_t line = 0;
   std::optional<Phase> phase;  ///< only where there is no culprit to go by
   std::optional<Request> route;
   friend auto operator<=>(const Identity&, const Identity&) = default;
@@ -36,6 +37,8 @@ Identity identity_of(const Finding& finding) {
   }
   identity.function = function_of(culprit.frame);
   if (culprit.caller) identity.caller = function_of(*culprit.caller);
+  // One function may make several such calls, and each has a fix of its own.
+  if (finding.kind == FindingKind::blocking_call) identity.line = culprit.caller.value_or(culprit.frame).line;
   return identity;
 }
 

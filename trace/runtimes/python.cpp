@@ -72,6 +72,8 @@ const Vocabulary& python_vocabulary() {
       .unblock = "Await an asynchronous form of the call",
       .waiting_thread = "a thread, with asyncio.to_thread",
       .timer = "await asyncio.sleep",
+      .await_event = "Await an Event, a Queue or a Future",
+      .polling_timer = "asyncio.sleep with a delay above 0",
       .fewer_modules = "Import heavy modules only where they are needed; python -X importtime shows which",
       .loads_modules = is_importer,
       .package_at = python_package_at,

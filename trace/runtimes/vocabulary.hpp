@@ -50,6 +50,8 @@ struct Vocabulary {
   std::string_view unblock = "Replace the call with its asynchronous form";
   std::string_view waiting_thread;     ///< where such a call goes, if not to `off_loop`
   std::string_view timer = "a timer";  ///< "Use _ in place of the sleep."
+  /// "_ in place of asking again and again. If you must poll, use _."
+  std::string_view await_event = "Wait for an event or a promise", polling_timer = "a timer";
   std::string_view fewer_modules = "Load fewer modules, or each on first use";  ///< for a slow start
 
   // A frame or a job does not say which runtime it is from, and one runtime may be built on another. So the

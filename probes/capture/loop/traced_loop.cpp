@@ -52,8 +52,9 @@ void TracedLoop::locate() {
 
   // An idle loop's clock grows old too, and a loop that has returned is held by nothing.
   const bool was_waiting = context_.is_parked || (reading.counters && reading.counters->waiting_since);
-  const bool held_from_before = !was_waiting && phase != Phase::poll_wait && phase != Phase::outside &&
-                                reading.last_ran && *reading.last_ran < followed_since_;
+  const bool held_from_before =
+      !was_waiting && phase != Phase::poll_wait && phase != Phase::outside && reading.last_ran &&
+      (*reading.last_ran < followed_since_ || context_.loop.runtime->loops_start_at_any_time());
   // A loop's clock may drop the fraction of a millisecond, and itself be a millisecond behind.
   constexpr std::chrono::milliseconds clock_error(2);
   announce(now, held_from_before ? std::max<trace::Duration>(now - *reading.last_ran - clock_error, {})

@@ -61,7 +61,7 @@ class JavaScriptRuntime final : public epoll::EpollRuntime {
     if (!is_main && !is_worker(tid)) return std::nullopt;
     survey_threads();
     std::vector<int> unclaimed = unclaimed_sets(tid);
-    const std::vector<int> all = epoll::epoll_descriptors(descriptors());
+    const std::vector<int> all = descriptors().epoll_sets();
     // The main thread's is the first that they make.
     const bool is_main_unclaimed = !all.empty() && std::erase(unclaimed, all.front()) != 0;
     if (is_main) return is_main_unclaimed ? std::optional(all.front()) : std::nullopt;
@@ -85,7 +85,7 @@ bool is_bun_or_deno(const Module& file) {
 std::unique_ptr<Runtime> recognise(const Program& program) {
   const Module* file = program.modules->first(is_bun_or_deno);
   // One that only runs a package's script has no loop.
-  if (file == nullptr || epoll::epoll_descriptors(program.process->descriptors()).empty()) return nullptr;
+  if (file == nullptr || program.process->descriptors().epoll_sets().empty()) return nullptr;
   return std::make_unique<JavaScriptRuntime>(program, *file, *file->elf->derived<MakeOfFile>().make);
 }
 

@@ -16,18 +16,6 @@ bool is_half_of_own_pair(Descriptors& descriptors, const EpollEntry& entry) {
 
 }  // namespace
 
-bool is_epoll(Descriptors& descriptors, int fd) {
-  return descriptors.link_of(fd) == "anon_inode:[eventpoll]";
-}
-
-std::vector<int> epoll_descriptors(Descriptors& descriptors) {
-  // Loops are made before their connections, of which there may be a million.
-  constexpr std::size_t max_examined = 1024;
-  std::vector<int> found = descriptors.list(max_examined);
-  std::erase_if(found, [&](int fd) { return !is_epoll(descriptors, fd); });
-  return found;
-}
-
 std::optional<EpollEntry> find_standing(Descriptors& descriptors, const std::vector<EpollEntry>& entries) {
   constexpr std::size_t max_examined = 256;
   std::optional<std::set<std::uint64_t>> listening;

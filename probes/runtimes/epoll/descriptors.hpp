@@ -5,8 +5,6 @@
 
 namespace loopscope::probes::epoll {
 
-bool is_epoll(Descriptors& descriptors, int fd);
-std::vector<int> epoll_descriptors(Descriptors& descriptors);
 /// An entry that a loop keeps for life, and a passing wait has no use for: a listening socket, or a wake-up
 /// channel.
 std::optional<EpollEntry> find_standing(Descriptors& descriptors, const std::vector<EpollEntry>& entries);

@@ -27,6 +27,7 @@ class Loop : public NativeLoop {
     return LoopReading{.epoll_fd = fd_, .has_work = true};
   }
   LoopPlace place() override { return is_starting_ ? LoopPlace{trace::Phase::startup} : LoopPlace{}; }
+  bool needs_ebpf() const override { return true; }
   QueueDepths depths() override { return {}; }
   void read_progress(trace::StallSample& /*sample*/, bool /*is_new_stall*/) override {}
   StackReading read_stack(const Snapshot& taken) override {
@@ -45,7 +46,7 @@ class Loop : public NativeLoop {
 }  // namespace
 
 std::unique_ptr<Runtime> recognise(const Program& program) {
-  if (epoll_descriptors(program.process->descriptors()).empty()) return nullptr;
+  if (program.process->descriptors().epoll_sets().empty()) return nullptr;
   return std::make_unique<EpollRuntime>(program, NativeCode{find_interpreter(*program.modules)});
 }
 
@@ -105,7 +106,7 @@ std::optional<pid_t> EpollRuntime::survey_threads() {
 
 bool EpollRuntime::is_inherited(int fd, const EpollEntry& standing) const {
   const auto parent = process().parent();
-  return parent && is_epoll(parent->descriptors(), fd) &&
+  return parent && parent->descriptors().is_epoll(fd) &&
          std::ranges::count(parent->descriptors().epoll_entries(fd), standing) != 0;
 }
 
@@ -119,7 +120,7 @@ std::vector<int> EpollRuntime::unclaimed_sets(pid_t tid) {
     const Set& set = sets_[fd];
     return set.owner != 0 || set.is_shared || (set.waiter != 0 && set.waiter != tid);
   };
-  std::vector<int> all = epoll_descriptors(descriptors());
+  std::vector<int> all = descriptors().epoll_sets();
   std::ranges::stable_partition(all, is_claimed);
   // A set may have a second descriptor, as Tokio's has. What they watch tells that they are one.
   std::vector<EpollEntry> seen;
@@ -146,7 +147,7 @@ std::optional<int> EpollRuntime::find_held_loop(pid_t tid) {
 std::unique_ptr<LoopReader> EpollRuntime::find_loop(pid_t tid) {
   // A descriptor's number is used again.
   std::erase_if(sets_, [&](const auto& entry) {
-    return entry.second.owner == 0 && !is_epoll(descriptors(), entry.first);
+    return entry.second.owner == 0 && !descriptors().is_epoll(entry.first);
   });
   std::optional<int> fd = awaited_by(tid);
   if (fd && !is_loop_of_waiter(tid, *fd)) return nullptr;
@@ -164,7 +165,7 @@ bool EpollRuntime::is_still_loop(pid_t tid, int fd) {
   survey_threads();
   // A server's set is large and stays, so it is not listed again.
   Set& set = sets_[fd].standing ? sets_[fd] : examine(fd);
-  if (is_epoll(descriptors(), fd) && !set.is_empty)
+  if (descriptors().is_epoll(fd) && !set.is_empty)
     return !set.is_shared && (set.waiter == 0 || set.waiter == tid);
   set = {};
   return false;

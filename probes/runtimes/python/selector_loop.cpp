@@ -17,8 +17,8 @@ SelectorLoop::SelectorLoop(NativeRuntime& runtime, const Interpreter& interprete
       loop_(loop) {}
 
 std::optional<LoopReading> SelectorLoop::read() {
-  // Each asyncio.run makes a loop, as does each test of a suite. A new search would miss much of those.
-  constexpr std::chrono::seconds patience_for_next_loop(2);
+  // Each asyncio.run makes a loop and runs it three times, and a test suite may make thousands in a row.
+  constexpr std::chrono::milliseconds patience_for_next_loop(200);
   const Address running = thread_.running_loop();
   const auto epoll_fd = epoll_fd_of(objects_, running);
   is_running_ = epoll_fd.has_value();

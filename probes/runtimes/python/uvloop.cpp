@@ -44,6 +44,9 @@ class Uvloop final : public libuv::Loop {
 
   std::optional<GilWait> gil_wait(const Sleep& sleep) override { return thread_.gil_wait(sleep); }
   StackReading read_stack(const Snapshot& taken) override { return thread_.stacks().read(taken); }
+  /// All of its timers have one callback, so they cannot be told apart.
+  std::optional<NextTimer> next_timer() override { return std::nullopt; }
+
   std::optional<std::vector<trace::Keeper>> keepers() override {
     std::vector<trace::Keeper> keepers = libuv::Loop::keepers().value_or(std::vector<trace::Keeper>{});
     // Every uvloop has those two, and all the callbacks are its own.

@@ -1,9 +1,11 @@
-"""Forks two workers, as gunicorn does. Each runs one loop after another, and the second one's last stalls.
+"""Usage: workers.py asyncio|uvloop. Forks two workers, as gunicorn does, and one of them stalls.
 
 A third child is forked from within a loop, as a ProcessPoolExecutor's are, and only computes.
 """
 import asyncio
+import importlib
 import os
+import sys
 import time
 
 
@@ -21,11 +23,12 @@ async def compute_in_child() -> None:
     await asyncio.sleep(0.6)
 
 
+if sys.argv[1] == "uvloop":
+    importlib.import_module("uvloop").install()
 for seconds in (0, 0.3):
     if os.fork() == 0:
         asyncio.run(serve(0))
-        with open(os.devnull):
-            asyncio.run(serve(seconds))
+        asyncio.run(serve(seconds))
         os._exit(0)
 asyncio.run(compute_in_child())
 for _ in range(3):

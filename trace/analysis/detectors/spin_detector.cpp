@@ -19,13 +19,14 @@ bool does_nothing(const LoopAwake& awake) {
   return few_ready && does_little_io(awake);
 }
 
-std::string spin_advice(const Finding& finding, const SpinEvidence& spin) {
+std::string spin_advice(const Finding& finding, const SpinEvidence& spin, const Vocabulary& runtime) {
   if (is_in_package(finding))
     return time_goes_to_package(finding) +
            " It asks again and again. Look for an option that sets an interval, or for what it waits on.";
   if (spin.cause.ends_with("always ready"))
     return "Read from the descriptor or close it, or stop watching it for an event that you do not handle.";
-  return "Wait for an event or a promise in place of asking again and again. If you must poll, use a timer.";
+  return fmt::format("{} in place of asking again and again. If you must poll, use {}.", runtime.await_event,
+                     runtime.polling_timer);
 }
 
 }  // namespace
@@ -83,8 +84,7 @@ Finding SpinDetector::describe(const Spin& spin, bool ongoing) const {
   return finding;
 }
 
-Wording word_busy_spin(const Finding& finding, const StallEvidence& /*evidence*/,
-                       const Vocabulary& /*runtime*/) {
+Wording word_busy_spin(const Finding& finding, const StallEvidence& /*evidence*/, const Vocabulary& runtime) {
   const SpinEvidence spin = finding.spin.value_or(SpinEvidence{});
   const double cpu_share = Seconds(spin.cpu_time) / std::max(finding.duration, 1ns);
   return {
@@ -92,7 +92,7 @@ Wording word_busy_spin(const Finding& finding, const StallEvidence& /*evidence*/
           "The loop polled at least {} in {} with next to no I/O, never slept, and used {:.0f}% of a CPU{}.",
           counted(spin.polls, "time"), spoken(finding.duration), 100 * std::min(cpu_share, 1.0),
           spin.cause.empty() ? "" : "; it is kept awake by " + spin.cause),
-      spin_advice(finding, spin)};
+      spin_advice(finding, spin, runtime)};
 }
 
 }  // namespace loopscope::trace

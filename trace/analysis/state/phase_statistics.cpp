@@ -48,6 +48,7 @@ void PhaseStatistics::add(Time now, const LoopSampled& sample) {
   sampled_waiting_ += waiting;
   sampled_busy_ += span - waiting;
   if (sample.phase && sample.phase != Phase::poll_wait) weights_[index_of(*sample.phase)] += span;
+  if (!sample.phase) phaseless_ += span;
   if (sample.iterations) iterations_ = iterations_.value_or(0) + *sample.iterations;
 }
 
@@ -83,7 +84,13 @@ void PhaseStatistics::end_visit(Time now) {
 std::optional<Duration> PhaseStatistics::estimate(Phase phase) const {
   if (!sampled_) return std::nullopt;
   if (phase == Phase::poll_wait) return sampled_waiting_;
-  const Duration all = std::accumulate(weights_.begin(), weights_.end(), Duration::zero());
+  Duration all = std::accumulate(weights_.begin(), weights_.end(), Duration::zero());
+  // A loop that shows no phases is still known to have started, or to have returned.
+  if (all == weights_[index_of(Phase::startup)] + weights_[index_of(Phase::outside)] &&
+      phaseless_ > Duration::zero()) {
+    if (weights_[index_of(phase)] == Duration::zero()) return std::nullopt;
+    all += phaseless_;
+  }
   if (all == Duration::zero()) return std::nullopt;
   return Duration(
       std::llround(static_cast<double>(sampled_busy_.count()) * share(weights_[index_of(phase)], all)));

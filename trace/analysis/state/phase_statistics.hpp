@@ -47,6 +47,7 @@ class PhaseStatistics {
   Duration sampled_busy_{};
   Duration sampled_waiting_{};
   std::array<Duration, phase_names.size()> weights_{};
+  Duration phaseless_{};  ///< the weight of the samples that had none
 };
 
 }  // namespace loopscope::trace
