@@ -66,6 +66,7 @@ struct snapshot_head {
   /// Where the frames go on after the inner ones. Its depth is 0 if none are left out, and its frame pointer
   /// is 0 if all of the others are.
   struct frame_cursor outer;
+  struct frame_cursor next;  ///< while the frames are being copied
 };
 
 /// For frames that lie on the stack, and are linked as the CPU's convention has it.

@@ -24,17 +24,24 @@ SHARED void copy_stack(target_memory memory, struct snapshot_head* head, __u8* s
   }
 }
 
+/// Global, so that what a language needs for it takes none of its caller's stack, of which the search for a
+/// request leaves nothing to spare.
+SHARED_ONCE int copy_frame(target_memory memory, const struct loop_addresses* addresses,
+                           struct frame_cursor* cursor, struct linked_frame* frame) {
+  if (!addresses || !cursor || !frame) return 0;
+  frame->frame_pointer = cursor->frame_pointer;
+  frame->program_counter = cursor->program_counter;
+  return language_read_frame(memory, addresses, frame, cursor);
+}
+
 SHARED void copy_frames(target_memory memory, const struct loop_addresses* addresses,
                         struct snapshot_head* head, struct linked_frame* frames, __u32 room) {
   const __u32 wanted = head->frame_count;
   head->frame_count = 0;
-  struct frame_cursor cursor = head->innermost;
+  head->next = head->innermost;
   for (__u32 index = 0; index < room && index < wanted; ++index) {
-    if (index == SNAPSHOT_INNER_FRAMES && head->outer.depth != 0) cursor = head->outer;
-    struct linked_frame* frame = &frames[index];
-    frame->frame_pointer = cursor.frame_pointer;
-    frame->program_counter = cursor.program_counter;
-    if (!language_read_frame(memory, addresses, frame, &cursor)) return;
+    if (index == SNAPSHOT_INNER_FRAMES && head->outer.depth != 0) head->next = head->outer;
+    if (!copy_frame(memory, addresses, &head->next, &frames[index])) return;
     head->frame_count = index + 1;
   }
 }

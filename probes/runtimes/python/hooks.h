@@ -100,11 +100,10 @@ SHARED bool python_begin_snapshot(target_memory memory, const struct loop_addres
 }
 
 /// A cursor's program counter holds the _PyCFrame.
-SHARED_ONCE int read_python_frame(target_memory memory, const struct python_frame_layout* layout,
-                                  struct python_frame* frame, struct frame_cursor* caller) {
-  if (!layout || !frame || !caller) return 0;
+SHARED bool read_python_frame(target_memory memory, const struct python_frame_layout* layout,
+                              struct python_frame* frame, struct frame_cursor* caller) {
   const __u64 at = frame->address;
-  if (!target_read(memory, at + layout->previous, &caller->frame_pointer, sizeof(__u64))) return 0;
+  if (!target_read(memory, at + layout->previous, &caller->frame_pointer, sizeof(__u64))) return false;
   caller->program_counter = frame->c_frame;
   frame->code = frame->native_place = 0;
   if (layout->is_entry == 0 && python_byte(memory, at + layout->owner) >= PYTHON_FIRST_NATIVE_OWNER) {
@@ -120,13 +119,13 @@ SHARED_ONCE int read_python_frame(target_memory memory, const struct python_fram
     caller->program_counter = target_word(memory, frame->c_frame + PYTHON_C_FRAME_PREVIOUS);
   }
   frame->c_frame = 0;
-  return 1;
+  return true;
 }
 
 SHARED bool python_read_frame(target_memory memory, const struct loop_addresses* addresses,
                               struct linked_frame* linked, struct frame_cursor* caller) {
   return read_python_frame(memory, &python_addresses_in(addresses)->frame, (struct python_frame*)linked,
-                           caller) != 0;
+                           caller);
 }
 
 /// CPython moves no object, and a task outlives the stall that it causes. So it is read from outside.

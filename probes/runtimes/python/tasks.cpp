@@ -88,7 +88,7 @@ trace::Stack Tasks::suspended_frames(Address task) const {
     python_frame frame{.address = awaited.value + layout_.coroutine_frame};
     frame_cursor unused{};
     if (memory_.get<std::int8_t>(Address{frame.address} - state_before_frame).value_or(0) >= 0 ||
-        read_python_frame(&memory_, &layout_.frame, &frame, &unused) == 0)
+        !read_python_frame(&memory_, &layout_.frame, &frame, &unused))
       break;
     auto named = interpreter_.codes().describe(objects_, frame);
     if (!named) break;

@@ -62,8 +62,25 @@ async def gil_between_syscalls() -> None:
     stop.set()
 
 
+def add_up() -> None:
+    time.sleep(0.05)
+    for power in itertools.count(16):
+        began = time.monotonic()
+        sum(range(2 ** power))  # keeps the GIL
+        if time.monotonic() - began > HOLD_SECONDS / 2:
+            return
+
+
+async def gil_in_one_call() -> None:
+    """It does not matter to this one how many CPUs there are."""
+    thread = threading.Thread(target=add_up)
+    thread.start()
+    while thread.is_alive():
+        await asyncio.sleep(0.005)
+
+
 async def gil_convoy() -> None:
-    """The same, but it keeps polling."""
+    """Each of its polls is followed by a wait for the GIL."""
     stop = threading.Event()
     threading.Thread(target=build_index, args=[stop], name="indexer").start()
     end = time.monotonic() + 1.4
