@@ -109,7 +109,7 @@ TEST(Gil, AConvoyIsFoundWithinALongSaturation) {
 
 TEST(Gil, ShortOrRareWaitsAreNoFinding) {
   EXPECT_THAT(GilRun().turns("g", 80).kinds(), IsEmpty());
-  EXPECT_THAT(GilRun().turns("gr  ", 200).kinds(), IsEmpty());
+  EXPECT_THAT(GilRun().turns("grr   ", 200).kinds(), IsEmpty());
 }
 
 }  // namespace

@@ -9,8 +9,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration shortest_convoy = 1s;
-/// Of the wall time. A busy service whose threads only do I/O loses about a tenth.
-constexpr double least_gil_share = 0.4;
+/// Of the wall time. On one CPU, a thread that computes takes about 40%, and on more, nearly all.
+constexpr double least_gil_share = 0.25;
 /// A convoy outlasts this long without a wait, and is said to be going on for a fifth of it.
 constexpr Duration longest_lull = 500ms;
 
@@ -21,7 +21,8 @@ Seconds ConvoyDetector::Convoy::shortfall(Time now) const {
 }
 
 void ConvoyDetector::add(Time now, const StackSample& sample) {
-  if (sample.activity != Activity::gil_wait) return;
+  // Threads that only do I/O make the loop wait too, but mostly while the GIL changes hands.
+  if (sample.activity != Activity::gil_wait || !sample.gil_holder) return;
   const Duration weight = std::min(bounded(sample.weight), now);
   Convoy& convoy = convoy_ ? *convoy_ : convoy_.emplace(Convoy{.start = now - weight, .end = now - weight});
   convoy.stacks.add(now, sample, context_.process);
