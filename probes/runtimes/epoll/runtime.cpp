@@ -121,7 +121,7 @@ std::vector<int> EpollRuntime::unclaimed_sets(pid_t tid) {
     return set.owner != 0 || set.is_shared || (set.waiter != 0 && set.waiter != tid);
   };
   std::vector<int> all = descriptors().epoll_sets();
-  std::ranges::stable_partition(all, is_claimed);
+  std::stable_partition(all.begin(), all.end(), is_claimed);
   // A set may have a second descriptor, as Tokio's has. What they watch tells that they are one.
   std::vector<EpollEntry> seen;
   std::vector<int> unclaimed;

@@ -19,7 +19,7 @@ HOLD_SECONDS = float(os.environ.get("HOLD_SECONDS", 0.25))
 
 def compute(seconds: float) -> None:
     end = time.monotonic() + seconds
-    while time.monotonic() < end and sum(range(100)):  # computes
+    while time.monotonic() < end and sum(range(100)) > 0:  # computes
         pass
 
 
@@ -46,7 +46,7 @@ async def full_executor() -> None:
 
 
 def build_index(stop: threading.Event) -> None:
-    while sum(index for index in range(20000)) and not stop.is_set():  # holds the GIL
+    while sum(index for index in range(20000)) > 0 and not stop.is_set():  # holds the GIL
         pass
 
 

@@ -1,7 +1,7 @@
 """Loads for long, and stalls as soon as its loop runs. Then it stalls in a loop of another make."""
 import asyncio
-import os
 import select
+import socket
 import time
 
 
@@ -12,7 +12,8 @@ async def start_up() -> None:
 time.sleep(2.2)
 asyncio.run(start_up())
 poller = select.epoll()
-poller.register(os.eventfd(0), select.EPOLLIN)
+wake_up = socket.socketpair()
+poller.register(wake_up[0], select.EPOLLIN)
 poller.poll(0.7)
 time.sleep(0.2)
 poller.poll(0.05)
