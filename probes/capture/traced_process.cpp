@@ -157,6 +157,8 @@ void TracedProcess::poll() {
     if (!ended) continue;
     ended.mapped().stop_reading(now);
     emit(now, tid, trace::LoopEnded{});
+    // Its thread may go on to another loop.
+    search_.on_new_thread();
   }
   find_loops(now);
   const auto do_loops_rest = [&] {

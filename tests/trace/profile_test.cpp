@@ -47,7 +47,7 @@ TEST(BusyProfile, GivesEachFunctionAndPackageItsTimes) {
   const ProfileReport report = profile.report();
 
   EXPECT_EQ(report.sampled, 31ms);
-  EXPECT_THAT(report.activities, ElementsAre(3ms, 4ms, 8ms, 16ms));
+  EXPECT_THAT(report.activities, ElementsAre(3ms, 4ms, 8ms, 16ms, 0ms));
   EXPECT_EQ(report.phases[static_cast<std::size_t>(Phase::poll)], 6ms);
   EXPECT_THAT(time_of(report, "render"), has_times(1ms, 3ms, 11ms));
   EXPECT_EQ(time_of(report, "render").hot_line, 7U);

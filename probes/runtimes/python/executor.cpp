@@ -6,12 +6,15 @@ namespace loopscope::probes::python {
 
 /// Each thread runs _worker for life, and so keeps its variables in one place.
 void Executor::find_workers(Address queue) {
+  const auto is_worker = [](const trace::Frame& frame) {
+    return frame.function == "_worker" && frame.owner == trace::Frame::Owner::runtime;
+  };
   const std::vector<Address> states = interpreter_.thread_states();
   std::erase_if(workers_, [&](const auto& entry) { return std::ranges::count(states, entry.first) == 0; });
   for (const Address state : states) {
     const auto frame = workers_.contains(state)
                            ? std::nullopt
-                           : interpreter_.find_frame(interpreter_.snapshot_of(state), "_worker");
+                           : interpreter_.find_frame(interpreter_.snapshot_of(state), is_worker);
     if (!frame) continue;
     const auto local = [&](std::string_view name) {
       return interpreter_.codes().place_of_local(objects_, *frame, name);

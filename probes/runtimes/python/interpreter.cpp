@@ -16,7 +16,6 @@ Interpreter::Interpreter(const Program& program, const Module& python, Layout la
     : process_(*program.process),
       python_(python),
       layout_(std::move(layout)),
-      none_(python.locate("_Py_NoneStruct")),
       own_pid_(process_.own_id_of(process_.pid())) {
   const Address runtime = python.locate("_PyRuntime");
   address_ = objects().field(runtime, layout_.interpreters + word_size);
@@ -33,6 +32,7 @@ std::unique_ptr<Interpreter> Interpreter::open(const Program& program, const Mod
 
 /// Follows each kind of offset to something whose value is known, and keeps what it finds on the way.
 bool Interpreter::has_layout_right() {
+  constexpr std::uint64_t longest_switch_interval_us = 1'000'000'000;
   const CachedMemory memory(process_.memory());
   const Objects heap = objects(memory);
   const Address accelerator = module_named("_asyncio");
@@ -41,7 +41,7 @@ bool Interpreter::has_layout_right() {
   const auto gil = memory.get<python_gil>(gil_);
   if (heap.field(task_type, offset::type_instance_size).value != layout_.task.size || states.empty() ||
       heap.field(states.back(), layout_.thread.interpreter) != address_ || !gil || gil->is_locked > 1 ||
-      heap.field({gil->last_holder}, layout_.thread.interpreter) == Address{})
+      gil->interval_us == 0 || gil->interval_us > longest_switch_interval_us)
     return false;
 
   if (layout_.thread.tasks == 0) {
@@ -110,7 +110,7 @@ Address Interpreter::running_loop(Address state) const {
       return {};
     loop = heap.field(loop, offset::content);
   }
-  return loop != none_ ? loop : Address{};
+  return heap.is(loop, "NoneType") ? Address{} : loop;
 }
 
 void Interpreter::add_addresses(Address state, loop_addresses& addresses) const {
@@ -134,12 +134,12 @@ Snapshot Interpreter::snapshot_of(Address state) const {
   return take_snapshot(CachedMemory(process_.memory()), addresses, {});
 }
 
-std::optional<python_frame> Interpreter::find_frame(const Snapshot& taken, std::string_view function) const {
+std::optional<python_frame> Interpreter::find_frame(const Snapshot& taken,
+                                                    bool (*is_wanted)(const trace::Frame&)) const {
   for (const linked_frame& linked : taken.frames) {
     const python_frame frame = as_python(linked);
     const auto named = frame.code != 0 ? codes().describe(objects(), frame) : std::nullopt;
-    if (named && std::string_view(named->function).substr(named->function.rfind('.') + 1) == function)
-      return frame;
+    if (named && is_wanted(*named)) return frame;
   }
   return std::nullopt;
 }
@@ -160,7 +160,8 @@ std::optional<GilWait> Interpreter::gil_wait(Address state, const Sleep& sleep) 
   const Address holder{gil->last_holder};
   Snapshot taken = snapshot_of(holder);
   std::string name;
-  if (const auto start = find_frame(taken, "_bootstrap")) {
+  const auto starts_thread = [](const trace::Frame& frame) { return frame.function == "Thread._bootstrap"; };
+  if (const auto start = find_frame(taken, starts_thread)) {
     const Address thread = reference_at(process_.memory(), codes().place_of_local(objects(), *start, "self"));
     name = objects().text(objects().attribute(thread, "_name"), longest_name);
   }

@@ -9,6 +9,13 @@ namespace loopscope::probes::python {
 
 inline python_frame as_python(const linked_frame& frame) { return std::bit_cast<python_frame>(frame); }
 
+/// Whether it is the function that runs one iteration of asyncio's own loop, or a package's patch for that.
+inline bool runs_iteration(const trace::Frame& frame) {
+  return frame.function == "BaseEventLoop._run_once" ||
+         (frame.function == "_run_once" && frame.file.find("asyncio") != std::string::npos &&
+          frame.owner == trace::Frame::Owner::dependency);
+}
+
 /// A process's main interpreter, once it has imported asyncio. What takes or gives a thread's id asks the
 /// process, and is for the tracer's thread. Any thread may use the rest.
 class Interpreter {
@@ -44,8 +51,8 @@ class Interpreter {
   void add_addresses(Address state, loop_addresses& addresses) const;
   /// Its Python frames alone. The thread runs on, so the innermost may have returned already.
   Snapshot snapshot_of(Address state) const;
-  /// The innermost frame of a function with that name, in any class.
-  std::optional<python_frame> find_frame(const Snapshot& taken, std::string_view function) const;
+  /// The innermost that passes.
+  std::optional<python_frame> find_frame(const Snapshot& taken, bool (*is_wanted)(const trace::Frame&)) const;
   bool is_gil_wait(const Sleep& sleep) const;
   /// Empty for any other sleep.
   std::optional<GilWait> gil_wait(Address state, const Sleep& sleep) const;
@@ -61,7 +68,6 @@ class Interpreter {
   Address address_;
   Address gil_;
   TaskTables task_tables_;
-  Address none_;
   std::optional<pid_t> own_pid_;
 };
 

@@ -7,7 +7,7 @@ using namespace std::chrono_literals;
 /// What was found before is kept if it fails, as it does within a greenlet, whose frames lead nowhere.
 void PollCounter::find_iteration_frame() {
   const Interpreter& interpreter = thread_.interpreter();
-  const auto frame = interpreter.find_frame(interpreter.snapshot_of(thread_.state()), "_run_once");
+  const auto frame = interpreter.find_frame(interpreter.snapshot_of(thread_.state()), runs_iteration);
   if (!frame || (frame->address == iteration_.address && frame->code == iteration_.code && end_time_)) return;
   iteration_ = *frame;
   end_time_ = interpreter.codes().place_of_local(objects_, iteration_, "end_time");

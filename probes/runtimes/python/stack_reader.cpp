@@ -32,7 +32,7 @@ class StackBuilder {
       frame->column = stack_.back().column;
       stack_.pop_back();
     }
-    if (frame->function.ends_with("_run_once") && frame->owner != Owner::user) is_past_loop_ = true;
+    if (runs_iteration(*frame)) is_past_loop_ = true;
     // The frames that started the loop are under all of its work, and answer for none of it. Nor is that work
     // an import, if the loop was started by one.
     if (is_past_loop_) frame->owner = Owner::runtime;

@@ -63,8 +63,13 @@ async def consume() -> None:
         pass
 
 
-def call_billing() -> None:
+def _worker() -> None:
+    """The executor's own function has this name too."""
     threading.Event().wait()
+
+
+def call_billing() -> None:
+    _worker()
 
 
 async def main(way: str) -> None:
