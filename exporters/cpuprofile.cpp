@@ -136,7 +136,8 @@ class Writer {
     const std::size_t script = scripts_.try_emplace(function.file, scripts_.size()).first->second;
     return fmt::format(R"({{"functionName":{},"scriptId":"{}","url":{},"lineNumber":{},"columnNumber":{}}})",
                        json_string(function.function), script, json_string(url_of(function.file)),
-                       std::int64_t{function.start_line} - 1, function.start_line > 0 ? 0 : -1);
+                       std::int64_t{function.start_line} - 1,
+                       function.start_line > 0 ? std::max<std::int64_t>(function.start_column, 1) - 1 : -1);
   }
 
   /// Lines count from 1 here.

@@ -19,6 +19,8 @@ std::string dump(const Json& json, int indent) {
 
 Json ms(Duration duration) { return std::chrono::duration<double, std::milli>(duration).count(); }
 
+Json whole_ms(Duration duration) { return std::chrono::floor<std::chrono::milliseconds>(duration).count(); }
+
 template <typename Value, typename Convert>
 Json or_null(const std::optional<Value>& value, Convert convert) {
   return value ? Json(convert(*value)) : Json();
@@ -76,9 +78,16 @@ std::string_view owner_name(Frame::Owner owner) {
 }
 
 Json frame_json(const Frame& frame) {
-  return {{"function", name_of(frame)},    {"file", text_or_null(frame.file)}, {"line", known(frame.line)},
-          {"column", known(frame.column)}, {"owner", owner_name(frame.owner)}, {"native", frame.native},
-          {"inlined", frame.inlined},      {"recursive", frame.recursive},     {"async", frame.async}};
+  return {{"function", name_of(frame)},
+          {"file", text_or_null(frame.file)},
+          {"line", known(frame.line)},
+          {"column", known(frame.column)},
+          {"owner", owner_name(frame.owner)},
+          {"native", frame.native},
+          {"inlined", frame.inlined},
+          {"recursive", frame.recursive},
+          {"async", frame.async},
+          {"source", text_or_null(frame.source)}};
 }
 
 Json request_json(const Request& request) {
@@ -108,6 +117,7 @@ Json function_json(const FunctionTime& time) {
   return {{"function", name_of(function)},
           {"file", text_or_null(function.file)},
           {"line", known(function.line)},
+          {"column", known(function.column)},
           {"owner", owner_name(function.owner)},
           {"package", text_or_null(std::string(package_of(function)))},
           {"native", function.native},
@@ -148,11 +158,13 @@ Json loop_json(const LoopReport& loop) {
   return {{"pid", loop.thread.pid},
           {"tid", loop.thread.tid},
           {"name", loop.name},
+          {"thread_name", text_or_null(loop.thread_name)},
           {"runtime", loop.runtime},
           {"iterations", or_null(loop.iterations)},
           {"utilization", or_null(loop.utilization)},
           {"estimated", loop.estimated},
           {"observed_ms", ms(loop.observed)},
+          {"timed_ms", ms(loop.timed())},
           {"waiting_ms", loop.utilization ? ms(loop.waiting) : Json()},
           {"outside_ms", or_null(loop.phases[static_cast<std::size_t>(Phase::outside)].total, ms)},
           {"phases", phases(loop)},
@@ -180,6 +192,8 @@ Json pool_json(const PoolReport& pool) {
           {"max_busy", pool.max_busy},
           {"saturated_ms", ms(pool.saturated)},
           {"estimated", pool.estimated},
+          {"timed_ms", ms(pool.timed)},
+          {"untimed_ms", ms(pool.untimed)},
           {"work", std::move(work)}};
 }
 
@@ -258,7 +272,9 @@ Json finding_json(const Finding& finding) {
           {"kind", name_of(finding.kind)},
           {"pid", finding.thread.pid},
           {"tid", finding.thread.tid},
+          {"thread_name", text_or_null(finding.thread_name)},
           {"phase", or_null(finding.phase, [](Phase phase) { return name_of(phase); })},
+          {"started_unix_ms", or_null(finding.unix_start, whole_ms)},
           {"start_ms", ms(finding.start)},
           {"duration_ms", ms(finding.duration)},
           {"ongoing", finding.ongoing},
@@ -367,6 +383,7 @@ Json inspected_loop(const Inspection& inspection, const LoopStatus& loop) {
   return {{"pid", thread.pid},
           {"tid", thread.tid},
           {"name", loop.totals.name},
+          {"thread_name", text_or_null(loop.totals.thread_name)},
           {"runtime", loop.totals.runtime},
           {"phase", or_null(loop.phase, [](Phase phase) { return name_of(phase); })},
           {"utilization", or_null(loop.totals.utilization)},
@@ -391,13 +408,9 @@ Json inspected_pool(const PoolStatus& pool) {
 
 }  // namespace
 
-std::string json_finding_line(Analysis::Moment moment, const Finding& finding, Duration began_at,
-                              const std::string& recording) {
+std::string json_finding_line(Analysis::Moment moment, const Finding& finding, const std::string& recording) {
   constexpr std::array<std::string_view, 3> moments{"began", "revised", "ended"};
-  Json json{
-      {"event", moments.at(static_cast<std::size_t>(moment))},
-      {"started_unix_ms", std::chrono::floor<std::chrono::milliseconds>(began_at + finding.start).count()},
-      {"recording", text_or_null(recording)}};
+  Json json{{"event", moments.at(static_cast<std::size_t>(moment))}, {"recording", text_or_null(recording)}};
   json.update(finding_json(finding));
   return dump(json, -1) + "\n";
 }
@@ -406,6 +419,7 @@ std::string json_inspection(const Inspection& inspection) {
   const Status& status = inspection.status;
   const Json json{
       {"schema", schema_version},
+      {"started_unix_ms", status.unix_time > Duration::zero() ? whole_ms(status.unix_time) : Json()},
       {"duration_ms", ms(status.now)},
       {"core", or_null(inspection.core, core_json)},
       {"losses", loss_counts(status.losses)},
@@ -421,25 +435,24 @@ std::string json_inspection(const Inspection& inspection) {
 }
 
 std::string json_report(const Report& report) {
-  const Json json{
-      {"schema", schema_version},
-      {"started_unix_ms", std::chrono::floor<std::chrono::milliseconds>(report.unix_time).count()},
-      {"duration_ms", ms(report.duration)},
-      {"excerpt", or_null(report.excerpt, excerpt_json)},
-      {"stall_threshold_ms", ms(report.stall_threshold)},
-      {"source", report.source},
-      {"sample_rate", report.sample_rate},
-      {"complete", report.complete},
-      {"lost_events", report.losses[Loss::events]},
-      {"losses", loss_counts(report.losses)},
-      {"loss_causes", array_of(report.losses.causes(), loss_cause_json)},
-      {"seen_throughout", is_seen_throughout(report)},
-      {"notes", report.notes},
-      {"processes", array_of(report.processes, process_json)},
-      {"loops", array_of(report.loops, loop_json)},
-      {"pools", array_of(report.pools, pool_json)},
-      {"findings", array_of(report.findings, finding_json)},
-      {"findings_dropped", report.findings_dropped}};
+  const Json json{{"schema", schema_version},
+                  {"started_unix_ms", whole_ms(report.unix_time)},
+                  {"duration_ms", ms(report.duration)},
+                  {"excerpt", or_null(report.excerpt, excerpt_json)},
+                  {"stall_threshold_ms", ms(report.stall_threshold)},
+                  {"source", report.source},
+                  {"sample_rate", report.sample_rate},
+                  {"complete", report.complete},
+                  {"lost_events", report.losses[Loss::events]},
+                  {"losses", loss_counts(report.losses)},
+                  {"loss_causes", array_of(report.losses.causes(), loss_cause_json)},
+                  {"seen_throughout", is_seen_throughout(report)},
+                  {"notes", report.notes},
+                  {"processes", array_of(report.processes, process_json)},
+                  {"loops", array_of(report.loops, loop_json)},
+                  {"pools", array_of(report.pools, pool_json)},
+                  {"findings", array_of(report.findings, finding_json)},
+                  {"findings_dropped", report.findings_dropped}};
   return dump(json, 2) + "\n";
 }
 

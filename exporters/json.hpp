@@ -11,9 +11,9 @@ namespace loopscope::exporters {
 /// The JSON report, as docs/outputs.md describes it, with a final newline.
 std::string json_report(const trace::Report& report);
 
-/// One line that tells of a finding. `began_at` is the stream's Unix time, and `recording` may be empty.
+/// One line that tells of a finding. `recording` may be empty.
 std::string json_finding_line(trace::Analysis::Moment moment, const trace::Finding& finding,
-                              trace::Duration began_at, const std::string& recording);
+                              const std::string& recording);
 
 std::string json_inspection(const trace::Inspection& inspection);
 

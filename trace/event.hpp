@@ -148,6 +148,7 @@ struct LoopFound {
   std::optional<Phase> phase;   ///< where the loop is now
   Duration held_for{};          ///< at least this long since it last polled, as far as can be told
   std::optional<Duration> age;  ///< of its thread
+  std::string thread_name;      ///< that the program has given a worker; may be empty
   bool operator==(const LoopFound&) const = default;
 };
 
@@ -246,10 +247,12 @@ struct Frame {
   std::uint32_t column = 0;
   Owner owner = Owner::runtime;
   bool native = false;
-  bool inlined = false;          ///< into the frame after it
-  std::uint32_t start_line = 0;  ///< of the function, which tells anonymous ones apart; 0 when unknown
-  bool recursive = false;        ///< it stands for several rounds of a recursion
-  bool async = false;            ///< suspended, until the frame before it has finished
+  bool inlined = false;            ///< into the frame after it
+  std::uint32_t start_line = 0;    ///< of the function, which tells anonymous ones apart; 0 when unknown
+  bool recursive = false;          ///< it stands for several rounds of a recursion
+  bool async = false;              ///< suspended, until the frame before it has finished
+  std::uint32_t start_column = 0;  ///< of the function, only in minified code, where many share a line
+  std::string source;              ///< the text at this place, if the user has asked for it
   friend auto operator<=>(const Frame&, const Frame&) = default;
 };
 
@@ -392,6 +395,9 @@ struct JobCallbackBegan {
 struct JobCallbackEnded {
   bool operator==(const JobCallbackEnded&) const = default;
 };
+
+/// Of a job that was submitted unseen, or that is of no type that is known.
+inline constexpr std::string_view unknown_job_kind = "unknown";
 
 struct JobCount {
   std::string kind;

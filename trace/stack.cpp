@@ -29,21 +29,36 @@ Frame function_of(const Frame& frame) {
   return {.function = frame.function,
           .file = frame.file,
           .line = frame.start_line,
+          .column = frame.start_column,
           .owner = frame.owner,
           .native = frame.native,
-          .start_line = frame.start_line};
+          .start_line = frame.start_line,
+          .start_column = frame.start_column};
 }
 
 std::size_t SameFunction::operator()(const Frame& frame) const {
   const std::hash<std::string> hash;
-  return hash(frame.function) ^ (hash(frame.file) + (same_line ? frame.line : frame.start_line));
+  return hash(frame.function) ^
+         (hash(frame.file) + (same_line ? frame.line : frame.start_line) + frame.start_column);
 }
 
 bool SameFunction::operator()(const Frame& one, const Frame& other) const {
   const auto identity = [](const Frame& frame) {
-    return std::tie(frame.start_line, frame.owner, frame.native, frame.function, frame.file);
+    return std::tie(frame.start_line, frame.start_column, frame.owner, frame.native, frame.function,
+                    frame.file);
   };
   return (!same_line || one.line == other.line) && identity(one) == identity(other);
+}
+
+bool is_minified(const Frame& frame) {
+  // Older recordings have no start column, but no one writes a line this long.
+  constexpr std::uint32_t longest_written_line = 500;
+  return frame.start_column != 0 || frame.column > longest_written_line;
+}
+
+std::string place_text(const Frame& frame) {
+  const std::string line = frame.file + ':' + std::to_string(frame.line);
+  return is_minified(frame) ? line + ':' + std::to_string(frame.column) : line;
 }
 
 bool is_builtin(const Frame& frame) {

@@ -35,6 +35,11 @@ struct SameFunction {
 template <class T>
 using ByFunction = std::unordered_map<Frame, T, SameFunction, SameFunction>;
 
+/// Whether it is in generated code with no source map, on a line that is too long to say where.
+bool is_minified(const Frame& frame);
+/// Such as "/srv/app/jobs.js:5", with the column too in minified code.
+std::string place_text(const Frame& frame);
+
 /// A function of the language itself, which has no source file.
 bool is_builtin(const Frame& frame);
 

@@ -25,10 +25,6 @@ std::string quoted(const std::filesystem::path& path) {
   return result + "'";
 }
 
-void announce(trace::Analysis::Moment moment, const trace::Finding& finding) {
-  print_status(exporters::announcement(moment, finding, style_for(STDERR_FILENO)));
-}
-
 }  // namespace
 
 std::vector<Option> OutputPaths::options(std::string recording_help) {
@@ -47,7 +43,9 @@ std::vector<Option> OutputPaths::options(std::string recording_help) {
       {"--chrome", "FILE", "Also write a Chrome trace", [this](const std::string& path) { chrome = path; }}};
 }
 
-RecordOutputs::RecordOutputs(const OutputPaths& paths) : analysis_(announce) {
+RecordOutputs::RecordOutputs(const OutputPaths& paths)
+    : announcer_([](const std::string& line) { print_status(line); }, style_for(STDERR_FILENO)),
+      analysis_([this](auto moment, const auto& finding) { announcer_.on_finding(moment, finding); }) {
   if (paths.recording) recording_file_.emplace(*paths.recording, OutputFile::Kind::recording);
   if (paths.json) json_file_.emplace(*paths.json);
   if (paths.chrome) chrome_file_.emplace(*paths.chrome);
@@ -82,11 +80,13 @@ void RecordOutputs::on_event(const trace::Event& event) {
     if (chrome_file_) attempt([&] { chrome_.emplace(*chrome_file_); });
   }
   analysis_.on_event(event);
+  announcer_.review(event.time, analysis_);
   if (recording_ && !attempt([&] { recording_->on_event(event); })) recording_.reset();
   if (chrome_ && !attempt([&] { chrome_->on_event(event); })) chrome_.reset();
 }
 
 void RecordOutputs::finish(int report_descriptor, const std::string& preface) {
+  announcer_.finish();
   const trace::Report report = analysis_.report();
   const std::string text = preface + exporters::text_report(report, style_for(report_descriptor));
   if (report_descriptor == STDERR_FILENO) {

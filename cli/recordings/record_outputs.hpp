@@ -6,6 +6,7 @@
 #include "cli/command_line/verb.hpp"
 #include "cli/output/output_file.hpp"
 #include "exporters/chrome.hpp"
+#include "exporters/text/announcer.hpp"
 #include "trace/analysis/analysis.hpp"
 #include "trace/recording/writer.hpp"
 
@@ -41,6 +42,7 @@ class RecordOutputs final : public trace::EventSink {
   std::optional<OutputFile> chrome_file_;
   std::optional<trace::RecordingWriter> recording_;
   std::optional<exporters::ChromeTrace> chrome_;
+  exporters::Announcer announcer_;
   trace::Analysis analysis_;
   std::exception_ptr failure_;
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/command_line/arguments.hpp"
+#include "cli/tracing/source_lines.hpp"
 #include "exporters/text/words.hpp"
 #include "trace/error.hpp"
 
@@ -20,7 +21,9 @@ std::vector<Option> RecordingInput::options() {
              window.from = parse_duration(value, {.default_unit = 1s, .allow_zero = true});
            }},
           {"--to", "TIME", "End this long after the start of the recording",
-           [this](const std::string& value) { window.to = parse_duration(value, {.default_unit = 1s}); }}};
+           [this](const std::string& value) { window.to = parse_duration(value, {.default_unit = 1s}); }},
+          {"--source", "", "Show the text of each culprit's line, from the files on this machine",
+           [this](const std::string&) { quotes_source = true; }}};
 }
 
 void RecordingInput::read(trace::EventSink& sink, const trace::Progress& progress) const {
@@ -30,7 +33,8 @@ void RecordingInput::read(trace::EventSink& sink, const trace::Progress& progres
         fmt::format("--to {} is not after --from {}. Both count from the start of the recording.",
                     duration_text(window.to), duration_text(window.from)));
   }
-  const trace::Time end = trace::replay(path, sink, progress);
+  SourceLines quoting(sink, SourceLines::Stream::recorded);
+  const trace::Time end = trace::replay(path, quotes_source ? quoting : sink, progress);
   if (window.from > trace::Time::zero() && window.from >= end) {
     throw UsageError(
         fmt::format("--from {} is past the end of the recording, which is at {}. Give an earlier time.",

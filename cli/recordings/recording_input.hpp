@@ -13,9 +13,10 @@ namespace loopscope::cli {
 struct RecordingInput {
   std::filesystem::path path;
   trace::Window window;
+  bool quotes_source = false;
 
   Positional positional();
-  /// --from and --to.
+  /// --from, --to and --source.
   std::vector<Option> options();
 
   /// Sends every event to `sink`. Throws UsageError if the window holds no time of the recording.

@@ -73,11 +73,11 @@ bool become(const User& user) {
          setuid(user.uid) == 0;
 }
 
-AsInvokingUser::AsInvokingUser() {
-  if (const auto user = invoking_user()) before_ = take_file_identity(*user);
+AsUser::AsUser(const std::optional<User>& user) {
+  if (user) before_ = take_file_identity(*user);
 }
 
-AsInvokingUser::~AsInvokingUser() {
+AsUser::~AsUser() {
   if (before_) take_file_identity(*before_);
 }
 

@@ -22,16 +22,20 @@ std::optional<User> invoking_user();
 /// Makes this process the user's for good, before it runs their command. False, with errno, if it cannot.
 bool become(const User& user);
 
-/// While it lives, this thread opens, creates and removes files as the invoking user, if there is one.
-class AsInvokingUser {
+/// While it lives, this thread opens, creates and removes files as that user, if there is one.
+class AsUser {
  public:
-  AsInvokingUser();
-  ~AsInvokingUser();
-  AsInvokingUser(const AsInvokingUser&) = delete;
-  AsInvokingUser& operator=(const AsInvokingUser&) = delete;
+  explicit AsUser(const std::optional<User>& user);
+  ~AsUser();
+  AsUser(const AsUser&) = delete;
+  AsUser& operator=(const AsUser&) = delete;
 
  private:
   std::optional<User> before_;
+};
+
+struct AsInvokingUser : AsUser {
+  AsInvokingUser() : AsUser(invoking_user()) {}
 };
 
 }  // namespace loopscope::cli

@@ -15,6 +15,7 @@
 #include "probes/capture/sources/live_sources.hpp"
 #include "probes/process/live/launch.hpp"
 #include "probes/process/live/procfs.hpp"
+#include "probes/process/remedies.hpp"
 #include "probes/runtimes/known.hpp"
 #include "trace/error.hpp"
 
@@ -69,12 +70,18 @@ std::vector<Option> Targets::trace_options() {
           {"--rate", "HZ", "The profile's samples in each busy second (default 100; 0 for no profile)",
            [this](const std::string& rate) { trace.sample_rate = parse_rate(rate); }},
           no_requests_option(),
+          source_option(),
           backend_option()};
 }
 
 Option Targets::no_requests_option() {
   return {"--no-requests", "", "Read nothing of HTTP requests: no path, route or id",
           [this](const std::string&) { trace.names_requests = false; }};
+}
+
+Option Targets::source_option() {
+  return {"--source", "", "Show the text of the culprit's line. A recording then holds the sampled lines",
+          [this](const std::string&) { quotes_source = true; }};
 }
 
 void Targets::require_one(std::string_view verb) const {
@@ -84,8 +91,9 @@ void Targets::require_one(std::string_view verb) const {
       verb));
 }
 
-probes::Tracer Targets::make_tracer(trace::EventSink& sink) const {
-  return {trace, probes::live_sources(backend_), sink};
+probes::Tracer Targets::make_tracer(trace::EventSink& sink) {
+  return {trace, probes::live_sources(backend_),
+          quotes_source ? source_lines_.emplace(sink, SourceLines::Stream::live) : sink};
 }
 
 void Targets::start(probes::Tracer& tracer, const std::function<bool()>& prepare_command) {
@@ -119,7 +127,7 @@ void Targets::start(probes::Tracer& tracer, const std::function<bool()>& prepare
   if (wants_probes && !tracer.can_probe() && backend_.empty()) {
     print_status(fmt::format(
         "Sampling without eBPF: phase times and stall lengths are estimates. For exact figures, {}.\n",
-        ::geteuid() == 0 ? "see: loopscope doctor" : "use sudo"));
+        probes::sudo_or("see: loopscope doctor")));
   }
   started_ = probes::Clock::now();
 }

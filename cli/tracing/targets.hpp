@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "cli/command_line/verb.hpp"
+#include "cli/tracing/source_lines.hpp"
 #include "cli/tracing/stop_signals.hpp"
 #include "probes/capture/tracer.hpp"
 
@@ -16,10 +17,11 @@ class Targets {
   Option duration_option();
   Option backend_option();
   Option no_requests_option();
-  /// --detail, --stall, --rate, --no-requests and --backend.
+  Option source_option();
+  /// --detail, --stall, --rate, --no-requests, --source and --backend.
   std::vector<Option> trace_options();
   /// Throws Error, with the fix, if the backend cannot be had.
-  probes::Tracer make_tracer(trace::EventSink& sink) const;
+  probes::Tracer make_tracer(trace::EventSink& sink);
   /// Throws UsageError unless either processes or a command were given.
   void require_one(std::string_view verb) const;
   /// Attaches to the processes, or launches the command. `prepare_command` runs in it, before its exec.
@@ -36,9 +38,11 @@ class Targets {
   std::vector<std::string> command;
   std::optional<trace::Duration> duration;
   probes::TraceOptions trace;
+  bool quotes_source = false;
 
  private:
   std::string backend_;  ///< empty for the best that works
+  std::optional<SourceLines> source_lines_;
   std::optional<pid_t> child_;
   probes::Instant started_;
 };

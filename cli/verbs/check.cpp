@@ -8,6 +8,7 @@
 #include "cli/command_line/ignore_option.hpp"
 #include "cli/output/output_file.hpp"
 #include "cli/output/terminal.hpp"
+#include "cli/recordings/recording_input.hpp"
 #include "cli/tracing/targets.hpp"
 #include "exporters/text/report.hpp"
 #include "exporters/text/words.hpp"
@@ -138,7 +139,9 @@ int check(CheckSettings& settings) {
   if (settings.baseline)
     read_baseline(settings, *settings.baseline, baseline.emplace(settings.limits.strictest()));
   trace::Gate gate(settings.limits);
-  if (settings.recording) trace::replay(*settings.recording, gate);
+  if (settings.recording)
+    RecordingInput{.path = *settings.recording, .quotes_source = settings.targets.quotes_source}.read(gate,
+                                                                                                      {});
   const int status = settings.recording ? 0 : run_command(settings, gate);
 
   // A command keeps stdout for itself.

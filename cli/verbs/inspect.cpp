@@ -75,6 +75,8 @@ int inspect(InspectSettings& settings) {
         "say which process to look at, with -p PID or --core FILE. This lists those that run: loopscope ps");
   if (!settings.core && (!settings.executable.empty() || !settings.root.empty()))
     throw UsageError("--executable and --root say where a core's files are, so they need --core FILE.");
+  if (settings.core && settings.targets.quotes_source)
+    throw UsageError("a core does not say whether its files have changed since, so --source needs -p PID.");
   const trace::Inspection inspection =
       settings.core ? probes::inspect_core(*settings.core,
                                            {settings.root.empty() ? "/" : settings.root, settings.executable},
@@ -101,6 +103,7 @@ Verb inspect_verb() {
                   {"--root", "FOLDER", "Where the core's paths start, such as a container's files",
                    [=](const std::string& path) { settings->root = path; }},
                   settings->targets.no_requests_option(),
+                  settings->targets.source_option(),
                   settings->targets.backend_option(),
                   {"--json", "", "Print JSON", [=](const std::string&) { settings->is_json = true; }}},
       .examples = "  sudo loopscope inspect -p 4242\n  loopscope inspect --core core.4242",

@@ -11,6 +11,7 @@
 #include "probes/capture/sources/survey.hpp"
 #include "probes/process/live/procfs.hpp"
 #include "probes/process/losses.hpp"
+#include "probes/process/remedies.hpp"
 
 namespace loopscope::cli {
 namespace {
@@ -57,8 +58,8 @@ int list_processes(bool is_json) {
     if (lost.what == trace::Loss::readings) print_error("warning: the list may be incomplete: " + lost.cause);
   }
   if (found.unreadable > 0) {
-    print_status(fmt::format("{} of the running processes may not be read. To include them, use sudo.\n",
-                             found.unreadable));
+    print_status(fmt::format("{} of the running processes may not be read. To include them, {}.\n",
+                             found.unreadable, probes::how_to_read_any_process()));
   }
   return exit_done;
 }

@@ -79,7 +79,7 @@ class Display {
     if (!opened_)
       return screen.draw(exporters::overview_screen(meter, samples_, findings_, view_),
                          "q quit   Up/Down pick a finding   Enter its stack   Tab next loop");
-    const std::string page = exporters::finding_screen(*opened_);
+    const std::string page = exporters::finding_screen(*opened_, view_.columns);
     const auto lines = static_cast<std::size_t>(std::ranges::count(page, '\n'));
     scroll_ = std::min(scroll_, lines - std::min(lines, view_.rows - 1));
     std::size_t from = 0;

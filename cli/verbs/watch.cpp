@@ -50,7 +50,6 @@ class Watch final : public trace::EventSink {
   }
 
   void on_event(const trace::Event& event) override {
-    if (const auto* began = std::get_if<trace::RecordingBegan>(&event.payload)) began_at_ = began->unix_time;
     tell_of(event);
     if (saved_) saved_->on_event(event);
     analysis_.on_event(event);
@@ -114,8 +113,8 @@ class Watch final : public trace::EventSink {
   void announce(trace::Analysis::Moment moment, const trace::Finding& finding) {
     // First, so that whoever reads the line finds it in the metrics.
     if (server_) server_->metrics().count(moment, finding);
-    lines_.add(exporters::json_finding_line(moment, finding, began_at_,
-                                            saved_ ? saved_->on_finding(moment, finding) : ""));
+    lines_.add(
+        exporters::json_finding_line(moment, finding, saved_ ? saved_->on_finding(moment, finding) : ""));
   }
 
   const trace::IgnoreList& ignore_list_;
@@ -127,7 +126,6 @@ class Watch final : public trace::EventSink {
   probes::ServiceDirectory directory_;
   trace::Analysis analysis_;
   trace::Meter meter_;
-  trace::Duration began_at_{};
   trace::Time next_update_{};
 };
 

@@ -16,10 +16,10 @@ std::string excused_text(const Excused& excused) {
                            : excused.reason == name_of(Excuse::slow_start) ? "slow start"
                            : is_kind ? std::string(title_of(excused.worst))
                                      : "module loading";
-  const std::string extent =
-      excused.count == 1 ? fmt::format(" for {}", duration_text(excused.total))
-                         : fmt::format(", {} times, {} in all and {} at worst", count_text(excused.count),
-                                       duration_text(excused.total), duration_text(excused.worst.length()));
+  const std::string extent = excused.count == 1
+                                 ? " for " + length_of(excused.worst)
+                                 : fmt::format(", {} times, the longest for {}", count_text(excused.count),
+                                               length_of(excused.worst));
   return fmt::format("{}{}{}. To fail on it: --fail-on {}{}", what, extent, blame_clause(excused.worst),
                      is_kind ? "default," : "", excused.reason);
 }
@@ -35,12 +35,13 @@ std::string text_faults(const Report& report, const std::vector<Excused>& excuse
     if (++shown <= explained_in_full) {
       write_fault(page, fault, report);
     } else {
-      page.paragraph("Also: ", Tone::warning, brief_text(fault));
+      write_brief(page, fault);
     }
   }
   for (const Excused& each : excused) page.paragraph("Excused: ", Tone::warning, excused_text(each));
   write_set_aside(page, "Ignored: ", report.ignored, report.ignored_dropped);
   write_set_aside(page, "As in the baseline: ", known, 0);
+  write_source_map_hint(page, culprits_of(report.findings));
   for (const std::string& note : report.notes) page.paragraph("Note: ", Tone::warning, note);
   return page.text;
 }
@@ -48,7 +49,7 @@ std::string text_faults(const Report& report, const std::vector<Excused>& excuse
 std::string text_breaches(const std::vector<LoopBreach>& breaches, const Limits& limits, Style style) {
   Page page{style};
   for (const auto& [loop, busy, delay] : breaches) {
-    const std::string title = loop_title(loop->thread, {.loops = {{loop->thread, loop->name}}});
+    const std::string title = loop_title(loop->thread, loop->name, loop->thread_name);
     if (busy && limits.max_busy) {
       page.paragraph("TOO BUSY: ", Tone::bad,
                      fmt::format("the {} was {:.1f}% busy, and the limit is {:g}%", title, 100 * *busy,

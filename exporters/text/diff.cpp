@@ -11,6 +11,7 @@
 #include "exporters/text/report.hpp"
 #include "exporters/text/sections.hpp"
 #include "trace/analysis/state/context.hpp"
+#include "trace/analysis/wording/phrases.hpp"
 
 namespace loopscope::exporters {
 namespace {
@@ -120,8 +121,8 @@ class Comparison {
     for (const FunctionChange& change : changes) {
       if (std::max(change.before, change.after) < least_share || rows == most_rows) continue;
       if (rows++ == 0) heading("functions, by own time");
-      row(shortened(function_text(change.function), label_columns - 2), Unit::share, change.before,
-          change.after, change.is_significant);
+      row(shortened(function_text(change.function, 0, label_columns - 2), label_columns - 2), Unit::share,
+          change.before, change.after, change.is_significant);
     }
   }
 
@@ -134,25 +135,26 @@ class Comparison {
   }
 
   void write_work(const std::string& kind) {
-    const auto each_pool = [&](const std::function<Figure(Figure, const WorkReport&, const Report&)>& fold) {
-      return [&kind, fold](const Report& report) {
-        Figure result;
-        for (const PoolReport& pool : report.pools) {
-          if (const auto work = pool.work.find(kind); work != pool.work.end())
-            result = fold(result, work->second, report);
-        }
-        return result;
-      };
-    };
-    heading("pool: " + shortened(kind, label_columns - 6));
-    row("jobs", Unit::rate, each_pool([](Figure sum, const WorkReport& work, const Report& report) {
+    const auto each_pool =
+        [&](const std::function<Figure(Figure, const WorkReport&, const PoolReport&)>& fold) {
+          return [&kind, fold](const Report& report) {
+            Figure result;
+            for (const PoolReport& pool : report.pools) {
+              if (const auto work = pool.work.find(kind); work != pool.work.end())
+                result = fold(result, work->second, pool);
+            }
+            return result;
+          };
+        };
+    heading("pool: " + shortened(job_kind_text(kind), label_columns - 6));
+    row("jobs", Unit::rate, each_pool([](Figure sum, const WorkReport& work, const PoolReport& pool) {
           return sum.value_or(0) +
-                 static_cast<double>(work.count) / seconds(std::max(report.duration, Duration(1)));
+                 static_cast<double>(work.count) / seconds(std::max(pool.timed, Duration(1)));
         }));
     for (const auto& [label, values] :
          {std::pair{"wait p99", &WorkReport::wait}, {"run p99", &WorkReport::run}}) {
       row(label, Unit::time,
-          each_pool([member = values](Figure so_far, const WorkReport& work, const Report&) {
+          each_pool([member = values](Figure so_far, const WorkReport& work, const PoolReport&) {
             return worst(so_far, work.*member, &Distribution::p99);
           }));
     }
@@ -235,9 +237,10 @@ std::map<std::string, Tally> tally_faults(const Report& report, bool by_route) {
       title += ", for " + shortened(endpoint_text(*route), Page::columns);
     }
     Tally& tally = tallies[key];
-    tally = {tally.count + fault.count,
-             tally.share + seconds(fault.total) / seconds(std::max(report.duration, fault.total)), title,
-             finding.load.has_value()};
+    tally = {
+        tally.count + fault.count,
+        std::min(tally.share + seconds(fault.covered) / seconds(std::max(report.duration, Duration(1))), 1.0),
+        title, finding.load.has_value()};
   }
   return tallies;
 }

@@ -14,6 +14,7 @@ using namespace trace;
 
 constexpr std::size_t most_stack_lines = 12;
 constexpr std::size_t most_of_a_kind = 8;
+constexpr std::string_view idle_state = "waiting for events";
 
 bool awaits_reply(const Keeper& keeper) {
   return keeper.connection && keeper.connection->is_outbound == true && keeper.connection->has_sent_last;
@@ -93,12 +94,17 @@ void write_keepers(Page& page, const std::vector<Keeper>& keepers) {
   }
 }
 
-std::string state_of(const LoopStatus& loop, bool is_stuck) {
+std::string state_of(const LoopStatus& loop, const Finding* stall) {
+  if (stall != nullptr) {
+    return fmt::format("{}{} for {}", is_stuck(*stall) ? "stuck" : "stalled",
+                       stall->phase ? fmt::format(" in {}", name_of(*stall->phase)) : "", length_of(*stall));
+  }
   const std::string phase = loop.phase ? fmt::format(" in {}", name_of(*loop.phase)) : "";
-  if (is_stuck) return fmt::format("stuck{} for at least {}", phase, duration_text(loop.held_for));
-  const std::string load =
-      loop.totals.utilization ? fmt::format(", ~{} busy", share_text(*loop.totals.utilization)) : "";
-  return "not stuck; " + (loop.phase == Phase::poll_wait ? "waiting in poll_wait" : "running" + phase) + load;
+  const std::string load = loop.totals.utilization
+                               ? fmt::format(", {} busy", marked_share_text(*loop.totals.utilization, true))
+                               : "";
+  return "not stuck; " + (loop.phase == Phase::poll_wait ? std::string(idle_state) : "running" + phase) +
+         load;
 }
 
 /// Such as "asleep in read on fd 7".
@@ -112,7 +118,7 @@ std::string activity_text(const CoreDump::BusyLoop& busy) {
 }
 
 std::string state_in_core(const LoopStatus& loop, const CoreDump::BusyLoop* busy) {
-  if (busy == nullptr) return "waiting in poll_wait";
+  if (busy == nullptr) return std::string(idle_state);
   return (loop.phase ? fmt::format("in {}, ", name_of(*loop.phase)) : "") + activity_text(*busy);
 }
 
@@ -121,7 +127,7 @@ void write_loop(Page& page, const Inspection& inspection, const LoopStatus& loop
   const Finding* stall = inspection.stall_of(thread);
   page.line();
   const CoreDump::BusyLoop* busy = inspection.busy_in_core(thread);
-  std::string state = inspection.core ? state_in_core(loop, busy) : state_of(loop, stall != nullptr);
+  std::string state = inspection.core ? state_in_core(loop, busy) : state_of(loop, stall);
   if (inspection.stopped.contains(thread.pid)) state = "stopped";
   const Tone tone = busy != nullptr ? Tone::warning : Tone::good;
   page.paragraph(loop_title(thread, names) + ": ", Tone::strong, state, stall != nullptr ? Tone::bad : tone);
@@ -142,14 +148,11 @@ void write_loop(Page& page, const Inspection& inspection, const LoopStatus& loop
     write_keepers(page, upstreams_first(keepers->second));
 }
 
-std::string kinds_text(const std::map<std::string, std::uint32_t>& kinds) {
-  std::vector<std::pair<std::string, std::uint32_t>> ranked(kinds.begin(), kinds.end());
-  std::ranges::stable_sort(ranked, std::greater{}, [](const auto& entry) { return entry.second; });
-  std::vector<std::string> parts;
-  for (const auto& [kind, count] : ranked) {
-    if (count > 0) parts.push_back(fmt::format("{} {}", count_text(count), kind));
-  }
-  return parts.empty() ? "" : fmt::format(" ({})", fmt::join(parts, ", "));
+std::string kinds_text(const std::map<std::string, std::uint32_t>& kinds, std::uint64_t total) {
+  std::vector<JobCount> counts;
+  counts.reserve(kinds.size());
+  for (const auto& [kind, count] : kinds) counts.push_back({kind, count});
+  return jobs_by_kind(std::move(counts), total);
 }
 
 void write_live_verdict(Page& page, const Inspection& inspection, const Report& names) {
@@ -163,10 +166,12 @@ void write_live_verdict(Page& page, const Inspection& inspection, const Report& 
                    Tone::strong);
   }
   if (!inspection.findings.empty() || !inspection.stopped.empty()) return;
-  const bool is_whole = !inspection.status.losses.may_hide();
+  const Status& status = inspection.status;
+  const bool is_whole = !status.losses.may_hide();
   page.paragraph(is_whole ? "NOT STUCK: " : "NO FINDINGS: ", is_whole ? Tone::good : Tone::warning,
                  "no stall or pool backlog in " +
-                     (is_whole ? "a look of " + duration_text(inspection.status.now) : "what could be seen"),
+                     (is_whole ? "a look of " + duration_text(status.now) : "what could be seen") +
+                     (status.unix_time > Duration::zero() ? " at " + date_text(status.unix_time) : ""),
                  Tone::strong);
 }
 
@@ -208,8 +213,8 @@ std::string depths_text(const LoopStatus& loop) {
 
 std::string pool_text(const PoolStatus& pool) {
   return fmt::format("{} of {} threads busy{}; {} waiting{}", pool.busy,
-                     pool.size ? std::to_string(*pool.size) : "?", kinds_text(pool.running),
-                     count_text(pool.queued), kinds_text(pool.waiting));
+                     pool.size ? std::to_string(*pool.size) : "?", kinds_text(pool.running, pool.busy),
+                     count_text(pool.queued), kinds_text(pool.waiting, pool.queued));
 }
 
 std::string text_inspection(const Inspection& inspection, Style style) {
@@ -218,6 +223,10 @@ std::string text_inspection(const Inspection& inspection, Style style) {
   Report names;
   for (const LoopStatus& loop : status.loops) names.loops.push_back(loop.totals);
   (inspection.core ? write_core_verdict : write_live_verdict)(page, inspection, names);
+  Stack shown;
+  for (const LoopStatus& loop : status.loops)
+    std::ranges::move(inspection.stack_of(loop.totals.thread), std::back_inserter(shown));
+  write_source_map_hint(page, shown);
   for (const std::string& note : status.notes) page.paragraph("Note: ", Tone::warning, note);
   for (const ProcessReport& process : status.processes) {
     page.line();

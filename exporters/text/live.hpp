@@ -22,7 +22,7 @@ struct View {
 std::string overview_screen(const trace::Meter& meter, const trace::RecentSamples& samples,
                             const std::vector<trace::Finding>& findings, const View& view);
 /// A finding and its whole stack, in any number of lines.
-std::string finding_screen(const trace::Finding& finding);
+std::string finding_screen(const trace::Finding& finding, std::size_t columns);
 /// The interval in one line, with its newline: the loop that is worst off, and what is going on.
 std::string interval_line(const trace::Meter& meter, const trace::RecentSamples& samples);
 

@@ -14,8 +14,10 @@ using namespace trace;
 
 constexpr std::size_t most_other_loops = 4;
 constexpr std::size_t longest_loop_name = 16;
-constexpr long bar_columns = 16;
+constexpr long bar_columns = 15;
 constexpr std::string_view unmeasured = "-";
+constexpr std::string_view poll_legend =
+    "poll is I/O callbacks. poll_wait is idle time, spent waiting for events.";
 
 struct Row {
   std::string_view name;
@@ -23,18 +25,19 @@ struct Row {
   std::string p50{unmeasured}, p99{unmeasured}, max{unmeasured};
 
   std::string text() const {
-    return fmt::format("{:<14} {:>7} {:>8} {:>5} {:<{}} {:>7} {:>8} {:>8}", name, count, total, share, bar,
+    return fmt::format("{:<14} {:>8} {:>8} {:>5} {:<{}} {:>7} {:>8} {:>8}", name, count, total, share, bar,
                        bar_columns, p50, p99, max);
   }
 };
 
-Row row_of(std::string_view name, const std::optional<Distribution>& values) {
+Row row_of(std::string_view name, const std::optional<Distribution>& values, const LoopReport& loop) {
   if (!values || values->count == 0) return {.name = name};
+  const std::string mark = lower_bound_mark(loop.timed(), loop.observed);
   return {.name = name,
-          .count = count_text(values->count),
+          .count = mark + count_text(values->count),
           .p50 = duration_text(values->p50),
           .p99 = duration_text(values->p99),
-          .max = duration_text(values->max)};
+          .max = mark + duration_text(values->max)};
 }
 
 std::vector<Row> phase_rows(const LoopReport& loop) {
@@ -44,7 +47,7 @@ std::vector<Row> phase_rows(const LoopReport& loop) {
     if (!phase.total || *phase.total == Duration::zero()) continue;
     const double share = static_cast<double>(phase.total->count()) /
                          static_cast<double>(std::max(loop.observed, *phase.total).count());
-    Row& row = rows.emplace_back(row_of(phase_names[index], phase.visits));
+    Row& row = rows.emplace_back(row_of(phase_names[index], phase.visits, loop));
     row.total = (loop.estimated ? "~" : "") + duration_text(*phase.total);
     row.share = share_text(share);
     row.bar = bar(share, bar_columns);
@@ -54,13 +57,16 @@ std::vector<Row> phase_rows(const LoopReport& loop) {
 
 void write_table(Page& page, const LoopReport& loop) {
   std::vector<Row> rows = phase_rows(loop);
-  for (const auto& [name, values] : latencies_of(loop)) rows.push_back(row_of(name, values));
+  for (const auto& [name, values] : latencies_of(loop)) rows.push_back(row_of(name, values, loop));
   if (loop.delay_p99 > Duration::zero())
     rows.push_back(
         {.name = "loop delay", .p99 = (loop.estimated ? "~" : "") + duration_text(*loop.delay_p99)});
   if (rows.empty()) return;
   page.line(Tone::faint, Row{"phase", "count", "total", "share", "", "p50", "p99", "max"}.text());
   for (const Row& row : rows) page.line(row.text());
+  if (std::ranges::count(rows, name_of(Phase::poll_wait), &Row::name) != 0)
+    page.line(Tone::faint, poll_legend);
+  page.paragraph("", Tone::faint, lower_bound_note(loop.timed(), loop.observed), Tone::faint);
 }
 
 void write_queues(Page& page, const LoopReport& loop) {
@@ -77,14 +83,8 @@ void write_queues(Page& page, const LoopReport& loop) {
                  peaks.empty() ? "all empty" : fmt::to_string(fmt::join(peaks, ", ")));
 }
 
-std::string heading_of(ThreadId thread, std::string_view name) {
-  const std::string kind = name.empty() ? "loop" : shortened(name, longest_loop_name) + " loop";
-  if (thread.tid == thread.pid) return fmt::format("{} of pid {}", kind, thread.pid);
-  return fmt::format("{} {} of pid {}", kind, thread.tid, thread.pid);
-}
-
 void write_heading(Page& page, const LoopReport& loop, const Report& report) {
-  const std::string title = heading_of(loop.thread, loop.name);
+  const std::string title = loop_title(loop.thread, loop.name, loop.thread_name);
   const std::string load = load_of(loop);
   const auto process = std::ranges::find(report.processes, loop.thread.pid, &ProcessReport::pid);
   std::string command;
@@ -102,7 +102,7 @@ void write_heading(Page& page, const LoopReport& loop, const Report& report) {
 std::string load_of(const LoopReport& loop) {
   std::string text = duration_text(loop.observed);
   if (loop.utilization)
-    text += fmt::format(", {}{} busy", loop.estimated ? "~" : "", share_text(*loop.utilization));
+    text += fmt::format(", {} busy", marked_share_text(*loop.utilization, loop.estimated));
   if (loop.iterations) text += ", " + counted(*loop.iterations, "iteration");
   return text;
 }
@@ -139,9 +139,28 @@ std::string bar(double share, long columns) {
   return text.append(eighths.at(length % 8));
 }
 
+std::string loop_title(ThreadId thread, std::string_view name, std::string_view thread_name) {
+  const std::string kind = name.empty() ? "loop" : shortened(name, longest_loop_name) + " loop";
+  if (thread.tid == thread.pid) return fmt::format("{} of pid {}", kind, thread.pid);
+  return fmt::format("{} {}{} of pid {}", kind, thread.tid, quoted_name(thread_name), thread.pid);
+}
+
 std::string loop_title(ThreadId thread, const Report& report) {
   const auto loop = std::ranges::find(report.loops, thread, &LoopReport::thread);
-  return heading_of(thread, loop == report.loops.end() ? "" : loop->name);
+  return loop == report.loops.end() ? loop_title(thread, "", "")
+                                    : loop_title(thread, loop->name, loop->thread_name);
+}
+
+std::string lower_bound_mark(Duration timed, Duration whole) {
+  // Probes go in a moment after tracing begins.
+  constexpr double nearly_all = 0.95;
+  return timed > Duration::zero() && timed < nearly_all * whole ? "≥" : "";
+}
+
+std::string lower_bound_note(Duration timed, Duration whole) {
+  if (lower_bound_mark(timed, whole).empty()) return "";
+  return fmt::format("≥: counted and timed for only {} of {}. The rest was sampled.", duration_text(timed),
+                     duration_text(whole));
 }
 
 void write_loops(Page& page, const Report& report, const Ranking& faults) {

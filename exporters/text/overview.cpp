@@ -30,7 +30,7 @@ std::string sparkline(const std::deque<Duration>& delays, std::size_t columns) {
 }
 
 std::string busy_text(const LoopGauge& loop) {
-  return loop.utilization ? (loop.sampled ? "~" : "") + share_text(*loop.utilization) : "-";
+  return loop.utilization ? marked_share_text(*loop.utilization, loop.sampled) : "-";
 }
 
 std::string delay_text(const LoopGauge& loop) {
@@ -53,6 +53,13 @@ std::size_t first_shown(std::size_t selected, std::size_t rows) {
   return selected - std::min(selected, rows - 1);
 }
 
+std::string row_name(const LoopReport& loop) {
+  constexpr std::size_t columns = 14;
+  if (loop.thread.tid == loop.thread.pid) return "main";
+  return loop.thread_name.empty() ? fmt::format("worker {}", loop.thread.tid)
+                                  : shortened(loop.thread_name, columns);
+}
+
 void write_loop_rows(Page& page, const Meter& meter, const View& view, std::size_t rows) {
   constexpr std::string_view row = "{:1} {:>7} {:<14} {:>5} {:<9} {:>8} {}";
   constexpr std::size_t before_sparkline = 51;
@@ -64,11 +71,10 @@ void write_loop_rows(Page& page, const Meter& meter, const View& view, std::size
     const std::size_t place = index++;
     if (place < first || place >= first + rows) continue;
     const bool stuck = is_stuck(meter, thread);
-    const std::string text =
-        fmt::format(row, place == view.loop && meter.loops().size() > 1 ? ">" : "", thread.pid,
-                    thread.tid == thread.pid ? "main" : fmt::format("worker {}", thread.tid), busy_text(loop),
-                    loop.now.phase ? name_of(*loop.now.phase) : "-", delay_text(loop),
-                    sparkline(loop.delays, view.columns - std::min(view.columns, before_sparkline)));
+    const std::string text = fmt::format(
+        row, place == view.loop && meter.loops().size() > 1 ? ">" : "", thread.pid, row_name(loop.now.totals),
+        busy_text(loop), loop.now.phase ? name_of(*loop.now.phase) : "-", delay_text(loop),
+        sparkline(loop.delays, view.columns - std::min(view.columns, before_sparkline)));
     page.line(stuck ? page.style.paint(Tone::bad, text) : text);
   }
 }
@@ -121,18 +127,23 @@ std::size_t write_recent_profile(Page& page, const ProfileReport& profile, std::
 }
 
 void write_findings(Page& page, const std::vector<Finding>& findings, const View& view, std::size_t rows) {
-  page.line(Tone::faint, findings.empty() ? "  No findings so far" : "       AT      FOR FINDING");
+  page.line(Tone::faint, findings.empty() ? "  No findings so far" : "  BEGAN             FOR FINDING");
   const std::size_t first = first_shown(view.finding, rows);
   for (std::size_t index = first; index < std::min(findings.size(), first + rows); ++index) {
     const Finding& finding = findings[index];
-    const std::string text = shortened(
-        fmt::format("{:1} {:>7} {:>8} {}{}, pid {}{}", index == view.finding ? ">" : "",
-                    duration_text(finding.start),
-                    duration_text(finding.duration + finding.held_before.value_or(Duration::zero())),
-                    finding.ongoing ? "NOW " : "", title_of(finding), finding.thread.pid,
-                    finding.culprit ? ": " + short_frame_text(finding.culprit->frame) : "") +
-            request_clause(finding),
-        view.columns);
+    const std::string text =
+        shortened(fmt::format("{:1} {:<12} {:>8} {}{}, pid {}{}", index == view.finding ? ">" : "",
+                              finding.held_before  ? "earlier"
+                              : finding.unix_start ? clock_text(*finding.unix_start)
+                                                   : duration_text(finding.start),
+                              (finding.held_before ? ">"
+                               : finding.estimated ? "~"
+                                                   : "") +
+                                  duration_text(finding.length()),
+                              finding.ongoing ? "NOW " : "", title_of(finding), finding.thread.pid,
+                              finding.culprit ? ": " + short_frame_text(finding.culprit->frame) : "") +
+                      request_clause(finding),
+                  view.columns);
     page.line(finding.ongoing ? Tone::bad : Tone::warning, text);
   }
 }
@@ -168,9 +179,9 @@ std::string overview_screen(const Meter& meter, const RecentSamples& samples,
   return page.text;
 }
 
-std::string finding_screen(const Finding& finding) {
-  Page page{{.colour = true}};
-  write_fault(page, {&finding, 1, finding.duration}, {});
+std::string finding_screen(const Finding& finding, std::size_t columns) {
+  Page page{.style = {.colour = true}, .widest = columns};
+  write_fault(page, {&finding, 1}, {});
   page.line();
   page.line(Tone::faint, finding.stack().empty() ? "  It has no stack" : "  Stack");
   write_stack(page, finding.stack(), finding.stack().size());
@@ -179,14 +190,14 @@ std::string finding_screen(const Finding& finding) {
 
 std::string interval_line(const Meter& meter, const RecentSamples& samples) {
   const Status& status = meter.status();
-  std::string text = fmt::format("[{:>7}] ", duration_text(status.now));
+  std::string text = stamp_text(status.unix_time, status.now) + ' ';
   const auto worst = std::ranges::max_element(meter.loops(), {}, [](const auto& entry) {
     return std::pair(entry.second.delays.back(), entry.second.utilization);
   });
   if (worst == meter.loops().end()) return text + "no loop" + losses_clause(status.losses) + "\n";
   const auto& [thread, loop] = *worst;
-  text += fmt::format("{} {}: {} busy, delay {}", thread.tid == thread.pid ? "pid" : "tid", thread.tid,
-                      busy_text(loop), delay_text(loop));
+  text += fmt::format("{} {}{}: {} busy, delay {}", thread.tid == thread.pid ? "pid" : "tid", thread.tid,
+                      quoted_name(loop.now.totals.thread_name), busy_text(loop), delay_text(loop));
   if (meter.loops().size() > 1) text += fmt::format(" (the worst of {} loops)", meter.loops().size());
   if (const std::string depths = depths_text(loop.now); !depths.empty()) text += "; " + depths;
   if (const auto pool = std::ranges::find(status.pools, thread.pid, &PoolStatus::pid);

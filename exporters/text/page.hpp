@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,6 +27,8 @@ struct Page {
   std::string text;
   /// If set, paragraphs go here as they are, for a medium that does its own wrapping.
   std::vector<Paragraph>* collected = nullptr;
+  /// The width of a screen that cuts a long line off, where a terminal would fold it.
+  std::size_t widest = std::string::npos;
 
   /// The caller has made `content` printable, and short enough.
   void line(std::string_view content = {}) { text.append(content).push_back('\n'); }
@@ -37,10 +40,16 @@ struct Page {
     if (collected != nullptr)
       return collected->push_back({std::string(label), label_tone, std::string(body)});
     std::string margin = style.paint(label_tone, label);
-    for (const std::string& part : wrapped(body, columns - label.size())) {
+    for (const std::string& part :
+         wrapped(body, columns - label.size(), std::max(widest, columns) - label.size())) {
       line(margin + (body_tone ? style.paint(*body_tone, part) : part));
       margin.assign(label.size(), ' ');
     }
+  }
+
+  /// Says which finding the last paragraph is about.
+  void tie_to(const trace::Finding& finding) const {
+    if (collected != nullptr) collected->back().about = &finding;
   }
 };
 

@@ -5,6 +5,7 @@
 
 #include "exporters/text/sections.hpp"
 #include "trace/analysis/state/context.hpp"
+#include "trace/analysis/wording/phrases.hpp"
 
 namespace loopscope::exporters {
 namespace {
@@ -13,32 +14,34 @@ using namespace trace;
 
 constexpr std::size_t most_pools = 3;
 constexpr std::size_t most_kinds = 4;
-constexpr std::size_t kind_columns = 18;
+constexpr std::size_t kind_columns = 17;
 
 using Cells = std::array<std::string, 3>;
 
 std::string row(std::string_view kind, std::string_view count, const Cells& wait, const Cells& run) {
-  return fmt::format("{:<{}} {:>7} {:>8} {:>8}", kind, kind_columns, count, fmt::join(wait, " "),
+  return fmt::format("{:<{}} {:>8} {:>8} {:>8}", kind, kind_columns, count, fmt::join(wait, " "),
                      fmt::join(run, " "));
 }
 
-Cells cells_of(const Distribution& values) {
+Cells cells_of(const Distribution& values, const std::string& mark) {
   if (values.count == 0) return {"-", "-", "-"};
-  return {duration_text(values.p50), duration_text(values.p99), duration_text(values.max)};
+  return {duration_text(values.p50), duration_text(values.p99), mark + duration_text(values.max)};
 }
 
 void write_work(Page& page, const PoolReport& pool) {
   if (pool.work.empty()) return;
   const auto kinds = kinds_by_interest(pool);
+  const std::string mark = lower_bound_mark(pool.timed, pool.timed + pool.untimed);
   page.line(Tone::faint, row("work", "count", {"wait p50", "p99", "max"}, {"run p50", "p99", "max"}));
   const std::size_t shown = std::min(kinds.size(), most_kinds);
   for (std::size_t index = 0; index < shown; ++index) {
     const auto& [kind, work] = kinds[index];
-    page.line(
-        row(shortened(kind, kind_columns), count_text(work.count), cells_of(work.wait), cells_of(work.run)));
+    page.line(row(shortened(job_kind_text(kind), kind_columns), mark + count_text(work.jobs_seen()),
+                  cells_of(work.wait, mark), cells_of(work.run, mark)));
   }
   if (shown < kinds.size())
     page.line(fmt::format("The JSON report has {}.", counted(kinds.size() - shown, "more kind")));
+  page.paragraph("", Tone::faint, lower_bound_note(pool.timed, pool.timed + pool.untimed), Tone::faint);
 }
 
 }  // namespace
@@ -46,7 +49,7 @@ void write_work(Page& page, const PoolReport& pool) {
 std::string load_of(const PoolReport& pool) {
   std::string text =
       fmt::format("up to {}{} busy", pool.max_busy, pool.size ? " of " + counted(*pool.size, "thread") : "");
-  if (pool.max_queue_depth > 0) text += fmt::format(", {} queued", count_text(pool.max_queue_depth));
+  if (pool.max_queue_depth > 0) text += fmt::format(", up to {} queued", count_text(pool.max_queue_depth));
   if (pool.saturated <= Duration::zero()) return text + ", never saturated";
   return fmt::format("{}, saturated for {}{}", text, pool.estimated ? "~" : "",
                      duration_text(pool.saturated));

@@ -7,6 +7,7 @@
 #include "trace/analysis/profile/busy_profile.hpp"
 #include "trace/analysis/state/context.hpp"
 #include "trace/runtimes/vocabulary.hpp"
+#include "trace/stack.hpp"
 
 namespace loopscope::exporters {
 namespace {
@@ -17,10 +18,10 @@ using namespace trace;
 constexpr std::uint64_t fewest_profile_samples = 20;
 constexpr double least_listed_share = 0.01;
 constexpr std::size_t most_packages = 5;
+constexpr std::size_t before_name = 14;
 
 std::string profile_row(std::string_view first, std::string_view second, std::string_view name,
                         std::size_t columns) {
-  constexpr std::size_t before_name = 14;
   return fmt::format("{:>5} {:>6}  {}", first, second,
                      shortened(name, std::max(columns, 2 * before_name) - before_name));
 }
@@ -91,16 +92,19 @@ std::vector<std::pair<Duration, std::string>> request_rows(const ProfileReport& 
   return rows;
 }
 
-std::string function_text(const Frame& function, std::uint32_t line) {
+std::string function_text(const Frame& function, std::uint32_t line, std::size_t columns) {
   const std::string name(name_of(function));
   if (function.owner == Frame::Owner::runtime && function.native) return name + " (native)";
   if (function.file.empty() && !function.function.starts_with('('))
     return name + (function.owner == Frame::Owner::runtime ? " (built in)" : " (generated code)");
   Frame placed = function;
-  if (line != 0) placed.line = line;
-  const std::string_view package = package_of(function);
-  const bool names_package = !package.empty() && !function.file.ends_with(package);
-  return short_frame_text(placed) + (names_package ? fmt::format(" ({})", package) : "");
+  if (line != 0 && !is_minified(function)) placed.line = line;
+  // Where there is too little room, the place is worth more than the end of the name.
+  constexpr std::size_t shortest_name = 16;
+  const std::size_t rest = columns_of(printable(short_frame_text(placed))) - columns_of(printable(name));
+  if (!placed.function.empty())
+    placed.function = shortened(name, std::max(columns, rest + shortest_name) - rest);
+  return short_frame_text(placed);
 }
 
 std::string activities_text(const ProfileReport& profile, std::string_view runtime) {
@@ -124,9 +128,9 @@ void write_functions(Page& page, const ProfileReport& profile, std::size_t rows,
   const auto write = [&](const std::vector<const FunctionTime*>& chosen, std::string_view heading) {
     if (!chosen.empty()) page.line(Tone::faint, profile_row("own", "total", heading, columns));
     for (const FunctionTime* each : chosen) {
-      page.line(profile_row(share_text(profile.share_of(each->own)),
-                            share_text(profile.share_of(each->total)),
-                            function_text(each->function, each->hot_line), columns));
+      page.line(profile_row(
+          share_text(profile.share_of(each->own)), share_text(profile.share_of(each->total)),
+          function_text(each->function, each->hot_line, columns - std::min(columns, before_name)), columns));
     }
   };
   std::vector<const FunctionTime*> own, libraries;
@@ -149,9 +153,13 @@ void write_profile(Page& page, const LoopReport& loop) {
   constexpr std::size_t rows = 10;
   page.line();
   const Duration busy = loop.observed - loop.waiting;
+  // The samples' weights are an estimate of the same time, and differ from it only by chance, or by a loss.
+  constexpr double nearly_all = 0.8;
+  const std::string part =
+      profile.sampled < nearly_all * busy ? ", which cover " + duration_text(profile.sampled) : "";
   page.line(Tone::strong,
-            fmt::format("where its busy time goes: {} for {} of {}", counted(profile.samples, "sample"),
-                        duration_text(std::min(profile.sampled, busy)), duration_text(busy)));
+            fmt::format("where its {}{} of busy time goes, from {}{}", loop.estimated ? "~" : "",
+                        duration_text(busy), counted(profile.samples, "sample"), part));
   page.paragraph("", Tone::faint, activities_text(profile, loop.runtime));
   if (profile.share_of(profile.activities[static_cast<std::size_t>(Activity::gil_wait)]) >=
       least_listed_share)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "exporters/text/sections.hpp"
+#include "trace/stack.hpp"
 
 namespace loopscope::exporters {
 namespace {
@@ -22,7 +23,47 @@ bool has_estimates(const Report& report) {
          });
 }
 
+std::string sampling_note(const Report& report) {
+  if (report.source != "ptrace") return "A figure with ~ is an estimate, from samples.";
+  return "This was sampled without eBPF, so a figure with ~ is an estimate. With root, eBPF can time each "
+         "phase, "
+         "stall and pool job.";
+}
+
+/// The culprits, and the functions that the profile lists first.
+Stack leading_frames(const Report& report) {
+  constexpr double least_share = 0.05;
+  Stack frames = culprits_of(report.findings);
+  for (const LoopReport& loop : report.loops) {
+    if (!loop.profile || !is_worth_showing(loop.profile)) continue;
+    for (const FunctionTime& each : loop.profile->functions) {
+      if (loop.profile->share_of(each.own) >= least_share) frames.push_back(each.function);
+    }
+  }
+  return frames;
+}
+
 }  // namespace
+
+Stack culprits_of(const std::vector<Finding>& findings) {
+  Stack frames;
+  for (const Finding& finding : findings) {
+    if (finding.culprit) frames.push_back(finding.culprit->caller.value_or(finding.culprit->frame));
+  }
+  return frames;
+}
+
+void write_source_map_hint(Page& page, const Stack& frames) {
+  const auto minified = std::ranges::find_if(
+      frames, [](const Frame& frame) { return frame.owner == Frame::Owner::user && is_minified(frame); });
+  if (minified == frames.end()) return;
+  page.paragraph(
+      "Note: ", Tone::warning,
+      fmt::format("{} is minified, so places in it are line:column. For your own names and lines, build it "
+                  "with a source map (esbuild --sourcemap, or webpack's devtool: 'source-map'), and "
+                  "deploy the map beside it.",
+                  shortened(minified->file, longest_note)));
+}
 
 void write_caveats(Page& page, const Report& report) {
   const auto note = [&](std::string_view text) { page.paragraph("Note: ", Tone::warning, text); };
@@ -37,6 +78,8 @@ void write_caveats(Page& page, const Report& report) {
     note(fmt::format("The recording is incomplete, so what happened after {} is unknown.",
                      duration_text(length)));
   }
+  if (has_estimates(report)) note(sampling_note(report));
+  write_source_map_hint(page, leading_frames(report));
   std::vector<std::string> notes = report.notes;
   // The verdict has told of these.
   for (const ProcessReport& process : report.processes) {
@@ -55,7 +98,6 @@ std::string text_report(const Report& report, Style style) {
   write_caveats(page, report);
   write_loops(page, report, faults);
   write_pools(page, report);
-  if (has_estimates(report)) page.line(Tone::faint, "~ marks a figure that was estimated from samples.");
   return std::move(page.text);
 }
 

@@ -19,7 +19,4 @@ std::string text_faults(const trace::Report& report, const std::vector<trace::Ex
 std::string text_breaches(const std::vector<trace::LoopBreach>& breaches, const trace::Limits& limits,
                           Style style = {});
 
-/// One line, with its newline, that tells of a finding as it begins or ends.
-std::string announcement(trace::Analysis::Moment moment, const trace::Finding& finding, Style style = {});
-
 }  // namespace loopscope::exporters

@@ -1,12 +1,14 @@
-// Findings in words: the report's opening, and live announcements.
+// Findings in words: the report's opening.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "exporters/text/report.hpp"
 #include "exporters/text/sections.hpp"
 #include "trace/runtimes/vocabulary.hpp"
+#include "trace/stack.hpp"
 
 namespace loopscope::exporters {
 namespace {
@@ -18,18 +20,6 @@ constexpr std::size_t most_listed = 4;
 constexpr std::size_t most_frames = 3;
 constexpr std::size_t longest_prose = 6 * Page::columns;
 
-std::string_view label_of(const Finding& finding) {
-  if (!is_stall(finding.kind)) return traits_of(finding.kind).label;
-  if (!finding.death.empty()) return "DIED";
-  if (!finding.paused_by.empty()) return "PAUSED";
-  return is_stuck(finding) ? "STUCK" : "STALLED";
-}
-
-std::string length_of(const Finding& finding) {
-  if (finding.held_before) return "at least " + duration_text(finding.length());
-  return (finding.estimated ? "~" : "") + duration_text(finding.duration);
-}
-
 std::string phase_clause(const Finding& finding) {
   if (!finding.phase || finding.load || finding.gil || !finding.paused_by.empty()) return "";
   if (*finding.phase == Phase::startup) return " during startup";
@@ -37,16 +27,26 @@ std::string phase_clause(const Finding& finding) {
   return fmt::format(" in the {} phase", name_of(*finding.phase));
 }
 
+/// The time of day, to match with logs, and then the times that --from and --to take.
 std::string timing_of(const Finding& finding) {
-  std::string text = "from " + duration_text(finding.start);
-  if (finding.held_before) {
-    text = *finding.held_before > Duration::zero()
-               ? fmt::format("from at least {} before tracing began", duration_text(*finding.held_before))
-               : "from before tracing began";
-  }
+  const Duration before = finding.held_before.value_or(Duration::zero());
+  std::string text = finding.unix_start ? date_text(*finding.unix_start - before) +
+                                              (finding.held_before ? " or earlier, " : ", ")
+                                        : "";
+  text += finding.held_before ? "from before it was traced" : "from " + duration_text(finding.start);
   if (!finding.death.empty()) return text + " until the process ended";
-  if (finding.ongoing) return text + ", and it had not ended";
-  return fmt::format("{} to {}", text, duration_text(finding.start + finding.duration));
+  if (finding.ongoing)
+    return text + (finding.held_before ? "" : " into the trace") + ", and it had not ended";
+  return fmt::format("{} to {} into the trace", text, duration_text(finding.start + finding.duration));
+}
+
+/// What a row that tells of only one of a fault's findings calls it.
+std::string_view worst_title(const Fault& fault) {
+  return fault.worst->death.empty() ? "the longest" : "the last";
+}
+
+std::string worst_clause(const Fault& fault) {
+  return fault.count > 1 ? fmt::format(" ({})", worst_title(fault)) : "";
 }
 
 std::string share_clause(double share) { return fmt::format(" ({} of the time)", share_text(share)); }
@@ -54,9 +54,9 @@ std::string share_clause(double share) { return fmt::format(" ({} of the time)",
 /// The few functions that lead, where none has much of the time.
 std::string spread_text(const Culprit& culprit) {
   std::string text =
-      fmt::format("spread out: {} ({})", short_frame_text(culprit.frame), share_text(culprit.share));
+      fmt::format("spread out: {} in {}", share_text(culprit.share), short_frame_text(culprit.frame));
   for (const auto& [frame, share] : culprit.runners_up)
-    text += fmt::format(", {} ({})", short_frame_text(frame), share_text(share));
+    text += fmt::format(", {} in {}", share_text(share), short_frame_text(frame));
   return text;
 }
 
@@ -134,6 +134,19 @@ void write_places(Page& page, const Finding& finding) {
     row(finding.culprit ? "  From  " : "  Stack ", frames);
 }
 
+/// The culprit's line, and for one in a package also the user's own line that calls it.
+void write_source(Page& page, const Finding& finding) {
+  if (!finding.culprit) return;
+  const Culprit& culprit = *finding.culprit;
+  std::string_view label = "  Code  ";
+  for (Frame frame : {culprit.frame, culprit.caller.value_or(Frame{})}) {
+    if (frame.source.empty()) continue;
+    frame.file.erase(0, frame.file.rfind('/') + 1);
+    page.paragraph(std::exchange(label, "        "), Tone::faint,
+                   shortened(fmt::format("{} | {}", place_text(frame), frame.source), longest_prose));
+  }
+}
+
 /// Such as "crypto.pbkdf2 for POST /login, POST /signup".
 std::string routes_text(const PoolEvidence& pool) {
   constexpr std::size_t most_routes = 3;
@@ -154,38 +167,33 @@ void write_requests(Page& page, const Fault& fault) {
   if (finding.pool) {
     text = routes_text(*finding.pool);
   } else if (finding.request) {
-    text = request_text(*finding.request) +
-           (fault.count > 1 && !finding.request->path.empty() ? " (the worst)" : "");
+    text = request_text(*finding.request) + (finding.request->path.empty() ? "" : worst_clause(fault));
   }
   if (!text.empty()) page.paragraph("  For   ", Tone::faint, shortened(text, longest_prose), Tone::strong);
 }
 
 std::string extent_of(const Fault& fault) {
   const std::string ongoing = !fault.worst->death.empty() ? fmt::format("; then {}", fault.worst->death)
-                              : is_stuck(*fault.worst)    ? ", ongoing"
+                              : fault.is_ongoing()        ? ", ongoing"
                                                           : "";
   if (fault.count == 1) return fmt::format(" for {}{}", length_of(*fault.worst), ongoing);
-  return fmt::format(", {} times, {} in all{}", count_text(fault.count), duration_text(fault.total), ongoing);
-}
-
-std::string one_line(const Finding& finding) {
-  const std::string phase =
-      finding.phase && !finding.load && !finding.gil ? fmt::format(" in {}", name_of(*finding.phase)) : "";
-  const std::string place = !finding.pool && finding.thread.tid != finding.thread.pid
-                                ? fmt::format("tid {}", finding.thread.tid)
-                                : fmt::format("pid {}", finding.thread.pid);
-  return fmt::format("{}{}, {}", title_of(finding), phase, place);
+  const std::string covered = (fault.worst->estimated ? "~" : "") + duration_text(fault.covered);
+  const std::string_view since = fault.worst->held_before ? " since tracing began" : "";
+  if (fault.places == 1)
+    return fmt::format(", {} times, {} in all{}{}", count_text(fault.count), covered, since, ongoing);
+  return fmt::format(", {} times in {}, during {}{}{}", count_text(fault.count),
+                     counted(fault.places, fault.worst->pool ? "pool" : "loop"), covered, since, ongoing);
 }
 
 void list_briefly(Page& page, std::span<const Fault> faults, std::uint64_t dropped) {
-  const auto note = [&](std::string_view text) { page.paragraph("Also: ", Tone::warning, text); };
   const std::size_t listed = std::min(faults.size(), most_listed);
-  for (const Fault& fault : faults.first(listed)) note(brief_text(fault));
+  for (const Fault& fault : faults.first(listed)) write_brief(page, fault);
   std::uint64_t more = dropped;
   for (const Fault& fault : faults.subspan(listed)) more += fault.count;
   if (more == 0) return;
-  note(fmt::format("{}{}. See the JSON report.", counted(more, "more finding"),
-                   dropped > 0 ? fmt::format(" ({} too short to keep)", count_text(dropped)) : ""));
+  page.paragraph("Also: ", Tone::warning,
+                 fmt::format("{}{}. See the JSON report.", counted(more, "more finding"),
+                             dropped > 0 ? fmt::format(" ({} too short to keep)", count_text(dropped)) : ""));
 }
 
 void write_slow_starts(Page& page, std::span<const Fault> starts) {
@@ -193,10 +201,12 @@ void write_slow_starts(Page& page, std::span<const Fault> starts) {
   const Finding& worst = *starts.front().worst;
   std::uint64_t count = 0;
   for (const Fault& each : starts) count += each.count;
-  page.paragraph("Slow start: ", Tone::warning,
-                 fmt::format("{} as the {} started ({}){}{}", length_of(worst), loop_title(worst.thread, {}),
-                             title_of(worst), blame_clause(worst),
-                             count > 1 ? fmt::format("; and {} more", count_text(count - 1)) : ""));
+  page.paragraph(
+      "Slow start: ", Tone::warning,
+      fmt::format("{} as the {} started ({}){}{}", length_of(worst),
+                  loop_title(worst.thread, "", worst.thread_name), title_of(worst), blame_clause(worst),
+                  count > 1 ? fmt::format("; and {} more", count_text(count - 1)) : ""));
+  page.tie_to(worst);
 }
 
 bool has_died(const ProcessReport& process) { return !process.death.empty(); }
@@ -224,20 +234,45 @@ void write_all_clear(Page& page, const Report& report, bool started_slowly) {
     }
     page.paragraph("NO LOOP: ", Tone::warning,
                    fmt::format("no event loop was seen in {}, so there is no verdict. Check that the target "
-                               "is a program on one of {}, and that it gets as far as running its loop.",
+                               "gets as far as running its loop, and that it is built on one of these: {}.",
                                length, fmt::join(runtimes, ", ")));
     return;
   }
   if (!report.ignored.empty() || std::ranges::any_of(report.processes, has_died)) return;
   const bool whole = is_seen_throughout(report);
+  const Time from = report.excerpt ? report.excerpt->window.from : Time::zero();
+  const std::string since =
+      report.unix_time > Duration::zero() ? " from " + date_text(report.unix_time + from) : "";
   page.paragraph(
       whole ? "HEALTHY: " : "NO FINDINGS: ", whole ? Tone::good : Tone::warning,
-      fmt::format("no stall or pool backlog of {} or more in {}{}", duration_text(report.stall_threshold),
-                  whole ? length : "what could be seen", started_slowly ? ", once running" : ""),
+      fmt::format("no stall or pool backlog of {} or more in {}{}{}", duration_text(report.stall_threshold),
+                  whole ? length : "what could be seen", since, started_slowly ? ", once running" : ""),
       Tone::strong);
 }
 
 }  // namespace
+
+std::string_view label_of(const Finding& finding) {
+  if (!is_stall(finding.kind)) return traits_of(finding.kind).label;
+  if (!finding.death.empty()) return "DIED";
+  if (!finding.paused_by.empty()) return "PAUSED";
+  return is_stuck(finding) ? "STUCK" : "STALLED";
+}
+
+std::string length_of(const Finding& finding) {
+  if (finding.held_before) return "at least " + duration_text(finding.length());
+  return (finding.estimated ? "~" : "") + duration_text(finding.duration);
+}
+
+std::string one_line(const Finding& finding) {
+  const std::string phase =
+      finding.phase && !finding.load && !finding.gil ? fmt::format(" in {}", name_of(*finding.phase)) : "";
+  const std::string place =
+      !finding.pool && finding.thread.tid != finding.thread.pid
+          ? fmt::format("tid {}{}", finding.thread.tid, quoted_name(finding.thread_name))
+          : fmt::format("pid {}", finding.thread.pid);
+  return fmt::format("{}{}, {}", title_of(finding), phase, place);
+}
 
 std::string culprit_text(const Culprit& culprit, std::string (*text_of)(const Frame&)) {
   return text_of(culprit.frame) + (culprit.caller ? ", called from " + text_of(*culprit.caller) : "");
@@ -248,9 +283,7 @@ std::string blame_clause(const Finding& finding) {
   const Culprit& culprit = *finding.culprit;
   if (!culprit.is_spread() || finding.load) {
     return "; " + shortened(culprit_text(culprit, short_frame_text), 2 * Page::columns) +
-           (culprit.caller || culprit.package.empty() ? ""
-                                                      : " in " + shortened(culprit.package, Page::columns)) +
-           (finding.load ? share_clause(culprit.share) : "");
+           (finding.load ? fmt::format(", {} of the time", share_text(culprit.share)) : "");
   }
   if (!culprit.common_caller) return "; spread over many functions";
   return "; spread out under " + shortened(short_frame_text(culprit.common_caller->frame), 2 * Page::columns);
@@ -265,15 +298,17 @@ void write_fault(Page& page, const Fault& fault, const Report& report) {
   page.paragraph(fmt::format("{}: ", label_of(finding)), Tone::bad,
                  fmt::format("{}{}{}", title_of(finding), phase_clause(finding), extent_of(fault)),
                  Tone::strong);
-  if (page.collected != nullptr) page.collected->back().about = &finding;
+  page.tie_to(finding);
   write_places(page, finding);
+  write_source(page, finding);
   write_requests(page, fault);
-  if (!finding.task.empty())
-    page.paragraph("  Task  ", Tone::faint, finding.task + (fault.count > 1 ? " (the worst)" : ""));
-  const std::string place =
-      finding.pool ? fmt::format("pid {}", finding.thread.pid) : loop_title(finding.thread, report);
+  if (!finding.task.empty()) page.paragraph("  Task  ", Tone::faint, finding.task + worst_clause(fault));
+  const std::string place = finding.pool           ? fmt::format("pid {}", finding.thread.pid)
+                            : report.loops.empty() ? loop_title(finding.thread, "", finding.thread_name)
+                                                   : loop_title(finding.thread, report);
   page.paragraph("  When  ", Tone::faint,
-                 fmt::format("{}{}; {}", fault.count > 1 ? "the worst " : "", timing_of(finding), place));
+                 fmt::format("{}{}; {}", fault.count > 1 ? fmt::format("{}: ", worst_title(fault)) : "",
+                             timing_of(finding), place));
   page.paragraph("  What  ", Tone::faint, shortened(finding.summary, longest_prose));
   if (finding.time && finding.paused_by.empty())
     page.paragraph("  Time  ", Tone::faint,
@@ -284,6 +319,16 @@ void write_fault(Page& page, const Fault& fault, const Report& report) {
 std::string brief_text(const Fault& fault) {
   return one_line(*fault.worst) + extent_of(fault) + blame_clause(*fault.worst) +
          request_clause(*fault.worst);
+}
+
+void write_brief(Page& page, const Fault& fault) {
+  const Finding& worst = *fault.worst;
+  const std::string when = worst.unix_start && !worst.held_before
+                               ? fmt::format("; {} at {}", fault.count > 1 ? worst_title(fault) : "began",
+                                             clock_text(*worst.unix_start))
+                               : "";
+  page.paragraph("Also: ", Tone::warning, brief_text(fault) + when);
+  page.tie_to(worst);
 }
 
 void write_set_aside(Page& page, std::string_view label, const std::vector<Finding>& findings,
@@ -306,17 +351,6 @@ void write_verdict(Page& page, const Report& report, const Ranking& faults) {
   list_briefly(page, running.subspan(explained), report.findings_dropped);
   write_slow_starts(page, {starts, faults.end()});
   write_set_aside(page, "Ignored: ", report.ignored, report.ignored_dropped);
-}
-
-std::string announcement(Analysis::Moment moment, const Finding& finding, Style style) {
-  const bool began = moment != Analysis::Moment::ended;
-  const bool over = !began && !finding.ongoing;
-  const std::string_view label = over ? "ended" : label_of(finding);
-  const std::string_view state = began ? " so far" : over || !finding.death.empty() ? "" : " and not over";
-  return fmt::format("[{:>7}] {} {}: {}{}{}\n", duration_text(finding.start + finding.duration),
-                     style.paint(over ? Tone::warning : Tone::bad, fmt::format("{:<7}", label)),
-                     one_line(finding), length_of(finding), state,
-                     blame_clause(finding) + request_clause(finding));
 }
 
 }  // namespace loopscope::exporters

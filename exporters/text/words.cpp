@@ -1,21 +1,16 @@
 #include "exporters/text/words.hpp"
 
-#include <fmt/format.h>
+#include <fmt/chrono.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "trace/analysis/profile/busy_profile.hpp"
 #include "trace/runtimes/vocabulary.hpp"
+#include "trace/stack.hpp"
 
 namespace loopscope::exporters {
 namespace {
-
-/// The least that rounds to four digits.
-constexpr double next_unit = 999.5;
-
-std::string three_digits(double value) {
-  const int decimals = value < next_unit / 100 ? 2 : value < next_unit / 10 ? 1 : 0;
-  return fmt::format("{:.{}f}", value, decimals);
-}
 
 /// The length in bytes of the longest start of printable text that fits `columns`.
 std::size_t bytes_that_fit(std::string_view text, std::size_t columns) {
@@ -29,6 +24,52 @@ std::size_t bytes_that_fit(std::string_view text, std::size_t columns) {
     fits = end;
   }
   return fits;
+}
+
+/// The word at or after `from`. Empty at the end.
+std::string_view word_from(std::string_view text, std::size_t from) {
+  text.remove_prefix(std::min(text.find_first_not_of(' ', from), text.size()));
+  return text.substr(0, text.find(' '));
+}
+
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+/// Such as "jobs.js:5,".
+bool ends_in_line_number(std::string_view word) {
+  const std::size_t colon = word.rfind(':');
+  return colon != word.npos && colon + 1 < word.size() && is_digit(word[colon + 1]);
+}
+
+/// Where a line may next be broken: after a word, a figure with its unit, or a path that has spaces in it.
+std::size_t end_of_phrase(std::string_view text, std::size_t from) {
+  constexpr std::array<std::string_view, 5> units{"ns", "µs", "ms", "s", "MB"};
+  const auto end_of = [&](std::string_view word) {
+    return static_cast<std::size_t>(word.end() - text.begin());
+  };
+  const std::string_view first = word_from(text, from);
+  std::string_view next = word_from(text, end_of(first));
+  if (next.empty()) return end_of(first);
+  if (is_digit(first.back()) && std::ranges::count(units, next.substr(0, next.find_first_of(",.;:)"))) != 0)
+    return end_of(next);
+  if (!first.starts_with('/')) return end_of(first);
+  std::size_t end = end_of(first);
+  for (std::string_view last = first; !next.empty();
+       last = std::exchange(next, word_from(text, end_of(next)))) {
+    if (ends_in_line_number(last) || last.ends_with(',') || last.ends_with(';') || next.starts_with('/'))
+      break;
+    if (ends_in_line_number(next) || next.find('/') != next.npos) end = end_of(next);
+  }
+  return end;
+}
+
+/// Every folder of a project may have a file of such a name.
+bool is_named_for_its_folder(std::string_view file) {
+  constexpr std::array<std::string_view, 5> stems{"index", "__init__", "route", "page", "layout"};
+  return std::ranges::count(stems, file.substr(0, file.find('.'))) != 0;
+}
+
+std::tm local_time(trace::Duration unix_time) {
+  return fmt::localtime(std::chrono::floor<std::chrono::seconds>(unix_time).count());
 }
 
 }  // namespace
@@ -56,69 +97,58 @@ std::string shortened(std::string_view text, std::size_t columns) {
   return safe.substr(0, bytes_that_fit(safe, columns - 1)) + "…";
 }
 
-std::vector<std::string> wrapped(std::string_view text, std::size_t columns) {
+std::string quoted_name(std::string_view name) {
+  constexpr std::size_t longest = 40;
+  return name.empty() ? "" : fmt::format(" \"{}\"", shortened(name, longest));
+}
+
+std::vector<std::string> wrapped(std::string_view text, std::size_t columns, std::size_t widest) {
   const std::string safe = printable(text);
   std::vector<std::string> lines;
   for (std::string_view rest = safe; !rest.empty();) {
-    std::size_t length = bytes_that_fit(rest, columns);
-    if (const std::size_t space = rest.rfind(' ', length);
-        length < rest.size() && space != rest.npos && space > 0) {
-      length = space;
-    }
+    const std::size_t room = bytes_that_fit(rest, columns);
+    std::size_t length = end_of_phrase(rest, 0);
+    while (length < rest.size() && end_of_phrase(rest, length) <= room) length = end_of_phrase(rest, length);
+    if (length > widest) length = bytes_that_fit(rest.substr(0, length), widest);
     lines.emplace_back(rest.substr(0, length));
     rest.remove_prefix(std::min(rest.find_first_not_of(' ', length), rest.size()));
   }
   return lines;
 }
 
-std::string duration_text(trace::Duration duration) {
+std::string clock_text(trace::Duration unix_time) {
   using namespace std::chrono_literals;
-  if (duration == 0ns) return "0";
-  if (duration < 1us) return fmt::format("{} ns", duration.count());
-  if (duration < 59950ms) {
-    double value = std::chrono::duration<double, std::micro>(duration).count();
-    for (const char* unit : {"µs", "ms"}) {
-      if (value < next_unit) return fmt::format("{} {}", three_digits(value), unit);
-      value /= 1000;
-    }
-    return three_digits(value) + " s";
-  }
-  const auto seconds = std::chrono::round<std::chrono::seconds>(duration);
-  if (seconds < 1h) return fmt::format("{}m{:02}s", seconds / 1min, seconds % 1min / 1s);
-  if (seconds < 48h) return fmt::format("{}h{:02}m", seconds / 1h, seconds % 1h / 1min);
-  return fmt::format("{}d{:02}h", seconds / 24h, seconds % 24h / 1h);
+  return fmt::format("{:%T}.{:03}", local_time(unix_time), unix_time % 1s / 1ms);
 }
 
-std::string count_text(std::uint64_t count) {
-  if (count < 1000) return fmt::to_string(count);
-  if (count < 1'000'000) return fmt::format("{},{:03}", count / 1000, count % 1000);
-  double value = static_cast<double>(count) / 1e6;
-  for (const char prefix : {'M', 'G', 'T', 'P'}) {
-    if (value < next_unit) return three_digits(value) + prefix;
-    value /= 1000;
-  }
-  return three_digits(value) + 'E';
+std::string date_text(trace::Duration unix_time) {
+  const std::tm time = local_time(unix_time);
+  return fmt::format("{:%F} {} {}", time, clock_text(unix_time), time.tm_zone);
 }
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count_text(count), noun, count == 1 ? "" : "s");
+std::string stamp_text(trace::Duration began_at, trace::Time time) {
+  return fmt::format("[{:>7}]",
+                     began_at > trace::Duration::zero() ? clock_text(began_at + time) : duration_text(time));
 }
 
 std::string frame_text(const trace::Frame& frame) {
   std::string name = fmt::format("{}{}", frame.async ? "async " : "", name_of(frame));
   if (frame.file.empty()) return name;
   if (frame.line == 0) return fmt::format("{} in {}", name, frame.file);
-  return fmt::format("{} at {}:{}", name, frame.file, frame.line);
+  return fmt::format("{} at {}", name, place_text(frame));
 }
 
 std::string short_frame_text(const trace::Frame& frame) {
-  trace::Frame shorter = frame;
+  if (trace::is_builtin_module(frame.file)) return frame_text(frame);
   std::size_t folder_end = frame.file.rfind('/');
-  // Every Python package has a file of this name.
-  if (frame.file.ends_with("/__init__.py") && folder_end > 0)
+  const std::string_view name = std::string_view(frame.file).substr(folder_end + 1);
+  const std::string_view package = package_of(frame);
+  const bool names_package = !package.empty() && package != name;
+  if (!names_package && is_named_for_its_folder(name) && folder_end != std::string::npos && folder_end > 0)
     folder_end = frame.file.rfind('/', folder_end - 1);
-  if (!trace::is_builtin_module(frame.file)) shorter.file.erase(0, folder_end + 1);
-  return frame_text(shorter);
+  trace::Frame shorter = frame;
+  shorter.file.erase(0, folder_end + 1);
+  return frame_text(shorter) + (names_package ? fmt::format(" ({})", package) : "");
 }
 
 std::string endpoint_text(const trace::Request& request) {
@@ -132,12 +162,6 @@ std::string request_text(const trace::Request& request) {
   if (!request.trace_id.empty()) text += ", trace " + request.trace_id;
   if (!request.request_id.empty()) text += ", request id " + request.request_id;
   return text;
-}
-
-std::string share_text(double share) {
-  if (share > 0 && share < 0.01) return "<1%";
-  if (share > 0.99 && share < 1) return ">99%";
-  return fmt::format("{:.0f}%", share * 100);
 }
 
 std::string shares_text(std::vector<std::pair<trace::Duration, std::string_view>> parts,

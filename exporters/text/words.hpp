@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "trace/event.hpp"
+#include "trace/analysis/wording/figures.hpp"
 
 namespace loopscope::exporters {
 
@@ -23,30 +23,37 @@ inline std::string label_text(std::string_view text) { return shortened(text, 80
 /// Routes that differ only toward their ends must stay apart.
 inline std::string route_label_text(std::string_view route) { return shortened(route, 200); }
 
-/// printable(text) in lines of `columns` at most, broken between words where possible.
-std::vector<std::string> wrapped(std::string_view text, std::size_t columns);
+/// A thread's name in quotes, after a space. Empty if it has none.
+std::string quoted_name(std::string_view name);
 
-/// Three digits and a unit, such as "1.25 ms"; from a minute on, two units, such as "2m05s".
-std::string duration_text(trace::Duration duration);
+/// printable(text) in lines of `columns`, broken between words. A path, and a figure with its unit, stay
+/// whole so that they can be copied, up to `widest`: a terminal folds a longer line itself, and still sees
+/// one path.
+std::vector<std::string> wrapped(std::string_view text, std::size_t columns,
+                                 std::size_t widest = std::string::npos);
 
-/// "12,345"; from a million on, "1.23M".
-std::string count_text(std::uint64_t count);
+using trace::count_text;
+using trace::counted;
+using trace::duration_text;
+using trace::marked_share_text;
+using trace::share_text;
 
-/// "1 job" or "2 jobs".
-std::string counted(std::uint64_t count, std::string_view noun);
+/// The local time of day, such as "02:14:07.312".
+std::string clock_text(trace::Duration unix_time);
+/// Such as "2026-03-01 02:14:07.312 UTC".
+std::string date_text(trace::Duration unix_time);
+/// What a live line starts with: the time of day, or else the time since the recording began.
+std::string stamp_text(trace::Duration began_at, trace::Time time);
 
 /// Such as "drainJobs at /srv/app/jobs.js:5". It is not yet printable.
 std::string frame_text(const trace::Frame& frame);
-/// The same, with the file's name alone.
+/// The same with as little of the path as tells the file: "parse at index.js:36 (secure-json-parse)".
 std::string short_frame_text(const trace::Frame& frame);
 
 /// Such as "GET /users/:id", or with the path where there is no route. It is not yet printable.
 std::string endpoint_text(const trace::Request& request);
 /// Such as "GET /users/7, route /users/:id, trace 4bf9...". Likewise.
 std::string request_text(const trace::Request& request);
-
-/// A share from 0 to 1. Only nothing is "0%", and only everything is "100%".
-std::string share_text(double share);
 
 /// Named parts of a time, the largest first and without the smallest, such as "92% native code, 8% asleep".
 std::string shares_text(std::vector<std::pair<trace::Duration, std::string_view>> parts,

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "probes/process/remedies.hpp"
 #include "trace/runtimes/vocabulary.hpp"
 
 namespace loopscope::probes {
@@ -27,15 +28,17 @@ void Target::end_image(Instant now) {
 
 void Target::leave_out_epoll_loop() {
   if (!runtime_->is_provisional()) {
-    return session_.lose_reading(
-        fmt::format("{}'s loop can be traced only with eBPF. Use sudo.",
-                    trace::vocabulary_of(runtime_->describe().runtime).display_name));
+    return session_.lose_reading(fmt::format("{}'s loop can be traced only with eBPF. To see it, {}.",
+                                             trace::vocabulary_of(runtime_->describe().runtime).display_name,
+                                             how_to_get_ebpf()));
   }
   // Among several threads, an epoll descriptor is as likely a scheduler's, such as Go's, which has no loop.
   if (process_->threads().size() == 1)
-    return session_.lose_reading("an epoll loop of no known runtime can be traced only with eBPF. Use sudo.");
-  session_.note_once(
-      "An epoll loop of no known runtime can be traced only with eBPF. Use sudo to include those.");
+    return session_.lose_reading(
+        "an epoll loop of no known runtime can be traced only with eBPF. To see it, " + how_to_get_ebpf() +
+        ".");
+  session_.note_once("An epoll loop of no known runtime can be traced only with eBPF. To include those, " +
+                     how_to_get_ebpf() + ".");
 }
 
 void Target::count_if_unreadable(Process::Access access) {
@@ -46,7 +49,8 @@ void Target::count_if_unreadable(Process::Access access) {
   if (now - *unreadable_since_ < session_.shortest_stall()) return;
   session_.lose_reading(
       access == Process::Access::denied
-          ? "a process is left out, because its memory may not be read. Use sudo to include it."
+          ? "a process is left out, because its memory may not be read. To include it, " +
+                how_to_read_any_process() + "."
           : "a process is left out, because its main thread has ended, which hides the others.");
 }
 

@@ -27,6 +27,13 @@ std::vector<std::shared_ptr<const ElfFile>> NativeRuntime::files() const {
   return files;
 }
 
+std::string NativeLoop::thread_name() {
+  const Process& process = runtime_.process();
+  // A thread starts with the name of the one that made it.
+  std::string name = process.name_of(tid_);
+  return name == process.name_of(process.pid()) ? "" : name;
+}
+
 Snapshot NativeLoop::snapshot(const cpu_registers& registers) {
   const CachedMemory memory(runtime_.memory());
   const loop_addresses known = addresses();

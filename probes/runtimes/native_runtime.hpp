@@ -49,6 +49,7 @@ class NativeLoop : public LoopReader {
  public:
   NativeLoop(NativeRuntime& runtime, pid_t tid) : runtime_(runtime), tid_(tid) {}
 
+  std::string thread_name() override;
   Snapshot snapshot(const cpu_registers& registers) override;
   Snapshot snapshot_asleep(const Sleep& sleep) final;
   StackReading read_stack(const Snapshot& taken) override { return frame_reader().read(taken); }

@@ -77,6 +77,8 @@ class LoopReader {
   /// Empty once the loop is gone.
   virtual std::optional<LoopReading> read() = 0;
   virtual LoopPlace place() = 0;
+  /// What the program calls the loop's thread, which is not its main one. Empty if it has given it no name.
+  virtual std::string thread_name() { return {}; }
   /// As for a Runtime, of which other loops need not.
   virtual bool needs_ebpf() const { return false; }
   /// Whether its phases were told apart without symbols, so that their order has to be checked.

@@ -42,7 +42,8 @@ namespace loopscope::trace {
 
 TAPE_FIELDS(Blocked, syscall, object)
 TAPE_FIELDS(CpuTimes, running, waiting, is_exact)
-TAPE_FIELDS(Frame, function, file, line, column, owner, native, inlined, start_line, recursive, async)
+TAPE_FIELDS(Frame, function, file, line, column, owner, native, inlined, start_line, recursive, async,
+            start_column)
 TAPE_FIELDS(Request, method, path, route, trace_id, request_id)
 TAPE_FIELDS(JobCount, kind, count)
 TAPE_FIELDS(JobOrigin, kind, stack)

@@ -27,6 +27,9 @@ class TapedLoop final : public LoopReader {
   LoopPlace place() override {
     return tape_.ask(key("place"), [&] { return real->place(); });
   }
+  std::string thread_name() override {
+    return tape_.ask(key("thread name"), [&] { return real->thread_name(); });
+  }
   bool are_phases_inferred() const override {
     return tape_.ask(key("inferred"), [&] { return real->are_phases_inferred(); });
   }

@@ -14,10 +14,14 @@ using ::testing::Not;
 
 /// One of each kind, in the words of `runtime`.
 std::vector<Finding> worded_findings(std::string_view runtime) {
+  const Duration threshold{};
+  FindingLog log({}, {});
+  const Context context{
+      .stall_threshold = threshold, .findings = log, .process = {.runtime = std::string(runtime)}};
   std::vector<Finding> findings(finding_names.size());
   for (std::size_t kind = 0; kind < findings.size(); ++kind) {
     findings[kind].kind = static_cast<FindingKind>(kind);
-    put_in_words(findings[kind], std::string(runtime));
+    put_in_words(findings[kind], context);
   }
   return findings;
 }

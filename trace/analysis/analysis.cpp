@@ -107,7 +107,7 @@ struct Analysis::State {
   void on(ThreadId thread, const LoopFound& event) {
     ProcessState* process = add_process(thread.pid);
     if (process == nullptr) return;
-    if (LoopState* loop = process->add_loop(now, thread)) {
+    if (LoopState* loop = process->add_loop(now, thread, event)) {
       loop->on(now, event);
     } else {
       leave_out();
@@ -168,7 +168,8 @@ struct Analysis::State {
       if (note_listener) note_listener(text);
     };
     const bool keeps_profile = settled.sample_rate > 0 && findings.keeps_past;
-    processes.try_emplace(pid, Context{settled.stall_threshold, findings, pid, now, keeps_profile, note});
+    processes.try_emplace(
+        pid, Context{settled.stall_threshold, findings, pid, now, keeps_profile, note, settled.unix_time});
     return find_process(pid);
   }
 
@@ -267,6 +268,7 @@ void Analysis::listen_for_notes(std::function<void(const std::string&)> listener
 Status Analysis::status() const {
   const State& state = *state_;
   Status status{state.now, state.settled.losses, with_loss_notes(state.settled.losses, state.settled.notes)};
+  status.unix_time = state.settled.unix_time;
   for (const auto& [pid, process] : state.processes) process.add_to(status);
   std::erase_if(status.ongoing, [](const Finding& finding) { return !finding.ongoing; });
   return status;

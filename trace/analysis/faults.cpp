@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
+#include <utility>
 
 #include "trace/analysis/profile/busy_profile.hpp"
 #include "trace/analysis/state/context.hpp"
@@ -10,19 +12,31 @@
 namespace loopscope::trace {
 namespace {
 
-struct Identity {
-  bool is_slow_start = false;
-  std::string_view title;
-  Frame function;
-  Frame caller;
-  std::uint32_t line = 0;
-  std::optional<Phase> phase;  ///< only where there is no culprit to go by
-  std::optional<Request> route;
-  friend auto operator<=>(const Identity&, const Identity&) = default;
-};
+bool is_worse(const Finding* one, const Finding* other) {
+  return std::pair(!one->death.empty(), one->length()) > std::pair(!other->death.empty(), other->length());
+}
 
-Identity identity_of(const Finding& finding) {
-  Identity identity{is_slow_start(finding), title_of(finding)};
+Fault fault_of(std::vector<const Finding*> findings) {
+  std::ranges::stable_sort(findings, {}, &Finding::start);
+  Fault fault{*std::ranges::min_element(findings, is_worse), findings.size()};
+  std::set<ThreadId> threads;
+  Time covered_until{};
+  for (const Finding* finding : findings) {
+    threads.insert(finding->pool ? ThreadId{finding->thread.pid} : finding->thread);
+    accumulate(fault.total, finding->length());
+    const Time end = std::max(finding->start + finding->duration, covered_until);
+    fault.covered += end - std::max(finding->start, std::exchange(covered_until, end));
+    // Of stalls that come and go, the last may well be cut by the end of the recording.
+    fault.goes_on = fault.goes_on || (is_stuck(*finding) && !is_stall(finding->kind));
+  }
+  fault.places = threads.size();
+  return fault;
+}
+
+}  // namespace
+
+FaultIdentity identity_of(const Finding& finding) {
+  FaultIdentity identity{is_slow_start(finding), title_of(finding)};
   if (!traits_of(finding.kind).known_by_culprit) return identity;
   identity.route = route_of(finding);
   if (!finding.culprit) {
@@ -42,18 +56,6 @@ Identity identity_of(const Finding& finding) {
   return identity;
 }
 
-bool is_grave(const Finding& finding) { return is_stuck(finding) || !finding.death.empty(); }
-
-/// Of stalls that come and go, the last may well be cut by the end of the recording.
-bool is_worse(const Finding& one, const Finding& other) {
-  const auto rank = [](const Finding& finding) {
-    return std::tuple(!finding.death.empty(), finding.ongoing && !is_stall(finding.kind), finding.length());
-  };
-  return rank(one) > rank(other);
-}
-
-}  // namespace
-
 bool is_slow_start(const Finding& finding) {
   // A runtime may load the program through chains of jobs of its own.
   const bool is_runtimes_own = !finding.culprit && !finding.runtime_stack.empty();
@@ -72,7 +74,7 @@ bool is_loading_modules(const Finding& finding) {
 }
 
 bool is_stuck(const Finding& finding) {
-  constexpr std::chrono::milliseconds shortest(100);
+  constexpr std::chrono::milliseconds shortest(200);
   return finding.ongoing && finding.death.empty() && finding.length() >= shortest;
 }
 
@@ -100,17 +102,17 @@ std::string identity_between_builds(const Frame& function) {
 }
 
 std::vector<Fault> faults_in(const std::vector<Finding>& findings) {
-  std::map<Identity, std::size_t> places;
-  std::vector<Fault> faults;
+  std::map<FaultIdentity, std::size_t> places;
+  std::vector<std::vector<const Finding*>> groups;
   for (const Finding& finding : findings) {
-    const auto [place, is_new] = places.try_emplace(identity_of(finding), faults.size());
-    Fault& fault = is_new ? faults.emplace_back(Fault{&finding}) : faults[place->second];
-    ++fault.count;
-    accumulate(fault.total, finding.length());
-    if (is_worse(finding, *fault.worst)) fault.worst = &finding;
+    const auto [place, is_new] = places.try_emplace(identity_of(finding), groups.size());
+    (is_new ? groups.emplace_back() : groups[place->second]).push_back(&finding);
   }
+  std::vector<Fault> faults(groups.size());
+  std::ranges::transform(groups, faults.begin(), fault_of);
   std::ranges::stable_sort(faults, std::greater{}, [](const Fault& fault) {
-    return std::tuple(!is_slow_start(*fault.worst), is_grave(*fault.worst), fault.total);
+    return std::tuple(!is_slow_start(*fault.worst), fault.is_ongoing() || !fault.worst->death.empty(),
+                      fault.total);
   });
   return faults;
 }

@@ -7,12 +7,19 @@
 
 namespace loopscope::trace {
 
-/// The findings of one kind that have the same culprit and the same route.
-struct Fault {
-  const Finding* worst = nullptr;  ///< a fatal one, else the longest
-  std::uint64_t count = 0;
-  Duration total{};
+/// Findings are repeats of one fault if they are of one kind, and have the same culprit and the same route.
+struct FaultIdentity {
+  bool is_slow_start = false;
+  std::string_view title;
+  Frame function;
+  Frame caller;
+  std::uint32_t line = 0;
+  std::optional<Phase> phase;  ///< only where there is no culprit to go by
+  std::optional<Request> route;
+  friend auto operator<=>(const FaultIdentity&, const FaultIdentity&) = default;
 };
+
+FaultIdentity identity_of(const Finding& finding);
 
 /// A stall in the program's start, which ended, and was no test and no starvation by the program's own jobs.
 bool is_slow_start(const Finding& finding);
@@ -34,6 +41,17 @@ std::string death_note(std::int32_t pid, std::string_view death);
 /// A function by its name, its file's name and its package, which outlast an edit and a move to another
 /// folder.
 std::string identity_between_builds(const Frame& function);
+
+struct Fault {
+  const Finding* worst = nullptr;  ///< a fatal one, else the longest
+  std::uint64_t count = 0;
+  Duration total{};        ///< of their lengths, which may overlap, and reach back before the recording
+  Duration covered{};      ///< the part of the recording in which any of them was going on
+  std::size_t places = 1;  ///< the loops or the pools that had it
+  bool goes_on = false;    ///< one that is no stall had not ended
+
+  bool is_ongoing() const { return goes_on || is_stuck(*worst); }
+};
 
 /// Those that are stuck or fatal lead, slow starts come last, and otherwise the order is by time lost.
 std::vector<Fault> faults_in(const std::vector<Finding>& findings);

@@ -64,7 +64,7 @@ std::string loss_note(const Lost& lost) {
   constexpr std::array<std::string_view, loss_names.size()> nouns{"event", "stack sample", "reading",
                                                                   "interval", "detail"};
   return fmt::format("Lost {}{}: {}", counted(lost.count, nouns.at(static_cast<std::size_t>(lost.what))),
-                     lost.length > Duration::zero() ? " of up to " + spoken(lost.length) : "",
+                     lost.length > Duration::zero() ? " of up to " + duration_text(lost.length) : "",
                      lost.cause.empty() ? cause_of_overrun(lost.what) : lost.cause);
 }
 

@@ -103,6 +103,14 @@ struct LoopReport {
   /// Of events that arrive at random moments, one in a hundred waits longer than this for the next poll.
   std::optional<Duration> delay_p99;
   std::optional<ProfileReport> profile;  ///< empty if the recording was made without one
+  std::string thread_name;               ///< that the program has given a worker
+
+  /// The part of the observed time that its counts and percentiles are from.
+  Duration timed() const {
+    Duration sum{};
+    for (const PhaseReport& phase : phases) sum += phase.visits.value_or(Distribution{}).total;
+    return estimated ? sum : observed;
+  }
 
   /// The observed time, less that before the loop first ran and after it had returned.
   Duration running() const {
@@ -119,6 +127,9 @@ struct WorkReport {
   Distribution wait;      ///< from submission until a thread takes it
   Distribution run;       ///< on the pool thread
   Distribution delivery;  ///< from its finish until the loop calls back
+
+  /// With those that were submitted before tracing began.
+  std::uint64_t jobs_seen() const { return std::max(count, run.count); }
 };
 
 struct PoolReport {
@@ -129,6 +140,8 @@ struct PoolReport {
   Duration saturated{};  ///< jobs waited while every thread that they may use was busy
   bool estimated = false;
   std::map<std::string, WorkReport> work;
+  Duration timed{};    ///< the time that `work` is from
+  Duration untimed{};  ///< the rest, in which the process was only sampled
 };
 
 inline constexpr std::string_view out_of_heap = "out of heap";
@@ -222,7 +235,7 @@ struct PoolEvidence {
   std::uint64_t max_queue_depth = 0;
   Duration max_wait{};
   bool slow_io_limit = false;              ///< DNS was at its half of the threads while others idled
-  std::vector<JobCount> waiting;           ///< most first
+  std::vector<JobCount> waiting;           ///< the peak of each kind, the highest first
   std::vector<JobCount> running;           ///< what held the threads, the longest holder first
   std::map<std::string, Culprit> origins;  ///< where those kinds of job were submitted, if that was seen
   /// Likewise the routes that they were submitted for, or the paths where there is no route. Most first.
@@ -265,6 +278,8 @@ struct Finding {
   Stack runtime_stack;                     ///< stands in where no frame was the program's own
   std::shared_ptr<const Profile> profile;  ///< null without stacks, or without room for them
   std::string runtime;                     ///< of its process
+  std::string thread_name;                 ///< that the program has given a worker
+  std::optional<Duration> unix_start;      ///< `start` by the clock, if the recording has the date
   std::string summary;                     ///< one sentence: what happened, and the evidence
   std::string advice;                      ///< what to do about it
 

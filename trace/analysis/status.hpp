@@ -37,6 +37,7 @@ struct Status {
   std::vector<LoopStatus> loops;
   std::vector<PoolStatus> pools;
   std::vector<Finding> ongoing;
+  Duration unix_time{};  ///< at which the recording began; zero when unknown
 };
 
 }  // namespace loopscope::trace

@@ -40,8 +40,10 @@ void RecentEvents::forget_oldest() {
   const ThreadId thread = event.thread;
   const auto stand = [&](std::size_t place) { standing_[{thread, place}] = event.payload; };
   const auto move_to = [&](std::optional<Phase> phase) {
-    if (const auto loop = standing_.find({thread, loop_place}); loop != standing_.end())
-      loop->second = LoopFound{std::get<LoopFound>(loop->second).name, phase};
+    const auto loop = standing_.find({thread, loop_place});
+    if (loop == standing_.end()) return;
+    const auto& found = std::get<LoopFound>(loop->second);
+    loop->second = LoopFound{.name = found.name, .phase = phase, .thread_name = found.thread_name};
   };
   const auto end_before = [&](ThreadId next) {
     standing_.erase(standing_.lower_bound({thread, 0}), standing_.lower_bound({next, 0}));

@@ -57,7 +57,7 @@ std::uint64_t offset_of(const Probe& probe) {
       is_perf_event && (error == EACCES || error == EPERM) && !has_capability(CAP_SYS_ADMIN);
   throw Error(fmt::format(
       "the kernel refused a probe on {} ({}){}", module.path, std::generic_category().message(error),
-      needs_admin       ? ": on this kernel, a uprobe needs CAP_SYS_ADMIN. Add that, or use sudo"
+      needs_admin       ? ": on this kernel, a uprobe needs CAP_SYS_ADMIN, which root has outside a container"
       : error == EMFILE ? ". Raise loopscope's limit on open files (ulimit -Hn)"
                         : ""));
 }

@@ -31,10 +31,10 @@ bool has_helper(bpf_func_id helper) {
 std::string check_privilege() {
   if (has_capability(CAP_SYS_ADMIN) || (has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
     return "eBPF programs may be loaded";
-  throw Error(fmt::format(
-      "the probes need the privilege to load eBPF programs, and user {} does not have it here. Run the same "
-      "command with sudo; in a container, add the capabilities BPF, PERFMON and SYS_PTRACE.",
-      ::geteuid()));
+  throw Error(
+      fmt::format("the probes need the privilege to load eBPF programs, and user {} does not have it here. "
+                  "To get it, {}add the capabilities BPF, PERFMON and SYS_PTRACE.",
+                  ::geteuid(), ::geteuid() == 0 ? "" : "run the same command with sudo; in a container, "));
 }
 
 std::string check_btf() {
@@ -67,8 +67,7 @@ std::string bpf_failure(std::string_view action, int error) {
   if (error == EPERM) {
     return text +
            " A container's seccomp profile, a user namespace or kernel lockdown can forbid it even to root: "
-           "run "
-           "loopscope on the host, with sudo.";
+           "run loopscope on the host.";
   }
   if (error == EMFILE || error == ENFILE || error == ENOMEM) return text;
   // These two came together, and lockdown takes away only the second.

@@ -1,4 +1,5 @@
 #include "probes/capture/loop/progress_estimator.hpp"
+#include "probes/process/remedies.hpp"
 
 namespace loopscope::probes {
 
@@ -23,7 +24,8 @@ void ProgressEstimator::count_unseen(trace::Duration busy, Instant now) {
       trace::Lost{
           trace::Loss::intervals, 1,
           "loopscope was held up while it sampled a loop, and may have missed a stall. Give it a CPU of "
-          "its own, or use --detail phases, with sudo.",
+          "its own, or " +
+              (context_.session.can_probe() ? "use --detail phases" : how_to_get_ebpf()) + ".",
           busy});
 }
 

@@ -26,10 +26,12 @@ TracedLoop::TracedLoop(Session& session, Process& process, pid_t tid, SharedLoop
 
 void TracedLoop::announce(Instant time, trace::Duration held_for) {
   const trace::ThreadId thread = context_.thread;
+  const bool is_main = thread.tid == thread.pid;
   context_.last_polled = time;
-  context_.emit(time, trace::LoopFound{thread.tid == thread.pid ? "main" : "worker",
-                                       context_.is_parked ? Phase::poll_wait : context_.phase, held_for,
-                                       context_.process.age_of(thread.tid)});
+  context_.emit(
+      time,
+      trace::LoopFound{is_main ? "main" : "worker", context_.is_parked ? Phase::poll_wait : context_.phase,
+                       held_for, context_.process.age_of(thread.tid), is_main ? "" : reader().thread_name()});
 }
 
 void TracedLoop::locate() {

@@ -7,6 +7,7 @@
 #include "probes/process/backoff.hpp"
 #include "probes/process/live/live_process.hpp"
 #include "probes/process/losses.hpp"
+#include "probes/process/remedies.hpp"
 #include "probes/runtimes/known.hpp"
 #include "trace/pattern.hpp"
 
@@ -77,8 +78,10 @@ class BySymbols final : public ProcessFilter {
 
   void count_unreadable() {
     if (std::exchange(has_counted_unreadable_, true)) return;
-    count_loss(trace::Loss::readings,
-               "some processes may not be read, so it is not known whether they have a loop. Use sudo.");
+    count_loss(
+        trace::Loss::readings,
+        "some processes may not be read, so it is not known whether they have a loop. To include them, " +
+            how_to_read_any_process() + ".");
   }
 
   bool has_loop(const Process& process) {

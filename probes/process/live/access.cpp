@@ -12,6 +12,7 @@
 #include "probes/process/live/process_memory.hpp"
 #include "probes/process/live/procfs.hpp"
 #include "probes/process/losses.hpp"
+#include "probes/process/remedies.hpp"
 #include "trace/error.hpp"
 
 namespace loopscope::probes {
@@ -27,12 +28,14 @@ std::optional<unsigned long> status_number(const std::string& status, std::strin
 /// The first of the kernel's rules that would refuse, and the ways round it.
 std::string refusing_policy(pid_t pid) {
   const bool is_capable = has_capability(CAP_SYS_PTRACE);
+  const bool is_root = ::geteuid() == 0;
   if (const auto user = status_number(ProcFile({pid}, "status").read(), "Uid"); user && user != ::geteuid()) {
     if (!is_capable || !(has_capability(CAP_DAC_READ_SEARCH) || has_capability(CAP_DAC_OVERRIDE))) {
       return fmt::format(
-          "it belongs to user {0}. Run the same command with sudo, or as that user (sudo -u '#{0}'), "
-          "or with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH",
-          *user);
+          "it belongs to user {0}. Run the same command {1}with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH",
+          *user,
+          is_root ? "as that user, or "
+                  : fmt::format("with sudo, or as that user (sudo -u '#{}'), or ", *user));
     }
   }
   int yama = 0;
@@ -40,14 +43,16 @@ std::string refusing_policy(pid_t pid) {
   if (yama == 3) return "kernel.yama.ptrace_scope is 3, which forbids it to everyone until the next boot";
   if (yama > 0 && !is_capable) {
     return fmt::format(
-        "kernel.yama.ptrace_scope is {}. Run the same command with sudo, {}or run: sudo sysctl "
+        "kernel.yama.ptrace_scope is {}. Run the same command with {}, {}or run: {}sysctl "
         "kernel.yama.ptrace_scope=0",
-        yama, yama == 1 ? "or have loopscope start the program (record -- COMMAND), " : "");
+        yama, is_root ? "CAP_SYS_PTRACE" : "sudo",
+        yama == 1 ? "or have loopscope start the program (record -- COMMAND), " : "", is_root ? "" : "sudo ");
   }
   if (!is_capable) {
-    return "it has privileges or groups that you lack, or has marked itself as not dumpable, as a program "
-           "does that "
-           "is setuid or has capabilities. Run the same command with sudo, or with CAP_SYS_PTRACE";
+    return fmt::format(
+        "it has privileges or groups that you lack, or has marked itself as not dumpable, as a program "
+        "does that is setuid or has capabilities. Run the same command {}with CAP_SYS_PTRACE",
+        is_root ? "" : "with sudo, or ");
   }
   return "a security module (AppArmor, SELinux) or a user namespace forbids it. Look for the denial in the "
          "audit "
@@ -67,8 +72,8 @@ std::string policy_against_stopping(trace::ThreadId thread) {
   const auto tracer = status_number(ProcFile(thread, "status").read(), "TracerPid");
   if (tracer > 0U) {
     const auto id = static_cast<pid_t>(*tracer);
-    return fmt::format("{} is tracing it already. Detach that, or run loopscope with sudo, for eBPF",
-                       name_of({id, id}));
+    return fmt::format("{} is tracing it already. Detach that, or for eBPF, {}", name_of({id, id}),
+                       how_to_get_ebpf());
   }
   // The policies that guard ptrace guard the memory file too, all but this one.
   if (open_memory_of(thread.pid))

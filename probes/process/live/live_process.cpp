@@ -13,6 +13,7 @@
 #include "probes/process/live/proc_files.hpp"
 #include "probes/process/live/time_namespace.hpp"
 #include "probes/process/losses.hpp"
+#include "probes/process/remedies.hpp"
 
 namespace loopscope::probes {
 namespace {
@@ -79,7 +80,8 @@ Descriptor LiveProcess::open_mapped_file(const Mapping& mapping) const {
     count_loss(trace::Loss::readings, failure_text("open a program or a library", failure));
   } else if (mapping.path.starts_with('/') && !mapping.path.starts_with("/memfd:") && !has_ended({pid_})) {
     count_loss(trace::Loss::details,
-               "a library that a process has loaded is deleted or private. Use sudo to read it.");
+               "a library that a process has loaded is deleted or private. To read it, " +
+                   sudo_or("give loopscope the capability SYS_ADMIN") + ".");
   }
   return {};
 }

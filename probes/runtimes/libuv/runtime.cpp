@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "probes/process/remedies.hpp"
 #include "probes/runtimes/libuv/loop.hpp"
 #include "probes/runtimes/libuv/sites.hpp"
 #include "probes/runtimes/stacks/interpreter.hpp"
@@ -115,7 +116,7 @@ std::string LibuvRuntime::job_kind(const job_facts& facts) {
     case REQUEST_WORK:
       return work_kind(facts);
     default:
-      return "unknown";
+      return std::string(trace::unknown_job_kind);
   }
 }
 
@@ -128,9 +129,9 @@ std::string LibuvRuntime::callback_name(const record& hit) {
 
 std::string LibuvRuntime::uncounted_polls_note() const {
   return fmt::format(
-      "This libuv counts no polls, so without eBPF a stall that sets timers is split or missed. Use sudo, or "
-      "{} or later.",
-      first_to_count_polls());
+      "This libuv counts no polls, so without eBPF a stall that sets timers is split or missed. To avoid "
+      "that, {}, or {} or later.",
+      how_to_get_ebpf(), first_to_count_polls());
 }
 
 void LibuvRuntime::diagnose(std::span<const Probe> probes, LoopReader* /*loop*/,

@@ -162,6 +162,8 @@ Build::Build(const Module& module, const Memory& memory)
       atomics_wait_size = symbol.size;
     }
   }
+  // An object points past the table's offset and its type information.
+  if (const Address table = module.locate("_ZTVN4node6worker6WorkerE")) worker_vtable = table + 2 * word_size;
   // Node fills this constant in as it starts, so the file does not hold it.
   const auto slot = memory.get<int>(module.locate("nodedbg_const_ContextEmbedderIndex__kEnvironment__int"));
   if (!slot || *slot <= 0) throw Error("this Node does not reveal where its Environment is");

@@ -39,6 +39,7 @@ struct Build {
   std::uint64_t platform_worker_size = 0;
   Address atomics_wait;  ///< the function under Atomics.wait, in V8 7
   std::uint64_t atomics_wait_size = 0;
+  Address worker_vtable;  ///< the first word of a node::worker::Worker
   int environment_slot;
 };
 

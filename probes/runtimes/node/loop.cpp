@@ -8,6 +8,7 @@
 #include "probes/runtimes/node/http/open_requests.hpp"
 #include "probes/runtimes/node/ticks.hpp"
 #include "probes/runtimes/node/timers.hpp"
+#include "probes/runtimes/node/worker_name.hpp"
 #include "probes/runtimes/sourcemap/loader.hpp"
 #include "trace/error.hpp"
 #include "trace/runtimes/vocabulary.hpp"
@@ -92,6 +93,10 @@ std::optional<LoopReading> Loop::read() {
   if (reading && environment_ && tid() != library().process().pid())
     reading->is_parked = is_in_atomics_wait();
   return reading;
+}
+
+std::string Loop::thread_name() {
+  return build_ != nullptr ? worker_name(library().memory(), *build_, address()) : "";
 }
 
 bool Loop::has_counters() const {

@@ -21,6 +21,7 @@ class Loop final : public libuv::Loop {
   Loop(const libuv::Library& library, const Build* build, pid_t tid, Address loop, bool& has_foreign_prepare);
 
   std::optional<LoopReading> read() override;
+  std::string thread_name() override;
   QueueDepths depths() override;
   bool has_due_work() override;
   std::optional<std::uint64_t> microtasks_run() override;

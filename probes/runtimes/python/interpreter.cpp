@@ -150,24 +150,26 @@ bool Interpreter::is_gil_wait(const Sleep& sleep) const {
   return sleep.syscall == SYS_futex && sleep.arguments[0] - gil_.value < size;
 }
 
+std::string Interpreter::thread_name_in(const Snapshot& taken) const {
+  constexpr std::size_t longest_name = 100;
+  const auto starts_thread = [](const trace::Frame& frame) { return frame.function == "Thread._bootstrap"; };
+  const auto start = find_frame(taken, starts_thread);
+  if (!start) return {};
+  const Address thread = reference_at(process_.memory(), codes().place_of_local(objects(), *start, "self"));
+  return objects().text(objects().attribute(thread, "_name"), longest_name);
+}
+
 std::optional<GilWait> Interpreter::gil_wait(Address state, const Sleep& sleep) const {
   if (!is_gil_wait(sleep)) return std::nullopt;
   const auto gil = process_.memory().get<python_gil>(gil_);
   // It is just changing hands.
   if (!gil || gil->is_locked == 0 || gil->last_holder == state.value) return GilWait{};
 
-  constexpr std::size_t longest_name = 100;
   const Address holder{gil->last_holder};
   Snapshot taken = snapshot_of(holder);
-  std::string name;
-  const auto starts_thread = [](const trace::Frame& frame) { return frame.function == "Thread._bootstrap"; };
-  if (const auto start = find_frame(taken, starts_thread)) {
-    const Address thread = reference_at(process_.memory(), codes().place_of_local(objects(), *start, "self"));
-    name = objects().text(objects().attribute(thread, "_name"), longest_name);
-  }
   const auto tid = thread_of(holder);
   if (!tid) return GilWait{.frames = std::move(taken.frames)};
-  return GilWait{trace::NamedThread{*tid, name}, std::move(taken.frames)};
+  return GilWait{trace::NamedThread{*tid, thread_name_in(taken)}, std::move(taken.frames)};
 }
 
 }  // namespace loopscope::probes::python

@@ -53,6 +53,8 @@ class Interpreter {
   Snapshot snapshot_of(Address state) const;
   /// The innermost that passes.
   std::optional<python_frame> find_frame(const Snapshot& taken, bool (*is_wanted)(const trace::Frame&)) const;
+  /// That of the threading.Thread whose frames these are. Empty for any other thread.
+  std::string thread_name_in(const Snapshot& taken) const;
   bool is_gil_wait(const Sleep& sleep) const;
   /// Empty for any other sleep.
   std::optional<GilWait> gil_wait(Address state, const Sleep& sleep) const;

@@ -21,6 +21,7 @@ class LoopThread {
   const Interpreter& interpreter() const { return interpreter_; }
   Address state() const { return state_; }
   Address running_loop() const { return interpreter_.running_loop(state_); }
+  std::string name() const { return interpreter_.thread_name_in(interpreter_.snapshot_of(state_)); }
   StackReader& stacks() { return stacks_; }
   /// `ready` is the loop's deque of callbacks.
   void add_depths(Address ready, QueueDepths& depths);

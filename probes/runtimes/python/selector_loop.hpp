@@ -19,6 +19,7 @@ class SelectorLoop final : public NativeLoop {
   LoopPlace place() override;
   QueueDepths depths() override;
   void read_progress(trace::StallSample& sample, bool is_new_stall) override;
+  std::string thread_name() override { return thread_.name(); }
   std::optional<GilWait> gil_wait(const Sleep& sleep) override { return thread_.gil_wait(sleep); }
   std::string what_keeps_it_awake() override { return {}; }
   std::optional<std::vector<trace::Task>> tasks() override { return thread_.tasks(); }

@@ -42,6 +42,7 @@ class Uvloop final : public libuv::Loop {
       sample.callback_mark = sample.callback_mark.value_or(0) + callbacks->taken;
   }
 
+  std::string thread_name() override { return thread_.name(); }
   std::optional<GilWait> gil_wait(const Sleep& sleep) override { return thread_.gil_wait(sleep); }
   StackReading read_stack(const Snapshot& taken) override { return thread_.stacks().read(taken); }
   /// All of its timers have one callback, so they cannot be told apart.

@@ -30,6 +30,7 @@ trace::Frame GeneratedFrame::original() const {
   result.file = place->file;
   result.line = place->place.line + 1;
   result.column = place->place.column + 1;
+  result.start_column = 0;
   if (function) result.start_line = function->place.line + 1;
   if (const auto named = name ? source.find(*name) : std::nullopt; named && !named->name.empty())
     result.function = named->name.substr(0, max_name_length);

@@ -38,6 +38,12 @@ SourceMap::Place Script::place_of(int position) const {
   return {static_cast<std::uint32_t>(line - line_starts.begin()), offset - *line};
 }
 
+bool Script::is_minified_at(std::uint32_t line) const {
+  constexpr std::uint32_t long_line = 200, long_average = 100;
+  const std::uint32_t end = line + 1 < line_starts.size() ? line_starts[line + 1] : length;
+  return end - line_starts[line] > long_line && length / line_starts.size() > long_average;
+}
+
 GeneratedFrame Function::frame_at(int position) const {
   GeneratedFrame generated{{.function = name}};
   if (!script) return generated;
@@ -57,6 +63,7 @@ GeneratedFrame Function::frame_at(int position) const {
   frame.start_line = line_of(generated.start);
   frame.line = line_of(generated.at);
   frame.column = generated.at.column + 1;
+  if (script->is_minified_at(generated.start.line)) frame.start_column = generated.start.column + 1;
   return generated;
 }
 
@@ -88,6 +95,7 @@ std::shared_ptr<const Script> Functions::script_of(const Heap& heap, const Memor
     return nullptr;
   }
   script->line_starts = std::move(text->line_starts);
+  script->length = text->length;
   script->wrapper_parameters_end = text->wrapper_parameters_end;
   script->first_line +=
       std::clamp(heap.field(object, layout_.script_line_offset).integer(), -(1 << 24), 1 << 24);

@@ -21,8 +21,11 @@ struct Script {
   int first_line = 1;
   int wrapper_parameters_end = 0;
   PendingMap map;
+  std::uint32_t length = 0;
 
   SourceMap::Place place_of(int position) const;
+  /// Whether a line, counted from 0, is a long one in a script of long ones.
+  bool is_minified_at(std::uint32_t line) const;
 };
 
 struct Function {

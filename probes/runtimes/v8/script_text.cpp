@@ -148,7 +148,7 @@ std::string path_of_script(const std::string& name) {
 std::optional<ScriptText> read_script_text(const Heap& heap, Value source) {
   const std::size_t length = heap.string_length(source);
   if (length == 0 || length > max_source_length) return ScriptText{};
-  ScriptText text{{0}};
+  ScriptText text{.line_starts = {0}, .length = static_cast<std::uint32_t>(length)};
   char16_t previous = 0;
   for (std::size_t from = 0; from < length; from += piece_length) {
     const auto piece = heap.substring(source, from, std::min(piece_length, length - from));

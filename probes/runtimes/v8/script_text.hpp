@@ -23,6 +23,7 @@ struct ScriptText {
   /// A loader with its own module system, such as a test runner's, may put the module in a function that
   /// takes its exports. This is where that function's parameters end, or 0.
   int wrapper_parameters_end = 0;
+  std::uint32_t length = 0;
 };
 
 /// V8 works out a script's lines only when it needs them itself, so they are counted here. Empty when a part

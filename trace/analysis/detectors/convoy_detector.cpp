@@ -66,18 +66,17 @@ Finding ConvoyDetector::describe(const Convoy& convoy, bool ongoing) const {
                   .runner = context_.process.runner};
   finding.gil.emplace().waited = std::min(convoy.waited_by_end, finding.duration);
   convoy.stacks.blame(finding);
-  put_in_words(finding, context_.process.runtime);
+  put_in_words(finding, context_);
   return finding;
 }
 
 Wording word_gil_convoy(const Finding& finding, const StallEvidence& /*evidence*/,
                         const Vocabulary& /*runtime*/) {
   const GilEvidence gil = finding.gil.value_or(GilEvidence{});
-  return {
-      fmt::format("The loop kept polling, but spent about {:.0f}% of {} waiting for the GIL, which {} had.",
-                  100 * (Seconds(gil.waited) / std::max(finding.duration, 1ns)), spoken(finding.duration),
-                  gil_holder_text(gil.holder)),
-      std::string(advice_on_gil)};
+  return {fmt::format("The loop kept polling, but spent about {} of {} waiting for the GIL, which {} had.",
+                      share_text(Seconds(gil.waited) / std::max(finding.duration, 1ns)),
+                      duration_text(finding.duration), gil_holder_text(gil.holder)),
+          std::string(advice_on_gil)};
 }
 
 }  // namespace loopscope::trace

@@ -36,17 +36,17 @@ std::string_view subject_of(const Frame& culprit) {
 }
 
 std::string overload_summary(const Finding& finding, const LoadEvidence& evidence) {
-  std::string text = fmt::format("The loop was {:.0f}% busy for {}, so new work had to wait its turn.",
-                                 100 * evidence.utilization, spoken(finding.duration));
+  std::string text = fmt::format("The loop was {} busy for {}, so new work had to wait its turn.",
+                                 share_text(evidence.utilization), length_text(finding));
   if (evidence.stalls > 0) {
     text += fmt::format(" Short callbacks piled up and kept it from polling {}, for up to {}.",
                         evidence.stalls == 1 ? "once" : counted(evidence.stalls, "time"),
-                        spoken(evidence.longest_stall));
+                        duration_text(evidence.longest_stall));
   }
   if (!finding.quota.empty()) text += fmt::format(" A CPU quota held it back: {}.", finding.quota);
   // More than a small share may have gone to the runtime alone.
   if (const auto& culprit = finding.culprit; culprit && culprit->share >= Culprit::spread_below) {
-    text += fmt::format(" The largest part, {:.0f}%, went to {}.", 100 * culprit->share,
+    text += fmt::format(" The largest part, {}, went to {}.", share_text(culprit->share),
                         subject_of(culprit->frame));
   }
   return text;
@@ -69,8 +69,10 @@ std::string overload_advice(const Finding& finding, const Vocabulary& runtime) {
       culprit.frame.owner == Frame::Owner::user
           ? fmt::format("Make {} cheaper or call it less often", subject_of(culprit.frame))
           : fmt::format("Give {} less to do", is_in_package(finding) ? culprit.package : "that code");
-  return fmt::format("{}{}. Failing that, {}. A batch job needs no fix.", fix, or_move_it(finding, runtime),
-                     share_the_load);
+  // A package that none of the user's code calls is the server itself, which cannot be moved.
+  const bool can_move = culprit.frame.owner == Frame::Owner::user || culprit.caller;
+  return fmt::format("{}{}. Failing that, {}. A batch job needs no fix.", fix,
+                     can_move ? or_move_it(finding, runtime) : "", share_the_load);
 }
 
 }  // namespace
@@ -195,11 +197,12 @@ Finding OverloadDetector::describe(const Run& run, bool may_be_ongoing) const {
                   .estimated = context_.sampled(),
                   .load = run.evidence,
                   .quota = run.quota};
+  if (context_.is_first_look(run.start)) finding.held_before = 0ns;
   finding.load->utilization = 1 - Seconds(run.waited_by_end) / std::max(finding.duration, shortest);
   if (const auto* most = std::ranges::max_element(run.phase_time); *most > 0ns)
     finding.phase = static_cast<Phase>(most - run.phase_time.begin());
   if (run.stacks) run.stacks->blame(finding);
-  put_in_words(finding, context_.process.runtime);
+  put_in_words(finding, context_);
   return finding;
 }
 

@@ -12,6 +12,8 @@ using namespace std::chrono_literals;
 constexpr Duration count_interval = 5ms;
 /// Origins come only now and then, so one also speaks for the jobs that follow it closely.
 constexpr Duration origin_lifetime = 200ms;
+/// The pool is first read just after the loops, unless its own threads have every CPU.
+constexpr Duration reading_delay = 100ms;
 constexpr std::size_t most_routes = 8;
 
 template <class Shares>
@@ -41,7 +43,10 @@ void SaturationDetector::observe(const PoolState& pool) {
   const Backlog backlog = pool.backlog();
   const Time now = pool.now();
   const bool too_long = backlog.depth > 0 && backlog.held_up >= context_.stall_threshold;
-  peak_depth_ = backlog.depth == 0 ? 0 : std::max(peak_depth_, backlog.depth);
+  if (backlog.depth == 0) peak_ = {};
+  // One job alone is the usual case, and gather() counts that.
+  if (backlog.depth > peak_.depth)
+    peak_ = {backlog.depth, backlog.depth > 1 ? pool.waiting_kinds() : PoolState::KindCounts()};
 
   // Under sustained load the queue empties for moments, so a backlog that follows closely is the same one.
   if (episode_ && episode_->cleared && backlog.since >= *episode_->cleared + context_.stall_threshold) {
@@ -71,7 +76,10 @@ void SaturationDetector::add(Time now, const JobOrigin& origin) {
   origins.requests.add(origin.request, 1ms);
 }
 
-void SaturationDetector::add(Time now, const PoolSampled& sample) { threads_.add(now, sample); }
+void SaturationDetector::add(Time now, const PoolSampled& sample) {
+  if (!first_reading_) first_reading_ = now;
+  threads_.add(now, sample);
+}
 
 void SaturationDetector::ThreadTimes::add(Time now, const PoolSampled& sample) {
   if (sample.queued == 0) read_at.reset();
@@ -100,9 +108,11 @@ void SaturationDetector::begin(const PoolState& pool, const Backlog& backlog) {
   finding.kind = FindingKind::pool_saturation;
   finding.thread = backlog.submitter;
   finding.start = std::max({backlog.since, context_.traced_since, last_end_});
-  if (backlog.since < context_.traced_since && last_end_ == 0ns) {
-    finding.held_before = context_.traced_since - backlog.since;
-  }
+  // Jobs that the first reading finds waiting have been there for a time that no one knows.
+  const bool was_there =
+      first_reading_ >= backlog.since && context_.is_first_look(backlog.since, reading_delay);
+  if ((was_there || backlog.since < context_.traced_since) && last_end_ == 0ns)
+    finding.held_before = finding.start - backlog.since;
   episode.counted_at = std::min(finding.start, pool.now() - count_interval);
   gather(episode, pool, backlog);
   finding.id = context_.findings.begin(describe(episode, pool.now()));
@@ -111,7 +121,10 @@ void SaturationDetector::begin(const PoolState& pool, const Backlog& backlog) {
 void SaturationDetector::gather(Episode& episode, const PoolState& pool, const Backlog& backlog) const {
   PoolEvidence& evidence = episode.evidence;
   evidence.size = pool.size();
-  evidence.max_queue_depth = std::max(evidence.max_queue_depth, peak_depth_);
+  if (peak_.depth > evidence.max_queue_depth) {
+    evidence.max_queue_depth = peak_.depth;
+    add_counts(episode.waiting, peak_.kinds, 0ns);
+  }
   evidence.max_wait = std::max(evidence.max_wait, pool.now() - backlog.since);
   if (backlog.estimated) episode.finding.estimated = true;
 
@@ -161,7 +174,7 @@ Finding SaturationDetector::describe(const Episode& episode, Time now) const {
     attribution.add(work_of(finding.culprit->stack, context_.process), finding.duration);
     attribution.attribute(finding, context_.stall_threshold);
   }
-  put_in_words(finding, context_.process.runtime);
+  put_in_words(finding, context_);
   return finding;
 }
 

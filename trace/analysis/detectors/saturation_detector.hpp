@@ -47,6 +47,11 @@ class SaturationDetector {
     RequestVote requests;
   };
 
+  struct Peak {
+    std::uint64_t depth = 0;
+    PoolState::KindCounts kinds;
+  };
+
   struct Episode {
     Finding finding;
     PoolEvidence evidence;
@@ -62,9 +67,10 @@ class SaturationDetector {
 
   const Context& context_;
   std::optional<Episode> episode_;
-  std::uint64_t peak_depth_ = 0;            ///< since the queue was last empty
+  Peak peak_;                               ///< since the queue was last empty
   std::map<std::string, Origins> origins_;  ///< since the pool was last idle
   ThreadTimes threads_;                     ///< since the queue was last empty outside a finding
+  std::optional<Time> first_reading_;
   Time last_origin_{};
   Time last_end_{};
 };

@@ -78,9 +78,10 @@ Finding SpinDetector::describe(const Spin& spin, bool ongoing) const {
                   .estimated = true,
                   .spin = spin.evidence,
                   .runner = context_.process.runner};
+  if (context_.is_first_look(spin.start)) finding.held_before = 0ns;
   spin.stacks.attribution().attribute(finding, shortest_spin);
   spin.stacks.blame(finding);
-  put_in_words(finding, context_.process.runtime);
+  put_in_words(finding, context_);
   return finding;
 }
 
@@ -89,8 +90,8 @@ Wording word_busy_spin(const Finding& finding, const StallEvidence& /*evidence*/
   const double cpu_share = Seconds(spin.cpu_time) / std::max(finding.duration, 1ns);
   return {
       fmt::format(
-          "The loop polled at least {} in {} with next to no I/O, never slept, and used {:.0f}% of a CPU{}.",
-          counted(spin.polls, "time"), spoken(finding.duration), 100 * std::min(cpu_share, 1.0),
+          "The loop polled at least {} in {} with next to no I/O, never slept, and used {} of a CPU{}.",
+          counted(spin.polls, "time"), duration_text(finding.duration), share_text(std::min(cpu_share, 1.0)),
           spin.cause.empty() ? "" : "; it is kept awake by " + spin.cause),
       spin_advice(finding, spin, runtime)};
 }

@@ -278,7 +278,9 @@ Finding StallDetector::describe(Stretch stretch, Time end, bool ongoing) const {
   const auto& times = stretch.phase_time;
   const auto* longest = std::max_element(times.begin(), times.end());
   if (*longest > 0ns) finding.phase = static_cast<Phase>(longest - times.begin());
-  if (stretch.held_before > 0ns) finding.held_before = stretch.held_before;
+  // A loop that has not polled since the first look was held before it too, if not for a known time.
+  if (stretch.held_before > 0ns || (stretch.start == found_at_ && age_when_found_ > found_at_))
+    finding.held_before = stretch.held_before;
   const StackEvidence& stacks = stretch.samples().stacks;
   const Duration threshold = context_.stall_threshold;
   stacks.attribution().attribute(finding, threshold);
@@ -299,7 +301,7 @@ Finding StallDetector::describe(Stretch stretch, Time end, bool ongoing) const {
     finding.ongoing = false;
   if (finding.ongoing) finding.death = ending_.death;
   stacks.blame(finding);
-  put_in_words(finding, context_.process.runtime, evidence);
+  put_in_words(finding, context_, evidence);
   return finding;
 }
 

@@ -28,7 +28,7 @@ std::string wakeups_note(ThreadId thread, Waker waker, double rate, const std::o
       std::round(rate / step) * step, waker == Waker::timer ? "one timer" : "pool jobs that move no data");
   if (function) {
     text += fmt::format("{} {}", is_callback ? ", for" : ", while it mostly runs", name_of(*function));
-    if (function->start_line != 0) text += fmt::format(" at {}:{}", function->file, function->start_line);
+    if (function->start_line != 0) text += " at " + place_text(function_of(*function));
   }
   return text + (waker == Waker::timer ? ". If that is not meant, check its delay: one that is zero, "
                                          "negative or too large runs at once."

@@ -85,8 +85,9 @@ std::vector<bool> Baseline::judge(const std::vector<Finding*>& findings, const E
     const bool is_longer = size_of(*finding) > length_margin * before.longest + length_slack;
     known.push_back(!is_longer && !is_more_often);
     if (!known.back())
-      finding->summary += fmt::format(" The baseline had it {}, for up to {}.",
-                                      count == 1 ? "once" : counted(count, "time"), spoken(before.longest));
+      finding->summary +=
+          fmt::format(" The baseline had it {}, for up to {}.", count == 1 ? "once" : counted(count, "time"),
+                      duration_text(before.longest));
   }
   return known;
 }

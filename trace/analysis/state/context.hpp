@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <string>
 
 #include "trace/analysis/detectors/finding_log.hpp"
@@ -18,10 +19,18 @@ struct Context {
   Time traced_since{};
   bool keeps_profile = false;
   std::function<void(const std::string&)> note;
+  Duration unix_time{};  ///< at which the recording began; zero when unknown
   ProcessFound process;  ///< with its dependencies sorted
   Detail detail = Detail::phases;
+  /// When the first loop was found, for a process that is older than the recording.
+  std::optional<Time> joined_at;
+  std::map<std::int32_t, std::string> thread_names;
 
   bool sampled() const { return detail == Detail::sample; }
+  /// Whether `time` is within `slack` of the first look at a process that was already running.
+  bool is_first_look(Time time, Duration slack = std::chrono::milliseconds(20)) const {
+    return joined_at && time <= *joined_at + slack;
+  }
 };
 
 /// Why a loop is followed no further. By default, because tracing has ended.

@@ -28,6 +28,7 @@ std::optional<Distribution> LoopState::Spans::distribution(Time now) const {
 
 void LoopState::on(Time now, const LoopFound& event) {
   name_ = event.name;
+  if (!event.thread_name.empty()) thread_name_ = event.thread_name;
   phase_ = event.phase;
   last_event_ = now;
   stalls_.found(now, event);
@@ -177,7 +178,8 @@ LoopReport LoopState::totals(Time now) const {
                     .runtime = context_.process.runtime,
                     .queues = queues_,
                     .callbacks = callbacks_.distribution(now),
-                    .drains = drains_.distribution(now)};
+                    .drains = drains_.distribution(now),
+                    .thread_name = thread_name_};
   if (!timer_delay_.empty()) report.timer_delay = timer_delay_.distribution();
   PhaseStatistics closed = phases_;
   closed.stop(now);

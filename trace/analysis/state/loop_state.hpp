@@ -88,6 +88,7 @@ class LoopState {
   const Context& context_;
   ThreadId thread_;
   std::string name_;
+  std::string thread_name_;
   Time last_event_;  ///< of those that show where the loop is
   PhaseStatistics phases_;
   BusyProfile profile_;

@@ -63,7 +63,8 @@ void PoolState::on(ThreadId thread, const JobStarted& event) {
     leave_queue(known->second);
     job = known->second;
   } else {
-    job = {.work = &work_named("unknown"), .slow_io = fast_.unseen_waiting == 0 && slow_.unseen_waiting > 0};
+    job = {.work = &work_named(std::string(unknown_job_kind)),
+           .slow_io = fast_.unseen_waiting == 0 && slow_.unseen_waiting > 0};
     take_one(fast_.unseen_waiting, slow_.unseen_waiting);
     queue_known_ = false;
   }
@@ -249,6 +250,14 @@ PoolState::KindCounts PoolState::running_kinds() const {
   KindCounts counts;
   for (const auto& [kind, work] : work_) {
     if (work.running > 0) counts[kind] = work.running;
+  }
+  // A job that was queued before tracing began has no kind in its events, but a reading finds it.
+  if (const auto unknown = counts.find(std::string(unknown_job_kind)); unknown != counts.end()) {
+    for (const auto& [kind, count] : sample_.running) {
+      const std::uint32_t named = std::min(excess(count, counts[kind]), unknown->second);
+      counts[kind] += named;
+      unknown->second -= named;
+    }
   }
   if (fast_.unseen_running > 0 || slow_.unseen_running > 0) raise_to(counts, sample_.running);
   return counts;

@@ -23,6 +23,8 @@ void ProcessState::on(Time /*now*/, const ProcessFound& event) {
 
 void ProcessState::on(Time now, const DetailChanged& event) {
   const bool was_sampled = context_.sampled();
+  // The first one says what has been recorded from the start.
+  if (finest_detail_) count_time_at_detail(now);
   context_.detail = event.detail;
   finest_detail_ = std::max(finest_detail_.value_or(event.detail), event.detail);
   for (auto& [tid, loop] : loops_) loop.change_detail(now);
@@ -37,8 +39,10 @@ LoopState* ProcessState::find_loop(std::int32_t tid) {
   return known == loops_.end() ? nullptr : &known->second;
 }
 
-LoopState* ProcessState::add_loop(Time now, ThreadId thread) {
+LoopState* ProcessState::add_loop(Time now, ThreadId thread, const LoopFound& found) {
   if (loops_.size() >= max_loops) return find_loop(thread.tid);
+  if (!context_.joined_at && found.age > now) context_.joined_at = now;
+  if (!found.thread_name.empty()) context_.thread_names[thread.tid] = found.thread_name;
   return &loops_.try_emplace(thread.tid, context_, thread, now).first->second;
 }
 
@@ -46,6 +50,7 @@ std::optional<LoopReport> ProcessState::end_loop(Time now, std::int32_t tid) {
   auto loop = loops_.extract(tid);
   if (!loop) return std::nullopt;
   loop.mapped().cut_off(now, {.has_finished = true});
+  context_.thread_names.erase(tid);
   return loop.mapped().report(now);
 }
 
@@ -67,6 +72,8 @@ void ProcessState::lose_events() {
 void ProcessState::restart_figures(Time now) {
   for (auto& [tid, loop] : loops_) loop.restart_figures(now);
   pool_.restart_figures(now);
+  detail_since_ = now;
+  timed_ = untimed_ = {};
 }
 
 void ProcessState::end(Time now, const ProcessEnded& event) {
@@ -97,6 +104,10 @@ void ProcessState::forget_jobs() {
   saturation_.observe(pool_);
 }
 
+void ProcessState::count_time_at_detail(Time now) {
+  (context_.sampled() ? untimed_ : timed_) += now - std::exchange(detail_since_, now);
+}
+
 ProcessReport ProcessState::summary(Detail detail) const {
   const ProcessFound& process = context_.process;
   return {context_.pid, process.command, process.runtime, process.version, detail, exit_status_, death_};
@@ -108,7 +119,12 @@ void ProcessState::add_to(Report& report, Time now) const {
     report.loops.push_back(loop.report(now));
     loop.add_unfinished(report.findings, now);
   }
-  if (has_pool_) report.pools.push_back(pool_.report(now));
+  if (has_pool_) {
+    PoolReport& pool = report.pools.emplace_back(pool_.report(now));
+    pool.timed = timed_;
+    pool.untimed = untimed_;
+    (context_.sampled() ? pool.untimed : pool.timed) += now - detail_since_;
+  }
   if (auto backlog = saturation_.unfinished(now)) report.findings.push_back(std::move(*backlog));
 }
 

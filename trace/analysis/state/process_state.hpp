@@ -33,7 +33,7 @@ class ProcessState {
   /// Null for a thread that has no loop.
   LoopState* find_loop(std::int32_t tid);
   /// Null when there is no room for another.
-  LoopState* add_loop(Time now, ThreadId thread);
+  LoopState* add_loop(Time now, ThreadId thread, const LoopFound& found);
   std::optional<LoopReport> end_loop(Time now, std::int32_t tid);
 
   void advance(Time now);
@@ -53,12 +53,15 @@ class ProcessState {
  private:
   void advance_pool(Time now);
   void forget_jobs();
+  void count_time_at_detail(Time now);
   ProcessReport summary(Detail detail) const;
 
   Context context_;
   std::optional<std::uint32_t> exit_status_;
   std::string death_;
   std::optional<Detail> finest_detail_;
+  Time detail_since_ = context_.traced_since;
+  Duration timed_{}, untimed_{};  ///< up to then
   std::map<std::int32_t, LoopState> loops_;
   bool has_pool_ = false;
   PoolState pool_{context_};

@@ -1,27 +1,18 @@
 #include "trace/analysis/wording/phrases.hpp"
 
+#include <fmt/format.h>
+
+#include <span>
+
 namespace loopscope::trace {
-namespace {
 
-using namespace std::chrono_literals;
-
-}  // namespace
-
-std::string spoken(Duration duration) {
-  const double ms = std::chrono::duration<double, std::milli>(duration).count();
-  if (duration >= 1s) return fmt::format("{:.2f} s", ms / 1000);
-  return fmt::format("{:.{}f} ms", ms, duration < 10ms ? 1 : 0);
-}
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  constexpr std::uint64_t million = 1'000'000;
-  if (count >= million) return fmt::format("{:.1f} million {}s", static_cast<double>(count) / million, noun);
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+std::string length_text(const Finding& finding) {
+  const std::string_view qualifier = finding.held_before ? "at least " : finding.estimated ? "about " : "";
+  return fmt::format("{}{}", qualifier, duration_text(finding.length()));
 }
 
 std::string held_the_loop(const Finding& stall) {
-  const std::string_view qualifier = stall.held_before ? "at least " : stall.estimated ? "about " : "";
-  std::string held = fmt::format("held the loop for {}{}", qualifier, spoken(stall.length()));
+  std::string held = "held the loop for " + length_text(stall);
   if (!stall.phase) return held;
   if (*stall.phase == Phase::startup) return held + " at startup";
   if (*stall.phase == Phase::outside) return held + " outside its run";
@@ -33,8 +24,27 @@ std::string gil_holder_text(const std::optional<NamedThread>& holder) {
   return fmt::format("thread {}{}", holder->tid, holder->name.empty() ? "" : " (" + holder->name + ")");
 }
 
-std::string had_run_in(std::uint64_t samples, const StallEvidence& evidence) {
-  return fmt::format("had run in {} of {}", samples, counted(evidence.samples, "sample"));
+std::string_view job_kind_text(std::string_view kind) {
+  return kind == unknown_job_kind ? "(kind not seen)" : kind;
+}
+
+std::string jobs_by_kind(std::vector<JobCount> kinds, std::uint64_t total) {
+  constexpr std::size_t most_named = 3;
+  std::erase_if(kinds, [](const JobCount& each) { return each.count == 0 || each.kind == unknown_job_kind; });
+  if (kinds.empty()) return "";
+  std::ranges::stable_sort(kinds, std::greater{}, &JobCount::count);
+  std::uint64_t sum = 0;
+  for (const JobCount& each : kinds) sum += each.count;
+  // Counts from different moments would not add up.
+  const bool adds_up = sum <= total;
+  std::vector<std::string> parts;
+  for (const auto& [kind, count] : std::span(kinds).first(std::min(kinds.size(), most_named))) {
+    parts.push_back(adds_up ? fmt::format("{} {}", count_text(count), kind) : kind);
+    total -= adds_up ? count : 0;
+  }
+  if (adds_up && total > 0) parts.push_back(counted(total, "other"));
+  if (!adds_up && kinds.size() > most_named) parts.emplace_back("others");
+  return fmt::format(" ({})", fmt::join(parts, ", "));
 }
 
 }  // namespace loopscope::trace

@@ -3,15 +3,10 @@
 namespace loopscope::trace {
 namespace {
 
-/// Such as "4 fs.read, 1 dns.lookup".
-std::string listed(const std::vector<JobCount>& counts) {
-  constexpr std::size_t shown = 3;
-  std::string text;
-  for (std::size_t i = 0; i < std::min(counts.size(), shown); ++i) {
-    text += fmt::format("{}{} {}", i == 0 ? "" : ", ", counts[i].count, counts[i].kind);
-  }
-  if (counts.size() > shown) text += " and " + counted(counts.size() - shown, "more kind");
-  return text;
+/// The kind of job that held the threads longest. Empty when it is not known.
+std::string holder_of(const PoolEvidence& pool) {
+  return pool.running.empty() || pool.running.front().kind == unknown_job_kind ? ""
+                                                                               : pool.running.front().kind;
 }
 
 std::string saturation_cause(const PoolEvidence& evidence) {
@@ -20,12 +15,13 @@ std::string saturation_cause(const PoolEvidence& evidence) {
     return fmt::format("DNS lookups may use only {} of the {} threads, and the others were not all busy",
                        size - size / 2, size);
   }
-  const std::string threads = size > 1    ? fmt::format("all {} threads were", size)
+  const std::string threads = size > 2    ? fmt::format("all {} threads were", size)
+                              : size == 2 ? "both threads were"
                               : size == 1 ? "the only thread was"
                                           : "every thread was";
-  if (evidence.running.empty()) return threads + " busy";
-  std::string cause = fmt::format("{} busy with {}{}", threads, evidence.running.size() > 1 ? "mostly " : "",
-                                  evidence.running.front().kind);
+  std::string cause = threads + " busy";
+  if (const std::string holder = holder_of(evidence); !holder.empty())
+    cause += (evidence.running.size() > 1 ? ", mostly with " : " with ") + holder;
   if (const auto& blocked = evidence.blocked)
     cause += fmt::format(", asleep in {}{}", blocked->syscall,
                          blocked->object.empty() ? "" : " on " + blocked->object);
@@ -44,9 +40,9 @@ std::string cpu_bound_advice(const PoolEvidence& pool, const std::string& jobs, 
       fmt::format("Limit how many {} run at once, so that a thread stays free for other work.", jobs);
   if (const double waiting = pool.waiting_for_cpu.value_or(0); waiting >= contended) {
     return fmt::format(
-        "{} They are bound by the CPU, and already wait for one {:.0f}% of their time, so more threads would "
+        "{} They are bound by the CPU, and already wait for one {} of their time, so more threads would "
         "only slow the loop. To run more of them, add cores.",
-        limit, 100 * waiting);
+        limit, share_text(waiting));
   }
   return fmt::format("{} They are bound by the CPU, so a larger {} speeds them up only if cores are idle.",
                      limit, runtime.pool_size);
@@ -57,7 +53,7 @@ std::string saturation_advice(const PoolEvidence& pool, const Vocabulary& runtim
     return fmt::format("{}, or start the process with a larger {}: lookups get half of it.",
                        runtime.fewer_lookups, runtime.pool_size);
   }
-  const std::string holder = pool.running.empty() ? "" : pool.running.front().kind;
+  const std::string holder = holder_of(pool);
   const std::string jobs = holder.empty() ? "jobs" : holder + " jobs";
   if (pool.blocked && pool.blocked->object == gil_object) {
     return fmt::format(
@@ -89,10 +85,10 @@ std::string saturation_advice(const PoolEvidence& pool, const Vocabulary& runtim
 Wording word_pool_saturation(const Finding& finding, const StallEvidence& /*evidence*/,
                              const Vocabulary& runtime) {
   const PoolEvidence pool = finding.pool.value_or(PoolEvidence{});
-  return {fmt::format("Up to {}{} waited as long as {} for a pool thread: {}.",
-                      counted(pool.max_queue_depth, "job"),
-                      pool.waiting.empty() ? "" : fmt::format(" ({})", listed(pool.waiting)),
-                      spoken(pool.max_wait), saturation_cause(pool)),
+  return {fmt::format("Up to {}{} waited for a pool thread, the longest for {}{}: {}.",
+                      counted(pool.max_queue_depth, "job"), jobs_by_kind(pool.waiting, pool.max_queue_depth),
+                      finding.held_before ? "at least " : "", duration_text(pool.max_wait),
+                      saturation_cause(pool)),
           saturation_advice(pool, runtime)};
 }
 

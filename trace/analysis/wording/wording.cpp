@@ -20,13 +20,13 @@ std::string remarks_on(const Finding& finding) {
   std::string text;
   if (finding.call && finding.kind != FindingKind::gc_pause && finding.kind != FindingKind::cpu_starved)
     text +=
-        fmt::format(" {:.0f}% of it was in {}.", 100 * finding.call->share, call_name(finding.call->frame));
+        fmt::format(" {} of it was in {}.", share_text(finding.call->share), call_name(finding.call->frame));
   if (finding.origin == Origin::runner) {
     text += fmt::format(" It is the work of {}, which runs the program.", finding.runner);
   } else if (finding.origin != Origin::module_loading && finding.own_share < 1 - worth_saying) {
-    text += fmt::format(" About {} of it was the program's own work, and the rest was loading modules{}.",
-                        spoken(finding.own_part(finding.length())),
-                        finding.runner.empty() ? "" : " or " + finding.runner + "'s");
+    text += fmt::format(" About {} of it is held against the program, and the rest was loading modules{}.",
+                        duration_text(finding.own_part(finding.length())),
+                        finding.runner.empty() ? "" : " or " + finding.runner + "'s work");
   }
   if (!finding.death.empty()) text += fmt::format(" Then the process {}.", fate_of_process(finding.death));
   return text;
@@ -34,15 +34,18 @@ std::string remarks_on(const Finding& finding) {
 
 }  // namespace
 
-void put_in_words(Finding& finding, const std::string& runtime, const StallEvidence& evidence) {
+void put_in_words(Finding& finding, const Context& context, const StallEvidence& evidence) {
 #define KIND(name, ...) &word_##name,
   constexpr std::array by_kind{LOOPSCOPE_FINDING_KINDS(KIND)};
 #undef KIND
-  const Vocabulary& vocabulary = vocabulary_of(runtime);
+  const Vocabulary& vocabulary = vocabulary_of(context.process.runtime);
   Wording words = is_loading_modules(finding)
                       ? word_module_loading(finding, vocabulary)
                       : by_kind.at(static_cast<std::size_t>(finding.kind))(finding, evidence, vocabulary);
-  finding.runtime = runtime;
+  finding.runtime = context.process.runtime;
+  if (const auto name = context.thread_names.find(finding.thread.tid); name != context.thread_names.end())
+    finding.thread_name = name->second;
+  if (context.unix_time > Duration::zero()) finding.unix_start = context.unix_time + finding.start;
   finding.summary = words.summary + remarks_on(finding);
   finding.advice = std::move(words.advice);
 }

@@ -5,6 +5,7 @@
 
 #include "trace/analysis/detectors/stall_evidence.hpp"
 #include "trace/analysis/report.hpp"
+#include "trace/analysis/state/context.hpp"
 #include "trace/runtimes/vocabulary.hpp"
 
 namespace loopscope::trace {
@@ -20,7 +21,8 @@ struct Wording {
 LOOPSCOPE_FINDING_KINDS(KIND)
 #undef KIND
 
-/// Fills in the runtime, the summary and the advice of a finding that is otherwise complete.
-void put_in_words(Finding& finding, const std::string& runtime, const StallEvidence& evidence = {});
+/// Fills in the summary and the advice of a finding that is otherwise complete, and what `context` says of
+/// it.
+void put_in_words(Finding& finding, const Context& context, const StallEvidence& evidence = {});
 
 }  // namespace loopscope::trace

@@ -26,13 +26,11 @@ Wording word_callback_flood(const Finding& finding, const StallEvidence& evidenc
                             const Vocabulary& runtime) {
   if (evidence.queued_jobs.count > evidence.callbacks.count &&
       (evidence.tick_queue.is_deep() || evidence.microtask_queue.is_deep())) {
-    return {fmt::format("A burst of short jobs, all queued at once, {}; another {}.", held_the_loop(finding),
-                        had_run_in(evidence.queued_jobs.count, evidence)),
+    return {fmt::format("A burst of short jobs, all queued at once, {}.", held_the_loop(finding)),
             "Start fewer operations at once: limit their concurrency, or start them in batches."};
   }
-  return {fmt::format("Many short {} in a row {}; another {}.",
-                      is_of_messages(finding) ? "message handlers" : "callbacks", held_the_loop(finding),
-                      had_run_in(evidence.callbacks.count, evidence)),
+  return {fmt::format("Many short {} in a row {}, though none of them was slow.",
+                      is_of_messages(finding) ? "message handlers" : "callbacks", held_the_loop(finding)),
           is_in_package(finding) && !is_of_messages(finding)
               ? time_goes_to_package(finding) + " Start fewer of its operations at once."
               : advice_on_chain(finding, runtime, flood_advice(finding))};

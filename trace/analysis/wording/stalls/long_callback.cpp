@@ -5,8 +5,11 @@ namespace loopscope::trace {
 namespace {
 
 std::string_view long_callback_subject(const Finding& finding, const StallEvidence& evidence) {
-  if (finding.phase == Phase::startup || finding.phase == Phase::outside)
-    return finding.origin == Origin::runner ? "Synchronous work" : "The program's own code";
+  if (finding.phase == Phase::startup || finding.phase == Phase::outside) {
+    const bool is_own = finding.origin != Origin::runner && finding.culprit &&
+                        finding.culprit->frame.owner == Frame::Owner::user;
+    return is_own ? "The program's own code" : "Synchronous work";
+  }
   if (evidence.queued_jobs.count + evidence.callbacks.count > 1) return "Several callbacks in a row";
   // Nothing says how many jobs it was.
   if (evidence.queued_jobs.observed + evidence.callbacks.observed == Duration::zero())

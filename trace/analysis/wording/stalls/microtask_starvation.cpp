@@ -8,8 +8,8 @@ std::string rejections_remark(const StallEvidence& evidence, const Vocabulary& r
   constexpr double worth_saying = 0.1;
   const double share = evidence.share_in_rejections();
   if (share < worth_saying) return "";
-  return fmt::format(" {} spent {:.0f}% of the time going through the promises that they had rejected.",
-                     runtime.subject, 100 * share);
+  return fmt::format(" {} spent {} of the time going through the promises that they had rejected.",
+                     runtime.subject, share_text(share));
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ Wording word_nexttick_starvation(const Finding& finding, const StallEvidence& ev
                                  const Vocabulary& runtime) {
   const std::string proof = finding.ticks_at_most > evidence.samples
                                 ? "about " + counted(*finding.ticks_at_most, "tick") + " were queued"
-                                : "a new tick " + had_run_in(evidence.tick_turnovers, evidence);
+                                : "each tick queued another";
   return {fmt::format("The {} queue kept refilling and {}; {}.", runtime.tick_queue, held_the_loop(finding),
                       proof),
           advice_on_chain(finding, runtime, tick_advice(finding, runtime))};
