@@ -148,10 +148,22 @@ TEST_F(TimelineTest, MergesLikeSamplesAndMarksThemEstimated) {
   at(400, loop, LoopSampled{100ns, 0ns, false, {}, Phase::timers});
   at(450, process, DetailChanged{Detail::phases});
   at(500, loop, PhaseBegan{Phase::check});
-  EXPECT_THAT(slices[loop], ElementsAre("poll_wait (estimated) 0-200", "running (estimated) 200-300",
+  EXPECT_THAT(slices[loop], ElementsAre("poll_wait (estimated) 0-200", "75% busy (estimated) 200-300",
                                         "timers (estimated) 300-400"));
   EXPECT_THAT(counters, ElementsAre("busy % (estimated)=0 at 0", "busy % (estimated)=75 at 200",
                                     "busy % (estimated)=100 at 300", "busy % (estimated)=0 at 450"));
+}
+
+TEST_F(TimelineTest, NamesASampledStretchByItsMeanBusyShare) {
+  at(0, process, DetailChanged{Detail::sample});
+  at(100, loop, LoopSampled{100ns, 97ns, true});
+  at(400, loop, LoopSampled{300ns, 267ns, true});
+  at(500, loop, LoopSampled{100ns, 4ns, true});
+  at(600, loop, LoopSampled{100ns, 0ns, true});
+  at(700, loop, LoopSampled{100ns, 0ns, false});
+  timeline.finish({});
+  EXPECT_THAT(slices[loop], ElementsAre("9% busy (estimated) 0-400", "98% busy (estimated) 400-600",
+                                        "not polling (estimated) 600-700"));
 }
 
 TEST_F(TimelineTest, CountersSendChangesAndEndWithTheirProcess) {

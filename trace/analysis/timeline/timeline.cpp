@@ -20,8 +20,8 @@ using namespace std::chrono_literals;
 
 /// A submission is an instant, but an arrow needs a slice to start from.
 constexpr Duration submission_length = 1us;
-/// A sampled span that waited for this share of its time is drawn as waiting.
-constexpr double idle_share = 0.95;
+/// Sampled spans make one slice while their busy shares stay between the same two of these.
+constexpr std::array<double, 4> busy_bands{0.005, 0.25, 0.75, 0.95};
 
 struct Job {
   std::string kind = "job";
@@ -48,10 +48,33 @@ struct Process {
   }
 };
 
-std::string estimate_name(const LoopSampled& sample, double waiting) {
-  std::string_view state = waiting >= idle_share ? name_of(Phase::poll_wait) : "running";
-  if (!sample.polled) state = sample.phase ? name_of(*sample.phase) : "not polling";
-  return fmt::format("{} (estimated)", state);
+std::ptrdiff_t band_of(double busy) {
+  return std::ranges::upper_bound(busy_bands, busy) - busy_bands.begin();
+}
+
+/// Of a loop that kept polling, samples tell how much it worked, but not when.
+std::string busy_name(double busy) {
+  if (band_of(busy) == 0) return fmt::format("{} (estimated)", name_of(Phase::poll_wait));
+  return fmt::format("{}% busy (estimated)", std::lround(100 * busy));
+}
+
+std::string held_name(std::optional<Phase> phase) {
+  return fmt::format("{} (estimated)", phase ? name_of(*phase) : "not polling");
+}
+
+/// Makes `estimate` take in `next`, if that follows it and is much like it.
+bool extend(Slice& estimate, const Slice& next) {
+  const bool is_alike = estimate.busy && next.busy ? band_of(*estimate.busy) == band_of(*next.busy)
+                                                   : estimate.name == next.name;
+  if (!is_alike || estimate.end < next.begin) return false;
+  if (estimate.busy && next.busy && next.end > std::max(estimate.begin, estimate.end)) {
+    const double weight =
+        std::chrono::duration<double>(next.end - estimate.end) / (next.end - estimate.begin);
+    estimate.busy = std::lerp(*estimate.busy, *next.busy, std::min(weight, 1.0));
+    estimate.name = busy_name(*estimate.busy);
+  }
+  estimate.end = next.end;
+  return true;
 }
 
 }  // namespace
@@ -200,18 +223,17 @@ class Timeline::Builder {
   void on(const LoopSampled& sample) {
     if (sample.span <= Duration::zero()) return;
     Track& loop = loop_track();
-    const double waiting = std::clamp(std::chrono::duration<double>(sample.waiting) / sample.span, 0.0, 1.0);
+    const double busy = 1 - std::clamp(std::chrono::duration<double>(sample.waiting) / sample.span, 0.0, 1.0);
     const Time begin = std::max(now_ - sample.span, sink_.is_open ? window_.from : Time::zero());
-    loop.count(busy_counter, begin, std::round(100 * (1 - waiting)));
+    loop.count(busy_counter, begin, std::round(100 * busy));
 
-    std::string name = estimate_name(sample, waiting);
+    Slice slice{.kind = SliceKind::estimate,
+                .name = sample.polled ? busy_name(busy) : held_name(sample.phase),
+                .begin = begin,
+                .end = std::max(now_, 1ns),
+                .busy = sample.polled ? std::optional(busy) : std::nullopt};
     Slice* last = loop.find(SliceKind::estimate);
-    if (last != nullptr && last->name == name && last->end >= begin) {
-      last->end = now_;
-    } else {
-      loop.open(
-          {.kind = SliceKind::estimate, .name = std::move(name), .begin = begin, .end = std::max(now_, 1ns)});
-    }
+    if (last == nullptr || !extend(*last, slice)) loop.open(std::move(slice));
   }
 
   void on(const JobSubmitted& submitted) {

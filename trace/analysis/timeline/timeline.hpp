@@ -52,6 +52,7 @@ struct Slice {
   bool unfinished = false;  ///< its true end was not seen
   Flow flow;
   std::optional<Duration> waited;    ///< by a job, for a thread
+  std::optional<double> busy;        ///< for an estimate of a loop that kept polling: its busy share
   const Finding* finding = nullptr;  ///< for SliceKind::finding
   const Frame* function = nullptr;   ///< for SliceKind::frame
 };
