@@ -1,7 +1,8 @@
 find_path(protozero_headers protozero/pbf_builder.hpp REQUIRED)
 
 # Each module comes after those that it imports.
-set(modules dom words view lanes rows pointer timeline calls flame prose findings samples profile tables main)
+set(modules dom words clock glossary view address theme lanes brush rows tooltip pointer touch timeline calls flame prose
+  findings samples profile tables main)
 list(TRANSFORM modules REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/html/page/\\0.mjs")
 add_custom_command(OUTPUT page_sources.cpp
   COMMAND ${CMAKE_COMMAND} "-DMODULES=${modules}" -DOUTPUT=page_sources.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/html/embed.cmake

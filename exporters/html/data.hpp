@@ -34,6 +34,8 @@ inline std::string list_of(const std::vector<std::string>& items) {
 }
 
 std::string paragraph_data(const Paragraph& paragraph);
+/// What turns times up to `end` into this machine's time of day, or null if the start is unknown.
+std::string clock_data(trace::Duration unix_time, trace::Time end);
 /// Coarsens `overview` until it fits.
 std::string timeline_data(Overview& overview, const trace::Report& report, const Ranking& faults);
 std::string findings_data(const trace::Report& report, const Ranking& faults);

@@ -31,6 +31,12 @@ Profile origins_of(const PoolEvidence& pool) {
   return builder.profile();
 }
 
+/// As its headline gives it.
+std::string length_text(const Finding& finding) {
+  const std::string_view qualifier = finding.held_before ? "at least " : finding.estimated ? "~" : "";
+  return fmt::format("{}{}", qualifier, duration_text(finding.length()));
+}
+
 class FindingWriter {
  public:
   FindingWriter(const Report& report, std::size_t calls_each) : report_(report), calls_each_(calls_each) {}
@@ -50,10 +56,11 @@ class FindingWriter {
     const Culprit* culprit = finding.culprit ? &*finding.culprit : nullptr;
     return fmt::format(
         R"({{"id":{},"title":"{}","pid":{},"tid":{},"start":{},"length":{},"isPool":{},"isSlowStart":{},)"
-        R"("isOverload":{},"isEstimate":{},"blame":{},"culprit":{},"words":{},"calls":{}}})",
+        R"("isOverload":{},"lengthText":"{}","heldBefore":{},"blame":{},"culprit":{},"words":{},"calls":{}}})",
         finding.id, title_of(finding), finding.thread.pid, finding.thread.tid, finding.start.count(),
         finding.duration.count(), finding.pool.has_value(), is_slow_start(finding),
-        traits_of(finding.kind).scope == KindTraits::period, finding.estimated,
+        traits_of(finding.kind).scope == KindTraits::period, length_text(finding),
+        finding.held_before ? fmt::to_string(finding.held_before->count()) : "null",
         literal(culprit != nullptr ? short_frame_text(culprit->frame) : "", name_columns),
         culprit != nullptr ? fmt::to_string(functions_.number_of(function_of(culprit->frame))) : "null",
         words(finding), calls);
@@ -98,7 +105,7 @@ std::vector<const Finding*> by_importance(const Report& report, const Ranking& f
   for (const Finding& finding : report.findings) findings.push_back(&finding);
   std::ranges::stable_sort(findings, {}, [&](const Finding* finding) {
     const auto rank = ranks.find(finding);
-    return std::pair(rank == ranks.end() ? ranks.size() : rank->second, -finding->duration);
+    return std::pair(rank == ranks.end() ? ranks.size() : rank->second, -finding->length());
   });
   return findings;
 }

@@ -102,6 +102,7 @@ void Overview::on_sample(Lane& loop, const LoopSampled& sample) {
   if (sample.span <= Duration::zero()) return;
   const Time begin = now_ - sample.span;
   const double waiting = std::clamp(std::chrono::duration<double>(sample.waiting) / sample.span, 0.0, 1.0);
+  add_time(loop.times["sampled"], begin, now_, 1);
   add_time(loop.times["estimated"], begin, now_, 1 - waiting);
   add_time(loop.times[name_of(Phase::poll_wait)], begin, now_, waiting);
   if (sample.polled || sample.phase == Phase::startup || sample.phase == Phase::outside) {
@@ -133,7 +134,8 @@ void Overview::on_slice(ThreadId track, const Slice& slice) {
   if (slice.kind == SliceKind::job) add_time(lane->second.times["jobs"], slice.begin, slice.end, 1);
   // Waiting is drawn as a gap, and its slices would be the longest of most recordings.
   const bool is_waiting = slice.kind <= SliceKind::phase && slice.name.starts_with(name_of(Phase::poll_wait));
-  if (!is_waiting) keep_if_long(track, slice);
+  // A slice would draw a stretch that was only partly busy as solid. The bins have its share.
+  if (!is_waiting && !slice.busy) keep_if_long(track, slice);
 }
 
 void Overview::keep_if_long(ThreadId track, const Slice& slice) {

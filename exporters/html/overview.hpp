@@ -29,7 +29,8 @@ class Overview final : public trace::TimelineSink, public trace::EventSink {
   /// A loop, a pool thread, or with tid 0 a pool.
   struct Lane {
     trace::TrackKind kind = trace::TrackKind::other;
-    std::map<std::string_view, Series> times;  ///< nanoseconds, by phase, or "estimated" or "jobs"
+    /// Nanoseconds, by phase, or "jobs", or "sampled" and its busy part, "estimated".
+    std::map<std::string_view, Series> times;
     std::map<std::string_view, Series> peaks;  ///< by counter, or "delay"
     std::map<std::string_view, Level> levels;
     std::optional<trace::Time> unpolled_since;

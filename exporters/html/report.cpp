@@ -69,9 +69,9 @@ class HtmlReport final : public Exporter {
   std::string data(const Report& report) {
     const Ranking faults = faults_in(report.findings);
     return fmt::format(
-        R"({{"command":{},"startedUnixMs":{},"verdict":{},"findings":{},"profile":{},"tables":{},"timeline":{}}})",
+        R"({{"command":{},"clock":{},"verdict":{},"findings":{},"profile":{},"tables":{},"timeline":{}}})",
         literal(command_of(report, faults), command_columns),
-        std::chrono::floor<std::chrono::milliseconds>(report.unix_time).count(), verdict_data(report, faults),
+        clock_data(report.unix_time, overview_.window().to), verdict_data(report, faults),
         findings_data(report, faults), profile_data(report, samples_), tables_data(report, faults),
         timeline_data(overview_, report, faults));
   }

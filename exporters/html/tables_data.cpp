@@ -16,6 +16,12 @@ constexpr std::size_t most_function_rows = 15;
 
 std::string cell(std::string_view text) { return literal(text, cell_columns); }
 
+/// A bound such as "<1%" is rough already, and unreadable after a "~".
+std::string figure_cell(const std::string& text, bool is_estimate) {
+  const bool is_bound = text.starts_with('<') || text.starts_with('>');
+  return cell(is_estimate && !is_bound ? "~" + text : text);
+}
+
 void add_spread(Cells& row, const std::optional<Distribution>& values) {
   const Distribution known = values.value_or(Distribution{});
   for (const Duration figure : {known.p50, known.p99, known.max})
@@ -44,8 +50,8 @@ std::string phase_table(const LoopReport& loop) {
     if (!phase.total || *phase.total == Duration::zero()) continue;
     const double share = std::chrono::duration<double>(*phase.total) / std::max(loop.observed, *phase.total);
     Cells row{cell(phase_names[index]), cell(phase.visits ? count_text(phase.visits->count) : "-"),
-              cell((loop.estimated ? "~" : "") + duration_text(*phase.total)), cell(share_text(share)),
-              fmt::format("{:.3f}", share)};
+              figure_cell(duration_text(*phase.total), loop.estimated),
+              figure_cell(share_text(share), loop.estimated), fmt::format("{:.3f}", share)};
     add_spread(row, phase.visits);
     rows.push_back(list_of(row));
   }

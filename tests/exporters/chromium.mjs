@@ -12,6 +12,18 @@ const flags = [
   '--disable-background-networking', '--host-resolver-rules=MAP * ~NOTFOUND', '--no-proxy-server',
 ];
 
+const patienceMs = 10_000;
+
+export const screens = {
+  desktop: { width: 1280, height: 900, mobile: false },
+  laptop: { width: 1366, height: 650, mobile: false },
+  phone: { width: 412, height: 800, mobile: true },
+  smallPhone: { width: 320, height: 640, mobile: true },
+};
+
+/** An expression for the first element that matches. */
+export const nodeOf = (selector) => `document.querySelector(${JSON.stringify(selector)})`;
+
 export class Chromium {
   /** Every event that the page has sent. */
   events = [];
@@ -48,16 +60,33 @@ export class Chromium {
     return result;
   }
 
-  async open(file, width = 1280, height = 900) {
+  /** Always loads the page anew, as a link from elsewhere does. */
+  async open(file, screen = screens.desktop, fragment = '') {
     if (!this.#session) {
       const { targetId } = await this.send('Target.createTarget', { url: 'about:blank' });
       this.#session = (await this.send('Target.attachToTarget', { targetId, flatten: true })).sessionId;
       for (const domain of ['Page', 'Runtime', 'Log', 'Network']) await this.send(`${domain}.enable`);
     }
-    await this.send('Emulation.setDeviceMetricsOverride', { width, height, deviceScaleFactor: 1, mobile: false });
+    await this.#load('Page.navigate', { url: 'about:blank' });
+    await this.send('Emulation.setDeviceMetricsOverride', { ...screen, deviceScaleFactor: 1 });
+    await this.send('Emulation.setTouchEmulationEnabled', { enabled: screen.mobile, maxTouchPoints: 2 });
+    await this.#load('Page.navigate', { url: pathToFileURL(file).href + fragment });
+    await this.send('Page.resetNavigationHistory');
+  }
+
+  reload() {
+    return this.#load('Page.reload');
+  }
+
+  async #load(method, params) {
     const loaded = new Promise((resolve) => (this.#onLoad = resolve));
-    await this.send('Page.navigate', { url: pathToFileURL(file).href });
+    await this.send(method, params);
     await loaded;
+  }
+
+  /** Back or forward in the history. */
+  async go(steps) {
+    await this.evaluate(`new Promise((resolve) => (addEventListener('popstate', () => resolve(), { once: true }), history.go(${steps})))`);
   }
 
   /** Evaluates it in the page, once what is due has been drawn. */
@@ -71,19 +100,45 @@ export class Chromium {
     return result.value;
   }
 
-  async press(key) {
-    await this.send('Input.dispatchKeyEvent', { type: 'keyDown', key, text: key === 'Enter' ? '\r' : undefined });
+  async until(expression) {
+    for (const deadline = Date.now() + patienceMs; !(await this.evaluate(expression)); )
+      if (Date.now() > deadline) throw new Error(`Never true: ${expression}`);
+  }
+
+  textOf(selector) {
+    return this.evaluate(`${nodeOf(selector)}.textContent`);
+  }
+
+  /** Scrolls to an element. Returns what gives the point at a share of its width. */
+  async pointsOn(selector) {
+    const node = nodeOf(selector);
+    const box = await this.evaluate(`(${node}.scrollIntoView({ block: 'center' }), new Promise(requestAnimationFrame))
+      .then(() => ${node}.getBoundingClientRect().toJSON())`);
+    return (share) => ({ x: box.x + share * box.width, y: box.y + box.height / 2 });
+  }
+
+  async press(key, repeats = 0) {
+    for (let count = 0; count <= repeats; count++)
+      await this.send('Input.dispatchKeyEvent', { type: 'keyDown', key, text: key === 'Enter' ? '\r' : undefined, autoRepeat: count > 0 });
     await this.send('Input.dispatchKeyEvent', { type: 'keyUp', key });
+  }
+
+  async hover(selector, share) {
+    await this.send('Input.dispatchMouseEvent', { type: 'mouseMoved', ...(await this.pointsOn(selector))(share) });
   }
 
   /** Presses at one share of an element's width and lets go at another. */
   async drag(selector, fromShare, toShare) {
-    const node = `document.querySelector(${JSON.stringify(selector)})`;
-    const box = await this.evaluate(`(${node}.scrollIntoView({ block: 'center' }), ${node}.getBoundingClientRect().toJSON())`);
-    for (const [type, share] of [['mousePressed', fromShare], ['mouseMoved', toShare], ['mouseReleased', toShare]]) {
-      const place = { x: box.x + share * box.width, y: box.y + box.height / 2 };
-      await this.send('Input.dispatchMouseEvent', { type, ...place, button: 'left', clickCount: 1 });
-    }
+    const at = await this.pointsOn(selector);
+    for (const [type, share] of [['mousePressed', fromShare], ['mouseMoved', toShare], ['mouseReleased', toShare]])
+      await this.send('Input.dispatchMouseEvent', { type, ...at(share), button: 'left', clickCount: 1 });
+  }
+
+  /** Each of `moments` has a point for each finger. They come down at the first, and lift after the last. */
+  async touch(...moments) {
+    for (const [index, touchPoints] of moments.entries())
+      await this.send('Input.dispatchTouchEvent', { type: index === 0 ? 'touchStart' : 'touchMove', touchPoints });
+    await this.send('Input.dispatchTouchEvent', { type: 'touchEnd', touchPoints: [] });
   }
 
   click(selector, share = 0.5) {

@@ -11,6 +11,7 @@
 #include "cli/output/progress_bar.hpp"
 #include "cli/output/terminal.hpp"
 #include "exporters/formats.hpp"
+#include "tests/exporters/incident_run.hpp"
 #include "tests/exporters/profiled_run.hpp"
 #include "tests/exporters/random_events.hpp"
 #include "tests/support/node.hpp"
@@ -274,9 +275,11 @@ TEST_F(Export, TheHtmlReportWorksInChromium) {
   exported("html", {"-o", "report.html"});
   folder.write("run.loop", recording_of(profiled_run().events));
   exported("html", {"-o", "profile.html"});
+  folder.write("run.loop", recording_of(incident_run().events));
+  run(command({"env", "TZ=CET-1CEST,M3.5.0,M10.5.0/3", LOOPSCOPE_BINARY, "export", "run.loop", "-f", "html",
+               "-o", "incident.html"}));
   const std::string checks = LOOPSCOPE_TESTS_DIR "/exporters/html_in_browser.mjs";
-  const Outcome outcome =
-      run(command({testing_support::node(), checks, "report.html", "profile.html", hostile_name}));
+  const Outcome outcome = run(command({testing_support::node(), checks, hostile_name}));
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
 }
 

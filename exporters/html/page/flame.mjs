@@ -29,7 +29,8 @@ export class FlameGraph {
     return [
       element('div', { className: 'flame', role: 'group', ariaLabel: title }, this.#canvas),
       this.#detail,
-      element('p', { className: 'hint' }, 'A click or Enter zooms to a call, the arrows move, and Escape shows all.'),
+      element('p', { className: 'hint for-mouse' }, 'A click or Enter zooms to a call, the arrows move, and Escape shows all.'),
+      element('p', { className: 'hint for-touch' }, 'Tap a call to zoom to it, and the top row to show all.'),
     ];
   }
 
@@ -73,7 +74,7 @@ export class FlameGraph {
       onclick: () => this.zoomTo(call),
       // A call that is drawn under a resting pointer gets an enter event too, which would overrule the keyboard.
       onpointermove: () => this.#describe(call),
-    }, call.name, element('span', { className: 'faint' }, call.line ? `  ${call.file.split('/').at(-1)}:${call.line}` : ''));
+    }, call.name, element('span', { className: 'faint' }, `  ${call.line ? `${call.file.split('/').at(-1)}:${call.line}` : call.gloss ?? ''}`));
     button.style.setProperty('--fill', call.colour ?? ownerColours[call.owner][1]);
     this.#buttons.set(call, button);
     return button;
@@ -101,7 +102,8 @@ export class FlameGraph {
     const place = call.file ? ` ${call.line ? `at ${call.file}:${call.line}` : `in ${call.file}`}` : '';
     const share = shareText(call.total / Math.max(this.root.total, 1));
     const self = this.hasSelf ? `; self ${this.weightText(selfOf(call))}` : '';
-    const figures = `${call.native ? ' (native)' : ''}: ${this.weightText(call.total)}, ${share}${self}`;
+    const remark = call.native ? 'native' : call.gloss;
+    const figures = `${remark ? ` (${remark})` : ''}: ${this.weightText(call.total)}, ${share}${self}`;
     this.#detail.replaceChildren(element('code', {}, call.name + place), figures);
   }
 }

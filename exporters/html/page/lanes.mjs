@@ -29,6 +29,18 @@ class Bins {
     this.visit(from, to, (value, overlap) => (sum += value * overlap));
     return sum / this.timeline.partsInABin / (to - from);
   }
+
+  /** The runs of bins that are not zero, each with a `start` and a `length`. */
+  stretches() {
+    const { from, binWidth } = this.timeline;
+    const stretches = [];
+    this.cells.forEach((cell, index) => {
+      if (cell === 0) return;
+      if (!this.cells[index - 1]) stretches.push({ start: from + (this.first + index) * binWidth, length: 0 });
+      stretches.at(-1).length += binWidth;
+    });
+    return stretches;
+  }
 }
 
 /** Gives each span a `depth`: the number of earlier ones that are still open at its start. */
@@ -50,6 +62,16 @@ function unpackSpans(numbers, labels) {
   return nest(spans);
 }
 
+export const isSampled = (lane, from, to) => lane.shares.get('sampled')?.peak(from, to) > 0;
+
+/** The share of a stretch that is in the `names` series, out of the part in which the loop was seen. */
+export function shareOfSeen(lane, names, from, to) {
+  const sum = (keys) => keys.reduce((total, key) => total + lane.shares.get(key).share(from, to), 0);
+  // "sampled" overlaps the others.
+  const seen = [...lane.shares.keys()].filter((name) => name !== 'sampled');
+  return sum(seen.filter((name) => names.includes(name))) / sum(seen) || 0;
+}
+
 export function unpackLanes(timeline) {
   const byName = (list) => new Map(list.map((series) => [series.name, new Bins(series, timeline)]));
   return timeline.lanes.map((lane, index) => ({
@@ -67,6 +89,6 @@ export function stackFindings(findings, levels) {
     const free = ends.findIndex((end) => end <= finding.start);
     const depth = free < 0 ? levels - 1 : free;
     ends[depth] = Math.max(ends[depth], finding.start + finding.length);
-    return { start: finding.start, length: finding.length, name: finding.title, depth, finding };
+    return { start: finding.start, length: finding.length, depth, finding };
   });
 }

@@ -92,11 +92,10 @@ export class ProfileSection {
   }
 
   #draw() {
-    const { from, to, length, whole } = this.view;
+    const { from, to, length, isWhole } = this.view;
     const weights = this.#weights();
     this.tree.weigh(weights);
     this.#query = byId('profile-search').value.trim().toLowerCase();
-    const isWhole = length >= whole.to - whole.from;
     const stretch = isWhole ? 'in the whole run' : `from ${timeText(from, length / 100)} to ${timeText(to, length / 100)}`;
     byId('profile-range').value = `${weights.size > 0 ? `${durationText(this.tree.root.total)} sampled` : 'No samples'} ${stretch}`;
     byId('profile-matches').value = this.#query === '' ? '' : this.#describeMatches(weights);

@@ -17,10 +17,11 @@ function rowNodes({ label, tone, body }) {
   return [element('dt', { className: tone === 'good' ? tone : '' }, name), element('dd', { className: isPlace ? 'where' : '' }, body)];
 }
 
-/** `extras` go at the end of its first line. */
-export function statementNode({ label, tone, body, rows }, ...extras) {
+/** `buttons` go at the end of its first line, or under it where that is narrow. */
+export function statementNode({ label, tone, body, rows }, ...buttons) {
   const word = element('span', { className: 'label' }, label.replace(/: $/, ''));
-  const head = element('div', { className: 'head' }, word, element('p', {}, body), ...extras);
+  const head = element('div', { className: 'head' }, element('p', {}, word, ' ', body));
+  if (buttons.length > 0) head.append(element('div', { className: 'actions' }, ...buttons));
   const node = element('article', { className: `statement ${tone}` }, head);
   if (rows.length > 0) node.append(element('dl', {}, ...rows.flatMap(rowNodes)));
   return node;

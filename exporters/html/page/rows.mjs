@@ -1,7 +1,10 @@
 // The kinds of row in the timeline. A row has a label and a height, and may have a legend.
-// `draw(brush)` paints it and may return a word on its scale; `describe(spot)` gives the lines of its tooltip.
+// `draw(brush)` paints it and may return a word on its scale; `describe(spot)` gives the words of its tooltip.
+import { columnWidth } from './brush.mjs';
 import { clamp, swatch } from './dom.mjs';
-import { countText, durationText, shareText, timeText } from './words.mjs';
+import { glossOf } from './glossary.mjs';
+import { isSampled, shareOfSeen } from './lanes.mjs';
+import { countText, durationText, figureText, shareText, timeText } from './words.mjs';
 
 // Mid tones, which stand out on both themes and take dark text.
 export const phaseColours = new Map([
@@ -13,66 +16,17 @@ const kindColours = { callback: '#b7c4d9', job_callback: '#8fc7c0', drain: '#d9b
 const jobColours = new Map();
 const textOnColour = '#14181f';
 const levelHeight = 17;
-const columnWidth = 2;
+const labelGap = 8;
+const lowestSliver = 0.1;
+
+const phaseOf = ({ kind, name }) => (kind === 'phase' || kind === 'estimate' ? name.replace(' (estimated)', '') : '');
 
 function spanColour({ kind, name }) {
-  if (kind === 'phase' || kind === 'estimate') return phaseColours.get(name.split(' ')[0]) ?? phaseColours.get('estimated');
+  const phase = phaseOf({ kind, name });
+  if (phase) return phaseColours.get(phase) ?? phaseColours.get('estimated');
   if (kind !== 'job') return kindColours[kind];
   if (!jobColours.has(name)) jobColours.set(name, seriesColours[jobColours.size % seriesColours.length]);
   return jobColours.get(name);
-}
-
-/** One row's canvas, for one range of time. */
-export class Brush {
-  constructor(context, { width, height }, { from, to }, theme) {
-    Object.assign(this, { context, width, height, from, to, theme });
-  }
-
-  xOf(time) {
-    return ((time - this.from) / (this.to - this.from)) * this.width;
-  }
-
-  timeOf(x) {
-    return this.from + (x / this.width) * (this.to - this.from);
-  }
-
-  fill(colour, x, y, width, height, opacity = 1) {
-    Object.assign(this.context, { fillStyle: colour, globalAlpha: opacity });
-    this.context.fillRect(x, y, width, height);
-    this.context.globalAlpha = 1;
-  }
-
-  /** The left edge and the width of what shows of a span, which is never too thin to see. Null if nothing does. */
-  extentOf({ start, length }, least = 1) {
-    if (start > this.to || start + length < this.from) return null;
-    const left = Math.max(this.xOf(start), 0);
-    return [left, Math.max(Math.min(this.xOf(start + length), this.width) - left, least)];
-  }
-
-  write(text, colour, x, y, room = Infinity) {
-    const letterWidth = 6.5;
-    const fits = Math.floor(room / letterWidth);
-    if (fits < 3) return;
-    this.context.fillStyle = colour;
-    this.context.fillText(text.length > fits ? `${text.slice(0, fits - 1)}…` : text, x, y, Math.min(room, this.width));
-  }
-
-  /** Each has its `x`, and the stretch of time that it stands for. */
-  columns() {
-    return Array.from({ length: Math.ceil(this.width / columnWidth) }, (_, index) => {
-      const x = index * columnWidth;
-      return { x, from: this.timeOf(x), to: this.timeOf(x + columnWidth) };
-    });
-  }
-
-  ticks() {
-    const least = ((this.to - this.from) * 110) / this.width;
-    const power = 10 ** Math.floor(Math.log10(least));
-    const step = Math.max([1, 2, 5, 10].map((factor) => factor * power).find((size) => size >= least), 1);
-    const first = Math.ceil(this.from / step);
-    const times = Array.from({ length: Math.floor(this.to / step) - first + 1 }, (_, index) => (first + index) * step);
-    return { step, times };
-  }
 }
 
 export const axisRow = () => ({
@@ -81,10 +35,16 @@ export const axisRow = () => ({
   isBare: true,
   draw(brush) {
     const { step, times } = brush.ticks();
+    let freeFrom = 0;
     for (const time of times) {
-      const x = Math.round(brush.xOf(time));
-      brush.fill(brush.theme.faint, x, 4, 1, brush.height);
-      if (x < brush.width - 60) brush.write(timeText(time, step), brush.theme.faint, x + 4, 10);
+      const [x, text] = [Math.round(brush.xOf(time)), timeText(time, step)];
+      const width = brush.widthOf(text);
+      const left = clamp(x - width / 2, 0, brush.width - width);
+      const hasRoom = left >= freeFrom;
+      brush.fill(brush.theme.faint, Math.min(x, brush.width - 1), hasRoom ? 13 : 16, 1, brush.height);
+      if (!hasRoom) continue;
+      brush.write(text, brush.theme.faint, left, 7);
+      freeFrom = left + width + labelGap;
     }
   },
 });
@@ -110,16 +70,19 @@ export const wholeRow = (view, findings, losses) => ({
   },
 });
 
-function spanAt(spans, { from, to, y }) {
+/** The nearest within reach, and of those in the pointer's own pixel the longest. */
+function spanAt(spans, { from, to, reach, y }) {
   const depth = Math.floor(y / levelHeight);
-  const near = spans.filter((span) => span.depth === depth && span.start <= to && span.start + span.length >= from);
-  return near.reduce((best, span) => (best?.length >= span.length ? best : span), undefined);
+  const distanceOf = ({ start, length }) => Math.max(start - to, from - start - length, 0);
+  const near = spans.filter((span) => span.depth === depth && distanceOf(span) <= reach);
+  return near.sort((a, b) => distanceOf(a) - distanceOf(b) || b.length - a.length)[0];
 }
 
 const heightOf = (spans) => levelHeight * (1 + spans.reduce((most, span) => Math.max(most, span.depth), 0));
-const whenText = ({ start, length }) => `${durationText(length)} from ${timeText(start, length / 10)}`;
 
-export const findingsRow = (view, bars) => ({
+export const findingName = (finding) => `${finding.isSlowStart ? 'slow start' : finding.title}, ${finding.lengthText}`;
+
+export const findingsRow = (view, bars, onClick) => ({
   label: 'findings',
   height: heightOf(bars),
   isBare: true,
@@ -131,25 +94,30 @@ export const findingsRow = (view, bars) => ({
       const [[x, width], y] = [extent, bar.depth * levelHeight];
       const isChosen = finding === view.finding;
       brush.fill(findingColour(finding, brush.theme), x, y, width, levelHeight - 1, isChosen ? 1 : 0.35);
-      const text = finding.blame ? `${bar.name}: ${finding.blame}` : bar.name;
+      const text = finding.blame ? `${finding.title}: ${finding.blame}` : finding.title;
       brush.write(text, isChosen ? brush.theme.card : brush.theme.text, x + 4, y + levelHeight / 2, width - 8);
     }
   },
   describe(spot) {
-    const bar = spanAt(bars, spot);
-    return bar && [[bar.name], [bar.finding.blame], [whenText(bar)]];
+    const finding = spanAt(bars, spot)?.finding;
+    if (!finding) return null;
+    const when = finding.heldBefore === null ? `from ${durationText(finding.start)}` : 'from before tracing began';
+    return { time: finding.start, lines: [findingName(finding), finding.blame, when] };
   },
   click(spot) {
     const bar = spanAt(bars, spot);
-    if (bar) view.select(bar.finding);
+    if (bar) onClick(bar.finding);
   },
 });
 
-/** Shares of time, one on top of the other. `layers` have a `name`, `bins` and a `colour`. */
-export const sharesRow = (label, layers) => ({
-  label,
+const busyText = (lane, from, to) =>
+  figureText(shareText(shareOfSeen(lane, [...phaseColours.keys()], from, to)), isSampled(lane, from, to));
+
+/** A loop's shares of time, one on top of the other. `layers` have a `key`, a `name`, `bins` and a `colour`. */
+export const busyRow = (lane, layers) => ({
+  label: layers.some(({ key }) => key !== 'estimated') ? 'busy, by phase' : 'busy',
   height: 64,
-  legend: layers.map(({ name, colour }) => [name === 'estimated' ? 'any phase (estimated)' : name, colour]),
+  legend: layers.map(({ name, colour }) => [name, colour]),
   draw(brush) {
     for (const { x, from, to } of brush.columns()) {
       let top = brush.height;
@@ -158,19 +126,43 @@ export const sharesRow = (label, layers) => ({
         if (height > 0) brush.fill(colour, x, (top -= height), columnWidth, height);
       }
     }
-    const busy = layers.reduce((sum, { bins }) => sum + bins.share(brush.from, brush.to), 0);
-    return `${shareText(Math.min(busy, 1))} of the view`;
+    return `${busyText(lane, brush.from, brush.to)} in view`;
   },
-  describe({ from, to }) {
-    const parts = layers.map((layer) => ({ ...layer, share: layer.bins.share(from, to) })).filter(({ share }) => share > 0);
-    const busy = parts.reduce((sum, { share }) => sum + share, 0);
-    const lines = parts.map(({ name, colour, share }) => [swatch(colour), `${name} ${shareText(share)}`]);
-    return [[`${shareText(Math.min(busy, 1))} busy at ${timeText(from, to - from)}`], ...lines];
+  describe({ time, from, to }) {
+    const parts = layers.map((layer) => ({ ...layer, share: shareOfSeen(lane, [layer.key], from, to) })).filter(({ share }) => share > 0);
+    const lines = parts.map(({ key, name, colour, share }) => [swatch(colour), `${name} ${figureText(shareText(share), key === 'estimated')}`]);
+    return { time, lines: [`${busyText(lane, from, to)} busy at ${timeText(time, to - from)}`, ...lines] };
   },
 });
 
+/** The stretches in which a loop was sampled, each with the busy share of the part that is in view. */
+export function sampledRow(lane, view) {
+  const stretches = lane.shares.get('sampled').stretches().map((stretch) => ({ ...stretch, depth: 0 }));
+  const textOf = ({ start, length }) => `${busyText(lane, Math.max(start, view.from), Math.min(start + length, view.to))} busy`;
+  return {
+    label: 'sampled',
+    height: levelHeight,
+    draw(brush) {
+      for (const stretch of stretches) {
+        const [x, width] = brush.extentOf(stretch) ?? [];
+        if (!width) continue;
+        brush.hatch(brush.theme.faint, x, width);
+        const text = textOf(stretch);
+        const room = brush.widthOf(text) + labelGap;
+        if (room > width) continue;
+        brush.fill(brush.theme.card, x, 0, room, brush.height);
+        brush.write(text, brush.theme.text, x + labelGap / 2, levelHeight / 2);
+      }
+    },
+    describe(spot) {
+      const stretch = spanAt(stretches, spot);
+      return stretch && { time: spot.time, lines: [`sampled: ${textOf(stretch)} in view`, 'Samples tell how busy it was, not what ran when.'] };
+    },
+  };
+}
+
 /** The highest value in each column, to the scale of what is in view. `limit` is marked if it is in range. */
-export const peaksRow = (label, layers, { text = countText, limit, least = 1, hasLegend } = {}) => ({
+export const peaksRow = (label, layers, { text = countText, limit, least = 1, hasLegend, isEstimate = () => false } = {}) => ({
   label,
   height: 40,
   legend: hasLegend && layers.map(({ name, colour }) => [name, colour]),
@@ -188,13 +180,28 @@ export const peaksRow = (label, layers, { text = countText, limit, least = 1, ha
       }
     }
     for (let x = 0; limit <= peak && x < brush.width; x += 8) brush.fill(brush.theme.faint, x, yOf(limit), 4, 1);
-    return `peak ${text(peak)}`;
+    return `peak ${figureText(text(peak), peak > 0 && isEstimate(brush.from, brush.to))}`;
   },
-  describe: ({ from, to }) => [
-    [`${label} at ${timeText(from, to - from)}`],
-    ...layers.map(({ name, bins, colour }) => [swatch(colour), `${name} ${text(bins.peak(from, to))}`]),
-  ],
+  describe({ time, from, to }) {
+    const lines = layers.map(({ name, bins, colour }) => [swatch(colour), `${name} ${figureText(text(bins.peak(from, to)), isEstimate(from, to))}`]);
+    return { time, lines: [`${label} at ${timeText(time, to - from)}`, ...lines] };
+  },
 });
+
+/** Spans that are thinner than a pixel add up in it, or a loop that was mostly asleep would be drawn solid. */
+function addSliver(slivers, span, x, y, width) {
+  const key = `${x} ${y}`;
+  const sliver = slivers.get(key) ?? slivers.set(key, { longest: span, x, y, cover: 0 }).get(key);
+  sliver.cover += width;
+  if (span.length > sliver.longest.length) sliver.longest = span;
+}
+
+function describeSpan(span) {
+  const { name, start, length, waited } = span;
+  const when = `${figureText(durationText(length), span.kind === 'estimate')} from ${timeText(start, length / 10)}`;
+  const wait = waited < 0 ? '' : `waited ${durationText(waited)} for a thread`;
+  return { time: start, lines: [name, glossOf('phase', phaseOf(span)), when, wait] };
+}
 
 /** `busy`, if given, shades the time of spans that were too short to keep. */
 export function spansRow(label, spans, busy) {
@@ -205,19 +212,26 @@ export function spansRow(label, spans, busy) {
     draw(brush) {
       for (const { x, from, to } of busy ? brush.columns() : [])
         brush.fill(brush.theme.faint, x, 0, columnWidth, levelHeight - 1, clamp(busy.share(from, to), 0, 1));
-      const paintedUntil = [];
+      const slivers = new Map();
       for (const span of spans) {
-        const extent = brush.extentOf(span, 0.5);
-        if (!extent || extent[0] + extent[1] < paintedUntil[span.depth] + 0.25) continue;
+        const extent = brush.extentOf(span, 0);
+        if (!extent) continue;
         const [[x, width], y] = [extent, span.depth * levelHeight];
-        paintedUntil[span.depth] = x + width;
+        if (width < 1) {
+          addSliver(slivers, span, Math.floor(x), y, width);
+          continue;
+        }
         brush.fill(span.colour, x, y, width > 4 ? width - 1 : width, levelHeight - 1);
         brush.write(span.name, textOnColour, x + 4, y + levelHeight / 2, width - 8);
+      }
+      for (const { longest, x, y, cover } of slivers.values()) {
+        const height = clamp(cover, lowestSliver, 1) * (levelHeight - 1);
+        brush.fill(longest.colour, x, y + levelHeight - 1 - height, 1, height);
       }
     },
     describe(spot) {
       const span = spanAt(spans, spot);
-      return span && [[span.name], [whenText(span)], [span.waited < 0 ? '' : `waited ${durationText(span.waited)} for a thread`]];
+      return span ? describeSpan(span) : { time: spot.time, lines: [`No slice at ${timeText(spot.time, spot.to - spot.from)}`] };
     },
   };
 }

@@ -1,5 +1,6 @@
 // Unpacks the profile's samples, and adds them up to a tree of calls.
 import { addCallee, owners, rootCall, unpackFunctions } from './calls.mjs';
+import { glossOf } from './glossary.mjs';
 import { phaseColours } from './rows.mjs';
 
 const runtimeGroup = { id: 'runtime', name: '(runtime)', owner: owners.runtime };
@@ -43,7 +44,7 @@ function fromOwnCode(stack) {
 }
 
 const phaseFunction = (name = '(phase unknown)') =>
-  ({ id: name, name, owner: owners.runtime, colour: phaseColours.get(name) ?? phaseColours.get('outside') });
+  ({ id: name, name, gloss: glossOf('phase', name), owner: owners.runtime, colour: phaseColours.get(name) ?? phaseColours.get('outside') });
 
 /** The calls stay the same objects as their totals change, so that a flame graph can stay zoomed to one. */
 export class SampleTree {

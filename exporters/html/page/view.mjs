@@ -4,7 +4,7 @@ const narrowestView = 1000;
 
 /** What is being looked at: a range of time and a finding. It sends 'range' and 'finding' as they change. */
 export class View extends EventTarget {
-  finding = null;
+  finding;
 
   constructor(from, to) {
     super();
@@ -16,8 +16,16 @@ export class View extends EventTarget {
     return this.to - this.from;
   }
 
+  get isWhole() {
+    return this.length >= this.whole.to - this.whole.from;
+  }
+
+  allowedLength(length) {
+    return clamp(length, narrowestView, this.whole.to - this.whole.from);
+  }
+
   show(from, to) {
-    const length = clamp(to - from, narrowestView, this.whole.to - this.whole.from);
+    const length = this.allowedLength(to - from);
     this.from = clamp(from, this.whole.from, this.whole.to - length);
     this.to = this.from + length;
     this.dispatchEvent(new Event('range'));
@@ -44,7 +52,9 @@ export class View extends EventTarget {
 
   /** Selects it, and shows it with some of what came before and after. */
   visit(finding) {
-    this.select(finding);
+    // Both change before either is announced, so that the address never holds half a step.
+    this.finding = finding;
     this.show(finding.start - finding.length / 4, finding.start + finding.length * 1.25);
+    this.select(finding);
   }
 }
