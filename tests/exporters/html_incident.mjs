@@ -32,6 +32,7 @@ async function figuresAgree(browser) {
   const [, busy] = (await browser.textOf('#timeline summary')).match(/(~\d+%) busy/);
   assert.ok((await textsOf(browser, '#timeline details:first-of-type small')).includes(`${busy} in view`));
   assert.doesNotMatch(await browser.textOf('#report'), /~[<>]/);
+  assert.match(await tooltipAt(browser, 'busy, by phase', 3.95 / 4), /^~0% busy/);
 }
 
 async function glossesRawNames(browser) {

@@ -62,6 +62,7 @@ function unpackSpans(numbers, labels) {
   return nest(spans);
 }
 
+export const isSeen = (lane, from, to) => [...lane.shares.values()].some((bins) => bins.peak(from, to) > 0);
 export const isSampled = (lane, from, to) => lane.shares.get('sampled')?.peak(from, to) > 0;
 
 /** The share of a stretch that is in the `names` series, out of the part in which the loop was seen. */

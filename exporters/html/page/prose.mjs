@@ -13,7 +13,7 @@ export function statementsOf(paragraphs) {
 
 function rowNodes({ label, tone, body }) {
   const name = label.trim();
-  const isPlace = ['Where', ''].includes(name);
+  const isPlace = ['Where', 'Code', ''].includes(name);
   return [element('dt', { className: tone === 'good' ? tone : '' }, name), element('dd', { className: isPlace ? 'where' : '' }, body)];
 }
 

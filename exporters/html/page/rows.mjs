@@ -3,7 +3,7 @@
 import { columnWidth } from './brush.mjs';
 import { clamp, swatch } from './dom.mjs';
 import { glossOf } from './glossary.mjs';
-import { isSampled, shareOfSeen } from './lanes.mjs';
+import { isSampled, isSeen, shareOfSeen } from './lanes.mjs';
 import { countText, durationText, figureText, shareText, timeText } from './words.mjs';
 
 // Mid tones, which stand out on both themes and take dark text.
@@ -17,7 +17,7 @@ const jobColours = new Map();
 const textOnColour = '#14181f';
 const levelHeight = 17;
 const labelGap = 8;
-const lowestSliver = 0.1;
+const lowestSliver = 0.2;
 
 const phaseOf = ({ kind, name }) => (kind === 'phase' || kind === 'estimate' ? name.replace(' (estimated)', '') : '');
 
@@ -126,9 +126,10 @@ export const busyRow = (lane, layers) => ({
         if (height > 0) brush.fill(colour, x, (top -= height), columnWidth, height);
       }
     }
-    return `${busyText(lane, brush.from, brush.to)} in view`;
+    return isSeen(lane, brush.from, brush.to) ? `${busyText(lane, brush.from, brush.to)} in view` : 'not seen here';
   },
   describe({ time, from, to }) {
+    if (!isSeen(lane, from, to)) return { time, lines: [`Not seen at ${timeText(time, to - from)}`] };
     const parts = layers.map((layer) => ({ ...layer, share: shareOfSeen(lane, [layer.key], from, to) })).filter(({ share }) => share > 0);
     const lines = parts.map(({ key, name, colour, share }) => [swatch(colour), `${name} ${figureText(shareText(share), key === 'estimated')}`]);
     return { time, lines: [`${busyText(lane, from, to)} busy at ${timeText(time, to - from)}`, ...lines] };
@@ -149,9 +150,10 @@ export function sampledRow(lane, view) {
         brush.hatch(brush.theme.faint, x, width);
         const text = textOf(stretch);
         const room = brush.widthOf(text) + labelGap;
-        if (room > width) continue;
-        brush.fill(brush.theme.card, x, 0, room, brush.height);
-        brush.write(text, brush.theme.text, x + labelGap / 2, levelHeight / 2);
+        const left = x + (width - room) / 2;
+        if (left < x + labelGap) continue;
+        brush.fill(brush.theme.card, left, 0, room, brush.height);
+        brush.write(text, brush.theme.text, left + labelGap / 2, levelHeight / 2);
       }
     },
     describe(spot) {

@@ -34,5 +34,5 @@ export function showTables({ sections, leftOut }) {
     byId('figures').append(section);
   });
   const rest = leftOut > 0 ? ` The JSON report has ${counted(leftOut, 'more table')}.` : '';
-  byId('figures').append(element('p', { className: 'hint' }, `~ marks an estimate, and - a figure that was not measured.${rest}`));
+  byId('figures').append(element('p', { className: 'hint' }, `A - marks a figure that was not measured.${rest}`));
 }

@@ -1,4 +1,4 @@
-// Times are nanoseconds throughout the page. Durations and shares are written as exporters/text/words.cpp writes them.
+// Times are nanoseconds throughout the page. Durations and shares are written as in the text report.
 
 const units = [[1e9, 's'], [1e6, 'ms'], [1e3, 'µs'], [1, 'ns']];
 const unitOf = (time) => units.find(([size]) => time >= size * 0.9995) ?? units.at(-1);
