@@ -31,12 +31,6 @@ Profile origins_of(const PoolEvidence& pool) {
   return builder.profile();
 }
 
-/// As its headline gives it.
-std::string length_text(const Finding& finding) {
-  const std::string_view qualifier = finding.held_before ? "at least " : finding.estimated ? "~" : "";
-  return fmt::format("{}{}", qualifier, duration_text(finding.length()));
-}
-
 class FindingWriter {
  public:
   FindingWriter(const Report& report, std::size_t calls_each) : report_(report), calls_each_(calls_each) {}
@@ -59,7 +53,7 @@ class FindingWriter {
         R"("isOverload":{},"lengthText":"{}","heldBefore":{},"blame":{},"culprit":{},"words":{},"calls":{}}})",
         finding.id, title_of(finding), finding.thread.pid, finding.thread.tid, finding.start.count(),
         finding.duration.count(), finding.pool.has_value(), is_slow_start(finding),
-        traits_of(finding.kind).scope == KindTraits::period, length_text(finding),
+        traits_of(finding.kind).scope == KindTraits::period, length_of(finding),
         finding.held_before ? fmt::to_string(finding.held_before->count()) : "null",
         literal(culprit != nullptr ? short_frame_text(culprit->frame) : "", name_columns),
         culprit != nullptr ? fmt::to_string(functions_.number_of(function_of(culprit->frame))) : "null",
@@ -69,7 +63,7 @@ class FindingWriter {
   std::string words(const Finding& finding) {
     std::vector<Paragraph> paragraphs;
     Page page{.collected = &paragraphs};
-    write_fault(page, {&finding, 1, finding.length()}, report_);
+    write_fault(page, {&finding, 1}, report_);
     return list_of(paragraphs, [&](const Paragraph& paragraph) {
       return fmt::to_string(paragraphs_.number_of(paragraph_data(paragraph)));
     });

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "exporters/html/data.hpp"
+#include "trace/analysis/wording/phrases.hpp"
 
 namespace loopscope::exporters::html {
 namespace {
@@ -16,16 +17,12 @@ constexpr std::size_t most_function_rows = 15;
 
 std::string cell(std::string_view text) { return literal(text, cell_columns); }
 
-/// A bound such as "<1%" is rough already, and unreadable after a "~".
-std::string figure_cell(const std::string& text, bool is_estimate) {
-  const bool is_bound = text.starts_with('<') || text.starts_with('>');
-  return cell(is_estimate && !is_bound ? "~" + text : text);
-}
-
-void add_spread(Cells& row, const std::optional<Distribution>& values) {
+/// `mark` is a lower_bound_mark.
+void add_spread(Cells& row, const std::optional<Distribution>& values, const std::string& mark) {
   const Distribution known = values.value_or(Distribution{});
-  for (const Duration figure : {known.p50, known.p99, known.max})
-    row.push_back(cell(known.count > 0 ? duration_text(figure) : "-"));
+  for (const std::string& figure :
+       {duration_text(known.p50), duration_text(known.p99), mark + duration_text(known.max)})
+    row.push_back(cell(known.count > 0 ? figure : "-"));
 }
 
 std::string table(std::initializer_list<std::string_view> heads, std::vector<std::string> rows) {
@@ -44,25 +41,27 @@ std::string section(std::string_view title, std::string_view subtitle, const std
 }
 
 std::string phase_table(const LoopReport& loop) {
+  const std::string mark = lower_bound_mark(loop.timed(), loop.observed);
   std::vector<std::string> rows;
   for (std::size_t index = 0; index < phase_names.size(); ++index) {
     const PhaseReport& phase = loop.phases[index];
     if (!phase.total || *phase.total == Duration::zero()) continue;
     const double share = std::chrono::duration<double>(*phase.total) / std::max(loop.observed, *phase.total);
-    Cells row{cell(phase_names[index]), cell(phase.visits ? count_text(phase.visits->count) : "-"),
-              figure_cell(duration_text(*phase.total), loop.estimated),
-              figure_cell(share_text(share), loop.estimated), fmt::format("{:.3f}", share)};
-    add_spread(row, phase.visits);
+    Cells row{cell(phase_names[index]), cell(phase.visits ? mark + count_text(phase.visits->count) : "-"),
+              cell((loop.estimated ? "~" : "") + duration_text(*phase.total)),
+              cell(marked_share_text(share, loop.estimated)), fmt::format("{:.3f}", share)};
+    add_spread(row, phase.visits, mark);
     rows.push_back(list_of(row));
   }
   return table({"phase", "count", "total", "share", "", "p50", "p99", "max"}, rows);
 }
 
 std::string latency_table(const LoopReport& loop) {
+  const std::string mark = lower_bound_mark(loop.timed(), loop.observed);
   std::vector<std::string> rows;
   for (const auto& [name, values] : latencies_of(loop)) {
-    Cells row{cell(name), cell(count_text(values.count))};
-    add_spread(row, values);
+    Cells row{cell(name), cell(mark + count_text(values.count))};
+    add_spread(row, values, mark);
     rows.push_back(list_of(row));
   }
   return table({"latency", "count", "p50", "p99", "max"}, rows);
@@ -137,17 +136,20 @@ std::string route_table(const ProfileReport& profile) {
 std::string profile_section(const std::string& loop, const ProfileReport& profile) {
   return section(
       "profile of " + loop,
-      fmt::format("{} in {}", duration_text(profile.sampled), counted(profile.samples, "sample")),
+      fmt::format("{}, which stand for {}", counted(profile.samples, "sample"),
+                  duration_text(profile.sampled)),
       {own_code_table(profile), route_table(profile), package_table(profile), function_table(profile)},
       "Self time includes the runtime's native code. Own time also includes the packages and the "
       "runtime's modules that a function calls, and total time everything that it calls.");
 }
 
 std::string work_table(const PoolReport& pool) {
+  const std::string mark = lower_bound_mark(pool.timed, pool.timed + pool.untimed);
   std::vector<std::string> rows;
   for (const auto& [kind, work] : kinds_by_interest(pool)) {
-    Cells row{cell(kind), cell(count_text(work.count)), cell(count_text(work.cancelled))};
-    for (const Distribution& values : {work.wait, work.run, work.delivery}) add_spread(row, values);
+    Cells row{cell(job_kind_text(kind)), cell(mark + count_text(work.jobs_seen())),
+              cell(count_text(work.cancelled))};
+    for (const Distribution& values : {work.wait, work.run, work.delivery}) add_spread(row, values, mark);
     rows.push_back(list_of(row));
   }
   return table({"work", "count", "cancelled", "wait p50", "p99", "max", "run p50", "p99", "max",
@@ -187,14 +189,16 @@ std::string tables_data(const Report& report, const Ranking& faults) {
     if (const LoopReport* loop = index < loops.size() ? loops[index] : nullptr) {
       add([&] {
         return section(loop_title(loop->thread, report), load_of(*loop),
-                       {phase_table(*loop), latency_table(*loop), queue_table(*loop)});
+                       {phase_table(*loop), latency_table(*loop), queue_table(*loop)},
+                       lower_bound_note(loop->timed(), loop->observed));
       });
       if (loop->profile && loop->profile->samples > 0)
         add([&] { return profile_section(loop_title(loop->thread, report), *loop->profile); });
     }
     if (const PoolReport* pool = index < pools.size() ? pools[index] : nullptr)
       add([&] {
-        return section(fmt::format("pool of pid {}", pool->pid), load_of(*pool), {work_table(*pool)});
+        return section(fmt::format("pool of pid {}", pool->pid), load_of(*pool), {work_table(*pool)},
+                       pool->work.empty() ? "" : lower_bound_note(pool->timed, pool->timed + pool->untimed));
       });
   }
   sections.push_back(processes);

@@ -49,7 +49,7 @@ std::vector<Row> phase_rows(const LoopReport& loop) {
                          static_cast<double>(std::max(loop.observed, *phase.total).count());
     Row& row = rows.emplace_back(row_of(phase_names[index], phase.visits, loop));
     row.total = (loop.estimated ? "~" : "") + duration_text(*phase.total);
-    row.share = share_text(share);
+    row.share = marked_share_text(share, loop.estimated);
     row.bar = bar(share, bar_columns);
   }
   return rows;

@@ -51,8 +51,8 @@ std::string load_of(const PoolReport& pool) {
       fmt::format("up to {}{} busy", pool.max_busy, pool.size ? " of " + counted(*pool.size, "thread") : "");
   if (pool.max_queue_depth > 0) text += fmt::format(", up to {} queued", count_text(pool.max_queue_depth));
   if (pool.saturated <= Duration::zero()) return text + ", never saturated";
-  return fmt::format("{}, saturated for {}{}", text, pool.estimated ? "~" : "",
-                     duration_text(pool.saturated));
+  const double share = Seconds(pool.saturated) / std::max(pool.timed + pool.untimed, pool.saturated);
+  return fmt::format("{}, saturated {} of the time", text, marked_share_text(share, pool.estimated));
 }
 
 std::vector<const PoolReport*> pools_by_interest(const Report& report) {

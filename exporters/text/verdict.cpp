@@ -29,11 +29,12 @@ std::string phase_clause(const Finding& finding) {
 
 /// The time of day, to match with logs, and then the times that --from and --to take.
 std::string timing_of(const Finding& finding) {
-  const Duration before = finding.held_before.value_or(Duration::zero());
-  std::string text = finding.unix_start ? date_text(*finding.unix_start - before) +
-                                              (finding.held_before ? " or earlier, " : ", ")
-                                        : "";
-  text += finding.held_before ? "from before it was traced" : "from " + duration_text(finding.start);
+  std::string text =
+      finding.held_before ? "from before it was traced" : "from " + duration_text(finding.start);
+  if (const auto start = finding.unix_start) {
+    text = finding.held_before ? fmt::format("from {} or earlier", date_text(*start - *finding.held_before))
+                               : fmt::format("{}, {}", date_text(*start), text);
+  }
   if (!finding.death.empty()) return text + " until the process ended";
   if (finding.ongoing)
     return text + (finding.held_before ? "" : " into the trace") + ", and it had not ended";
@@ -86,7 +87,7 @@ std::string neighbours_text(const Finding& finding) {
   for (auto frame = culprit; frame != stack.end() && names.size() < most_frames; ++frame) {
     const bool is_recursion = frame != culprit && function_of(*frame) == function_of(frame[-1]);
     if (frame->owner == Frame::Owner::user && frame != culprit && !is_recursion &&
-        *frame != finding.culprit->caller)
+        *frame != finding.culprit->caller && std::ranges::count(names, short_frame_text(*frame)) == 0)
       names.push_back(short_frame_text(*frame));
   }
   return fmt::to_string(fmt::join(names, " < "));

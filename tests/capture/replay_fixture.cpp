@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "exporters/json.hpp"
+#include "tests/capture/agreement.hpp"
 #include "tests/tape/tape.hpp"
 
 namespace loopscope::testing_support {
@@ -89,7 +90,9 @@ Json ReplayTest::load_tape(const TapedRun& run) {
 Json ReplayTest::report_from(const Json& tape) {
   trace::Analysis analysis;
   tape::replay(tape, analysis);
-  return Json::parse(exporters::json_report(analysis.report()));
+  const trace::Report report = analysis.report();
+  for (const std::string& disagreement : disagreements_in(report)) ADD_FAILURE() << disagreement;
+  return Json::parse(exporters::json_report(report));
 }
 
 Outcome ReplayTest::run_traced(Command command, const TapedRun& run) {

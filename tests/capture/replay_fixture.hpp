@@ -30,6 +30,7 @@ class ReplayTest : public TracingTest {
   RunResult result_of(const TapedRun& run);
 
   static Json load_tape(const TapedRun& run);
+  /// Fails the test unless the report's figures agree with each other.
   static Json report_from(const Json& tape);
 
  private:

@@ -22,7 +22,9 @@ void expect_fits(const std::string& text, std::size_t most_lines) {
   std::istringstream stream(text);
   std::size_t lines = 0;
   for (std::string line; std::getline(stream, line); ++lines) {
-    EXPECT_LE(columns_of(line), 80) << line;
+    // A word that is too long for a line stays whole, after any label.
+    const bool is_one_word = line.find(' ', 8) == std::string::npos || line.find('/') != std::string::npos;
+    EXPECT_TRUE(columns_of(line) <= 80 || is_one_word) << line;
     EXPECT_EQ(printable(line), line);
   }
   EXPECT_LE(lines, most_lines) << text;
@@ -37,7 +39,7 @@ Report healthy_report() {
 TEST(TextReport, LeadsWithTheVerdictAndFitsAScreen) {
   const std::string text = text_report(sample_report());
   EXPECT_THAT(text, StartsWith("STALLED: nextTick starvation in the timers phase for 1.00 s\n"
-                               "  When  from 340 ms to 1.34 s; main loop of pid 41\n"));
+                               "  When  from 340 ms to 1.34 s into the trace; main loop of pid 41\n"));
   EXPECT_THAT(text, HasSubstr("setImmediate"));
   EXPECT_THAT(text, testing::ContainsRegex("timers +4 +1.00 s +74% ███████████.* 2.00 µs +1.00 s +1.00 s\n"));
   EXPECT_THAT(text, HasSubstr("next_tick 12,345"));
@@ -50,7 +52,7 @@ TEST(TextReport, AnOngoingStallOutranksALongerOneThatEnded) {
   report.findings.push_back({.thread = {41, 41}, .duration = 200ms, .ongoing = true, .held_before = 3s});
   const std::string text = text_report(report);
   EXPECT_THAT(text, StartsWith("STUCK: long callback for at least 3.20 s, ongoing\n"));
-  EXPECT_THAT(text, HasSubstr("at least 3.00 s before tracing began"));
+  EXPECT_THAT(text, HasSubstr("from before it was traced"));
 }
 
 TEST(TextReport, CallsNeitherAShortCutStretchNorADeadProcessStuck) {
@@ -72,8 +74,9 @@ TEST(TextReport, ListsTheLeadingFunctionsWhereTheTimeIsSpreadOut) {
                         .runners_up = {{{"emit", "/a.js", 2}, 0.04}},
                         .common_caller = FrameShare{{"render", "/a.js", 3}, 0.9}};
   report.findings = {{.thread = {41, 41}, .duration = 1s, .culprit = culprit}};
-  EXPECT_THAT(text_report(report), HasSubstr("  Where spread out: parse at a.js:1 (5%), emit at a.js:2 (4%)\n"
-                                             "  Under render at /a.js:3 (90% of the time)\n"));
+  EXPECT_THAT(text_report(report),
+              HasSubstr("  Where spread out: 5% in parse at a.js:1, 4% in emit at a.js:2\n"
+                        "  Under render at /a.js:3 (90% of the time)\n"));
   report.findings[0].culprit = Culprit{.frame = culprit.frame, .share = 0.05};
   EXPECT_THAT(text_report(report),
               HasSubstr("Where mostly in the runtime; then parse at /a.js:1 (5% of the time)"));
@@ -99,7 +102,7 @@ TEST(TextReport, MarksEstimatesAndShowsNotes) {
   EXPECT_THAT(text_report(report), Not(HasSubstr("~")));
   report.loops[0].estimated = true;
   report.notes = {"File work bypasses the pool."};
-  EXPECT_THAT(text_report(report), testing::AllOf(HasSubstr("~77% busy"), HasSubstr("estimated"),
+  EXPECT_THAT(text_report(report), testing::AllOf(HasSubstr("~77% busy"), HasSubstr("estimate"),
                                                   HasSubstr("Note: File work bypasses the pool.")));
 }
 
@@ -123,9 +126,12 @@ TEST(TextReport, SummarisesWhatIsTooMuchToList) {
 
 TEST(TextReport, GroupsRepeatsRanksByTimeLostAndKeepsStartUpApart) {
   Report report = sample_report();
-  const auto stall = [](const char* function, Duration length, Phase phase = Phase::poll) {
-    return Finding{
-        .phase = phase, .duration = length, .culprit = Culprit{{function, "/srv/a.js", 3}, {}, {}, 0.9}};
+  Time now{};
+  const auto stall = [&](const char* function, Duration length, Phase phase = Phase::poll) {
+    return Finding{.phase = phase,
+                   .start = std::exchange(now, now + length),
+                   .duration = length,
+                   .culprit = Culprit{{function, "/srv/a.js", 3}, {}, {}, 0.9}};
   };
   report.findings = {stall("load", 9s, Phase::startup), stall("once", 500ms), stall("often", 200ms),
                      stall("often", 300ms), stall("often", 200ms)};
@@ -154,16 +160,52 @@ TEST(TextReport, HasColourOnlyWhenAsked) {
   EXPECT_THAT(text_report(sample_report(), {.colour = true}), StartsWith("\x1b[1;31mSTALLED"));
 }
 
-TEST(Announcement, IsOneLineForEachMoment) {
-  Finding finding = sample_report().findings[0];
-  EXPECT_EQ(announcement(Analysis::Moment::ended, finding),
-            "[ 1.34 s] ended   nextTick starvation in timers, pid 41: 1.00 s\n");
-  finding.duration = 100ms;
-  finding.thread.tid = 43;
-  finding.ongoing = true;
-  EXPECT_EQ(announcement(Analysis::Moment::began, finding),
-            "[ 440 ms] STUCK   nextTick starvation in timers, tid 43: 100 ms so far\n");
-  EXPECT_THAT(announcement(Analysis::Moment::ended, finding), Not(HasSubstr("ended")));
+TEST(TextReport, GivesTheTimeOfDayInTheLocalZone) {
+  ::setenv("TZ", "CET-1", 1);
+  ::tzset();
+  Report report = sample_report();
+  report.unix_time = 1'700'000'000s;
+  report.findings[0].unix_start = report.unix_time + 340ms;
+  EXPECT_THAT(text_report(report), HasSubstr("When  2023-11-14 23:13:20.340 CET, from 340 ms to 1.34 s"));
+  report.findings[0].held_before = 3s;
+  EXPECT_THAT(text_report(report), HasSubstr("When  from 2023-11-14 23:13:17.340 CET or earlier"));
+  report.findings.clear();
+  EXPECT_THAT(text_report(report), HasSubstr("23:13:20.000 CET"));
+}
+
+TEST(TextReport, SaysUnderItsVerdictThatItWasSampledAndWhatRootWouldAdd) {
+  Report report = healthy_report();
+  report.source = "ptrace";
+  report.loops[0].estimated = true;
+  report.loops[0].utilization = 0.001;
+  const std::string text = text_report(report);
+  EXPECT_THAT(text.substr(0, text.find("main loop")),
+              testing::AllOf(HasSubstr("sampled"), HasSubstr("root")));
+  EXPECT_THAT(text, HasSubstr(", <1% busy"));
+}
+
+TEST(Words, AShortFrameTellsItsFileFromOthersOfThatName) {
+  using Owner = Frame::Owner;
+  EXPECT_EQ(short_frame_text({"parse", "/srv/node_modules/@a/json/lib/index.js", 36, 2, Owner::dependency}),
+            "parse at index.js:36 (@a/json)");
+  EXPECT_EQ(short_frame_text({"list", "/srv/orders/index.ts", 36, 2, Owner::user}),
+            "list at orders/index.ts:36");
+  EXPECT_EQ(short_frame_text({"list", "/srv/orders/list.ts", 36, 2, Owner::user}), "list at list.ts:36");
+  EXPECT_EQ(short_frame_text({"e", "/srv/app.js", 1, 48213, Owner::user}), "e at app.js:1:48213");
+  EXPECT_EQ(function_text({std::string(90, 'f'), "/srv/list.ts", 36, 2, Owner::user}, 0, 40),
+            std::string(25, 'f') + "… at list.ts:36");
+}
+
+TEST(Words, NoPathAndNoFigureIsBrokenAtAnyWidth) {
+  const std::vector<std::string> wholes{"/srv/" + std::string(100, 'd') + "/jobs.js:125",
+                                        "/srv/my new app/a b.js:7:19", "/var/lib/shop data/orders.db",
+                                        "1.25 ms", "12.0 s"};
+  const std::string text = "at " + wholes[0] + ", from f at " + wholes[1] + " on file " + wholes[2] +
+                           ", for " + wholes[3] + " of " + wholes[4] + ".";
+  for (std::size_t columns = 5; columns < 130; ++columns) {
+    for (const std::string& whole : wholes)
+      EXPECT_THAT(wrapped(text, columns), testing::Contains(HasSubstr(whole))) << columns;
+  }
 }
 
 TEST(Words, PrintableEscapesOnlyWhatCouldDoHarm) {
@@ -190,7 +232,8 @@ TEST(TextReport, AShortenedStackKeepsTheInnermostFramesThatHaveNames) {
 TEST(Words, WidthIsInColumns) {
   EXPECT_EQ(shortened("世界世界", 6), "世界…");
   EXPECT_EQ(shortened("héllo", 5), "héllo");
-  EXPECT_THAT(wrapped("one two three abcdefghij", 7), ElementsAre("one two", "three", "abcdefg", "hij"));
+  EXPECT_THAT(wrapped("one two three abcdefghij", 7), ElementsAre("one two", "three", "abcdefghij"));
+  EXPECT_THAT(wrapped("one two three abcdefghij", 7, 8), ElementsAre("one two", "three", "abcdefgh", "ij"));
 }
 
 TEST(Words, FiguresRoundIntoTheNextUnit) {

@@ -88,12 +88,11 @@ Finding SpinDetector::describe(const Spin& spin, bool ongoing) const {
 Wording word_busy_spin(const Finding& finding, const StallEvidence& /*evidence*/, const Vocabulary& runtime) {
   const SpinEvidence spin = finding.spin.value_or(SpinEvidence{});
   const double cpu_share = Seconds(spin.cpu_time) / std::max(finding.duration, 1ns);
-  return {
-      fmt::format(
-          "The loop polled at least {} in {} with next to no I/O, never slept, and used {} of a CPU{}.",
-          counted(spin.polls, "time"), duration_text(finding.duration), share_text(std::min(cpu_share, 1.0)),
-          spin.cause.empty() ? "" : "; it is kept awake by " + spin.cause),
-      spin_advice(finding, spin, runtime)};
+  return {fmt::format(
+              "The loop polled at least {} in {} with next to no I/O, never slept, and used {} of a CPU{}.",
+              counted(spin.polls, "time"), length_text(finding), share_text(std::min(cpu_share, 1.0)),
+              spin.cause.empty() ? "" : "; it is kept awake by " + spin.cause),
+          spin_advice(finding, spin, runtime)};
 }
 
 }  // namespace loopscope::trace

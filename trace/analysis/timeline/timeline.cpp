@@ -166,7 +166,8 @@ class Timeline::Builder {
 
   void on(const LoopFound& found) {
     track().cut(now_);
-    track().name(TrackKind::loop, found.name.empty() ? "loop" : found.name + " loop");
+    const std::string own_name = found.thread_name.empty() ? "" : " \"" + found.thread_name + '"';
+    track().name(TrackKind::loop, (found.name.empty() ? "loop" : found.name + " loop") + own_name);
     if (found.phase && process().detail != Detail::sample) on(PhaseBegan{*found.phase});
   }
 

@@ -11,7 +11,8 @@ namespace {
 std::string call_name(const Frame& call) {
   if (call.native) return builtin_name(call);
   if (!call.file.empty()) return fmt::format("{} ({})", call.function, call.file);
-  return call.function.starts_with('(') ? call.function.substr(1, call.function.size() - 2) : call.function;
+  return call.function.starts_with('(') ? call.function.substr(1, call.function.size() - 2)
+                                        : "the built-in " + call.function;
 }
 
 /// What holds for any kind of finding, to follow its own summary.
