@@ -263,6 +263,10 @@ Json pool_evidence(const PoolEvidence& pool) {
           {"on_cpu", or_null(pool.on_cpu)},
           {"waiting_for_cpu", or_null(pool.waiting_for_cpu)},
           {"blocked", or_null(pool.blocked, blocked_json)},
+          {"deepest", array_of(pool.deepest,
+                               [](const JobCount& jobs) {
+                                 return Json{{"kind", jobs.kind}, {"count", jobs.count}};
+                               })},
           {"waiting", array_of(pool.waiting, job_count)},
           {"running", array_of(pool.running, job_count)}};
 }

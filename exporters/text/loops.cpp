@@ -14,10 +14,8 @@ using namespace trace;
 
 constexpr std::size_t most_other_loops = 4;
 constexpr std::size_t longest_loop_name = 16;
-constexpr long bar_columns = 15;
+constexpr long bar_columns = 13;
 constexpr std::string_view unmeasured = "-";
-constexpr std::string_view poll_legend =
-    "poll is I/O callbacks. poll_wait is idle time, spent waiting for events.";
 
 struct Row {
   std::string_view name;
@@ -25,7 +23,7 @@ struct Row {
   std::string p50{unmeasured}, p99{unmeasured}, max{unmeasured};
 
   std::string text() const {
-    return fmt::format("{:<14} {:>8} {:>8} {:>5} {:<{}} {:>7} {:>8} {:>8}", name, count, total, share, bar,
+    return fmt::format("{:<16} {:>8} {:>8} {:>5} {:<{}} {:>7} {:>8} {:>8}", name, count, total, share, bar,
                        bar_columns, p50, p99, max);
   }
 };
@@ -40,6 +38,13 @@ Row row_of(std::string_view name, const std::optional<Distribution>& values, con
           .max = mark + duration_text(values->max)};
 }
 
+/// The names of these two say little by themselves.
+std::string_view phase_label(Phase phase) {
+  return phase == Phase::poll        ? "poll (I/O)"
+         : phase == Phase::poll_wait ? "poll_wait (idle)"
+                                     : name_of(phase);
+}
+
 std::vector<Row> phase_rows(const LoopReport& loop) {
   std::vector<Row> rows;
   for (std::size_t index = 0; index < phase_names.size(); ++index) {
@@ -47,7 +52,7 @@ std::vector<Row> phase_rows(const LoopReport& loop) {
     if (!phase.total || *phase.total == Duration::zero()) continue;
     const double share = static_cast<double>(phase.total->count()) /
                          static_cast<double>(std::max(loop.observed, *phase.total).count());
-    Row& row = rows.emplace_back(row_of(phase_names[index], phase.visits, loop));
+    Row& row = rows.emplace_back(row_of(phase_label(static_cast<Phase>(index)), phase.visits, loop));
     row.total = (loop.estimated ? "~" : "") + duration_text(*phase.total);
     row.share = marked_share_text(share, loop.estimated);
     row.bar = bar(share, bar_columns);
@@ -64,8 +69,6 @@ void write_table(Page& page, const LoopReport& loop) {
   if (rows.empty()) return;
   page.line(Tone::faint, Row{"phase", "count", "total", "share", "", "p50", "p99", "max"}.text());
   for (const Row& row : rows) page.line(row.text());
-  if (std::ranges::count(rows, name_of(Phase::poll_wait), &Row::name) != 0)
-    page.line(Tone::faint, poll_legend);
   page.paragraph("", Tone::faint, lower_bound_note(loop.timed(), loop.observed), Tone::faint);
 }
 
@@ -79,7 +82,7 @@ void write_queues(Page& page, const LoopReport& loop) {
       peaks.push_back(fmt::format("{} {}", queue_names[index], count_text(queue->max)));
   }
   if (!measured) return;
-  page.paragraph("queue peaks    ", Tone::faint,
+  page.paragraph("queue peaks      ", Tone::faint,
                  peaks.empty() ? "all empty" : fmt::to_string(fmt::join(peaks, ", ")));
 }
 

@@ -150,7 +150,13 @@ class Audit {
   }
 
   void check_backlog(const Finding& finding, const PoolEvidence& evidence) {
-    at_most(evidence.max_wait, finding.length(), "a job's wait outlasts its backlog");
+    at_most(evidence.max_wait, finding.length(), "a job's wait outlasts its backlog", 1ms);
+    std::uint64_t deepest = 0;
+    for (const JobCount& each : evidence.deepest) deepest += each.count;
+    require(deepest <= evidence.max_queue_depth, "the deepest queue's kinds");
+    const auto wait = groups_in(finding.summary, "the longest for " + time_pattern);
+    require(!wait.empty() && seconds_in(wait[1]) <= seconds_in(duration_text(finding.length())),
+            "the summary's wait");
     const auto pool = std::ranges::find(report_.pools, finding.thread.pid, &PoolReport::pid);
     require(pool != report_.pools.end() && evidence.max_queue_depth <= pool->max_queue_depth,
             "a backlog is deeper than its pool");
@@ -204,7 +210,7 @@ class Audit {
   void check_loop_table(const LoopReport& loop) {
     const auto busy = groups_in(text_, R"((~)?([<>]?\d+)%\sbusy(,|\n))");
     const auto waiting =
-        groups_in(text_, R"(\npoll_wait +(≥)?[\d,-]+ +)" + time_pattern + R"( +~?([<>]?\d+)%)");
+        groups_in(text_, R"(\npoll_wait \(idle\) +(≥|-)?[\d,]* +)" + time_pattern + R"( +~?([<>]?\d+)%)");
     if (waiting.empty()) return require(loop.waiting == 0ns, "the table has no idle time");
     require(waiting[2] == duration_text(loop.waiting), "the table's idle time");
     require((waiting[1] == "~") == loop.estimated, "an estimate's mark");

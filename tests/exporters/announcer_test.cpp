@@ -43,7 +43,7 @@ TEST(LiveLines, FoldRepeatsAndCallNoBlipStuck) {
       ElementsAre("[ 100 ms] STALLED long callback in timers, pid 41: 100 ms so far; blip at a.js:3\n",
                   "[ 102 ms] ended   long callback in timers, pid 41: 102 ms; blip at a.js:3\n",
                   HasSubstr("again   long callback in timers, pid 41: 17 more times, the longest for 130 ms"),
-                  HasSubstr("35 more times, the longest for 102 ms"), HasSubstr("21 more times")));
+                  HasSubstr("34 more times, the longest for 102 ms"), HasSubstr("22 more times")));
 }
 
 TEST(LiveLines, TellOfARepeatThatHangsAndOfAnotherFaultAtOnce) {

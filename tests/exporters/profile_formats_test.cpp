@@ -97,11 +97,10 @@ TEST(Pprof, HasTheTotalsOfTheReport) {
   for (std::sregex_iterator match(top.begin(), top.end(), row), end; match != end; ++match)
     shown[(*match)[2]] = Duration(std::stoll((*match)[1]));
   // By file: the names of the functions that have none, or share one.
-  const std::map<std::string, std::string> longer_names{
-      {"/srv/a/index.js", "(anonymous) at /srv/a/index.js:1"},
-      {"/srv/b/index.js", "(anonymous) at /srv/b/index.js:1"},
-      {"/srv/my app/routes.js", "handler at routes.js:10"},
-      {"/srv/jobs.js", "handler at jobs.js:5"}};
+  const std::map<std::string, std::string> longer_names{{"/srv/a/index.js", "(anonymous) at a/index.js:1"},
+                                                        {"/srv/b/index.js", "(anonymous) at b/index.js:1"},
+                                                        {"/srv/my app/routes.js", "handler at routes.js:10"},
+                                                        {"/srv/jobs.js", "handler at jobs.js:5"}};
   std::map<std::string, Duration> expected;
   for (const auto& [frame, total] : reported_times(report, &FunctionTime::total)) {
     const bool is_shared = frame.function.empty() || frame.function == "handler";

@@ -53,7 +53,7 @@ Report report_of_mix(const Mix& mix, Duration length = 10s) {
 TEST(TextProfile, ListsTheUsersFunctionsFirstAndThenPackages) {
   const std::string text = text_report(report_of_mix({10, 30, 10}));
   EXPECT_THAT(text, StartsWith("HEALTHY"));
-  EXPECT_THAT(text, HasSubstr("500 samples for 5.00 s of 5.00 s"));
+  EXPECT_THAT(text, HasSubstr("where its 5.00 s of busy time goes, from 500 samples\n"));
   EXPECT_THAT(text,
               ContainsRegex("your function.*\n +60% +60%  readBody at shop.js:31\n +20% +20%  priceCart at "
                             "shop.js:11\n.*library function\n +60% +60%  parse.x1b at index.js:36 .json.\n"));
@@ -127,7 +127,7 @@ TEST(Diff, TellsFilesOfOneNameApartByTheirFolders) {
   const Report after =
       report_of_handlers({{"/b/cart/index.js", 3, 5}, {"/b/page/index.js", 3, 60}, {"/b/other.js", 3, 15}});
   EXPECT_THAT(text_diff(before, after),
-              StartsWith("LESS:   (anonymous) at index.js:3: 6% of the time; was 75%"));
+              StartsWith("LESS:   (anonymous) at cart/index.js:3: 6% of the time; was 75%"));
 }
 
 TEST(Diff, MakesNothingOfWhatFewSamplesCouldShowByChance) {

@@ -23,7 +23,7 @@ void expect_fits(const std::string& text, std::size_t most_lines) {
   std::size_t lines = 0;
   for (std::string line; std::getline(stream, line); ++lines) {
     // A word that is too long for a line stays whole, after any label.
-    const bool is_one_word = line.find(' ', 8) == std::string::npos || line.find('/') != std::string::npos;
+    const bool is_one_word = line.find(' ', 9) == std::string::npos || line.find('/') != std::string::npos;
     EXPECT_TRUE(columns_of(line) <= 80 || is_one_word) << line;
     EXPECT_EQ(printable(line), line);
   }
@@ -41,7 +41,7 @@ TEST(TextReport, LeadsWithTheVerdictAndFitsAScreen) {
   EXPECT_THAT(text, StartsWith("STALLED: nextTick starvation in the timers phase for 1.00 s\n"
                                "  When  from 340 ms to 1.34 s into the trace; main loop of pid 41\n"));
   EXPECT_THAT(text, HasSubstr("setImmediate"));
-  EXPECT_THAT(text, testing::ContainsRegex("timers +4 +1.00 s +74% ███████████.* 2.00 µs +1.00 s +1.00 s\n"));
+  EXPECT_THAT(text, testing::ContainsRegex("timers +4 +1.00 s +74% █████████.* 2.00 µs +1.00 s +1.00 s\n"));
   EXPECT_THAT(text, HasSubstr("next_tick 12,345"));
   EXPECT_THAT(text, HasSubstr("fs.stat"));
   expect_fits(text, 24);

@@ -58,9 +58,10 @@ TEST(Pool, ABacklogIsOneFinding) {
   EXPECT_EQ(finding.start, 1s);
   EXPECT_EQ(finding.duration, 360ms);
   EXPECT_FALSE(finding.ongoing);
-  EXPECT_EQ(finding.summary,
-            "Up to 16 jobs (12 crypto.pbkdf2) waited as long as 360 ms for a pool thread: all 4 threads were "
-            "busy with crypto.pbkdf2.");
+  EXPECT_EQ(
+      finding.summary,
+      "Up to 16 jobs (16 crypto.pbkdf2) waited for a pool thread, the longest for 360 ms: all 4 threads were "
+      "busy with crypto.pbkdf2.");
   EXPECT_EQ(list.heard.at(0).time, 1120ms);
   EXPECT_EQ(report.pools.at(0).saturated, 360ms);
 }

@@ -243,6 +243,7 @@ struct PoolEvidence {
   /// The shares of the busy threads' time, as the kernel counts it. They slept for the rest.
   std::optional<double> on_cpu, waiting_for_cpu;
   std::optional<Blocked> blocked;  ///< what most of them slept in
+  std::vector<JobCount> deepest;   ///< the queue at `max_queue_depth`, if that is over 1
 };
 
 struct Finding {

@@ -123,7 +123,8 @@ void SaturationDetector::gather(Episode& episode, const PoolState& pool, const B
   evidence.size = pool.size();
   if (peak_.depth > evidence.max_queue_depth) {
     evidence.max_queue_depth = peak_.depth;
-    add_counts(episode.waiting, peak_.kinds, 0ns);
+    evidence.deepest.clear();
+    for (const auto& [kind, count] : peak_.kinds) evidence.deepest.push_back({kind, count});
   }
   evidence.max_wait = std::max(evidence.max_wait, pool.now() - backlog.since);
   if (backlog.estimated) episode.finding.estimated = true;

@@ -279,8 +279,8 @@ Finding StallDetector::describe(Stretch stretch, Time end, bool ongoing) const {
   const auto* longest = std::max_element(times.begin(), times.end());
   if (*longest > 0ns) finding.phase = static_cast<Phase>(longest - times.begin());
   // A loop that has not polled since the first look was held before it too, if not for a known time.
-  if (stretch.held_before > 0ns || (stretch.start == found_at_ && age_when_found_ > found_at_))
-    finding.held_before = stretch.held_before;
+  const bool was_there = context_.joined_at && stretch.start == found_at_ && age_when_found_ > found_at_;
+  if (stretch.held_before > 0ns || was_there) finding.held_before = stretch.held_before;
   const StackEvidence& stacks = stretch.samples().stacks;
   const Duration threshold = context_.stall_threshold;
   stacks.attribution().attribute(finding, threshold);

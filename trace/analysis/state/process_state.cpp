@@ -41,7 +41,9 @@ LoopState* ProcessState::find_loop(std::int32_t tid) {
 
 LoopState* ProcessState::add_loop(Time now, ThreadId thread, const LoopFound& found) {
   if (loops_.size() >= max_loops) return find_loop(thread.tid);
-  if (!context_.joined_at && found.age > now) context_.joined_at = now;
+  // The kernel gives an age in steps of 10 ms, and a launched command starts just after the recording.
+  constexpr std::chrono::milliseconds age_error(20);
+  if (!context_.joined_at && found.age > now + age_error) context_.joined_at = now;
   if (!found.thread_name.empty()) context_.thread_names[thread.tid] = found.thread_name;
   return &loops_.try_emplace(thread.tid, context_, thread, now).first->second;
 }

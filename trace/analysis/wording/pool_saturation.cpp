@@ -9,6 +9,15 @@ std::string holder_of(const PoolEvidence& pool) {
                                                                                : pool.running.front().kind;
 }
 
+/// The queue at its deepest, and any kind that waited only at other times.
+std::vector<JobCount> queued_kinds(const PoolEvidence& pool) {
+  std::vector<JobCount> kinds = pool.deepest;
+  for (const JobCount& each : pool.waiting) {
+    if (std::ranges::count(kinds, each.kind, &JobCount::kind) == 0) kinds.push_back(each);
+  }
+  return kinds;
+}
+
 std::string saturation_cause(const PoolEvidence& evidence) {
   const std::uint32_t size = evidence.size.value_or(0);
   if (evidence.slow_io_limit) {
@@ -85,10 +94,12 @@ std::string saturation_advice(const PoolEvidence& pool, const Vocabulary& runtim
 Wording word_pool_saturation(const Finding& finding, const StallEvidence& /*evidence*/,
                              const Vocabulary& runtime) {
   const PoolEvidence pool = finding.pool.value_or(PoolEvidence{});
+  // A sampled wait can reach a moment further back than the backlog's own start.
   return {fmt::format("Up to {}{} waited for a pool thread, the longest for {}{}: {}.",
-                      counted(pool.max_queue_depth, "job"), jobs_by_kind(pool.waiting, pool.max_queue_depth),
-                      finding.held_before ? "at least " : "", duration_text(pool.max_wait),
-                      saturation_cause(pool)),
+                      counted(pool.max_queue_depth, "job"),
+                      jobs_by_kind(queued_kinds(pool), pool.max_queue_depth),
+                      finding.held_before ? "at least " : "",
+                      duration_text(std::min(pool.max_wait, finding.length())), saturation_cause(pool)),
           saturation_advice(pool, runtime)};
 }
 
