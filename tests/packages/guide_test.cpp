@@ -56,8 +56,8 @@ class Guide : public TracingTest {
 
   void open_section(const std::string& heading) { steps_ = steps_by_heading().at(heading); }
 
-  void start_shop() {
-    shop_.emplace(Command{{node(), "shop.js"}, {{"PORT", "0"}}, folder_.path()});
+  void start_shop(const Arguments& flags = {}) {
+    shop_.emplace(Command{Arguments{node()} + flags + Arguments{"shop.js"}, {{"PORT", "0"}}, folder_.path()});
     url_ = "http://127.0.0.1:" + shop_->line_after("port ");
   }
 
@@ -107,7 +107,8 @@ TEST(GuideSections, AllHaveATest) {
 
 TEST_F(Guide, ItHangs) {
   open_section("It hangs");
-  start_shop();
+  // Now and then V8 inlines the tick into Node's own loop over ticks, which hides its request.
+  start_shop({"--no-turbo-inlining"});
   Process client(requests("POST", "/reserve/9999"));
   client.wait_for_out("sent");
   wait_for_state(shop_->pid(), 'R');
