@@ -261,7 +261,7 @@ TEST_F(Recording, WhatALaterReleaseHasAddedIsSkipped) {
                                 {9ns, {41, 42}, RecordingEnded{}}}));
 }
 
-/// A field's type, as docs/recording-format.md writes it. Enums and structs, which it names, give "".
+/// A field's type, as docs/internals/recording-format.md writes it. Enums and structs, which it names, give "".
 template <class T>
 std::string type_in_docs(const T& /*field*/) {
   if constexpr (requires { T().has_value(); }) return type_in_docs(typename T::value_type{}) + "?";
@@ -275,7 +275,7 @@ std::string type_in_docs(const T& /*field*/) {
 
 TEST_F(Recording, TheSpecificationHasTheFieldsOfEveryPayload) {
   std::vector<std::string> specified;
-  std::ifstream page(LOOPSCOPE_TESTS_DIR "/../docs/recording-format.md");
+  std::ifstream page(LOOPSCOPE_TESTS_DIR "/../docs/internals/recording-format.md");
   for (std::string line; std::getline(page, line);) {
     if (!line.starts_with("| " + std::to_string(specified.size()) + " |")) continue;
     std::istringstream words(line.substr(line.find("` |") + 1));

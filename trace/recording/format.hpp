@@ -1,4 +1,4 @@
-// What the writer and the reader agree on. docs/recording-format.md describes it.
+// What the writer and the reader agree on. docs/internals/recording-format.md describes it.
 #pragma once
 
 #include <cstddef>

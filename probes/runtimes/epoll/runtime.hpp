@@ -8,7 +8,8 @@
 
 namespace loopscope::probes::epoll {
 
-/// A loop of unknown make, seen only through its epoll descriptor. docs/probes.md says what counts as one.
+/// A loop of unknown make, seen only through its epoll descriptor.
+/// docs/internals/probes.md says what counts as one.
 class EpollRuntime : public NativeRuntime {
  public:
   using NativeRuntime::NativeRuntime;

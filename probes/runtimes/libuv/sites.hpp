@@ -1,4 +1,4 @@
-// Chooses the instructions to probe. docs/probes.md lists them.
+// Chooses the instructions to probe. docs/internals/probes.md lists them.
 #pragma once
 
 #include <vector>
