@@ -50,7 +50,12 @@ std::string worst_clause(const Fault& fault) {
   return fault.count > 1 ? fmt::format(" ({})", worst_title(fault)) : "";
 }
 
-std::string share_clause(double share) { return fmt::format(" ({} of the time)", share_text(share)); }
+/// The profile's shares are of all samples, so they are lower where many have no stack.
+std::string share_clause(double share, const Culprit& culprit) {
+  constexpr double few = 0.03;
+  return fmt::format(" ({} of the time{})", share_text(share),
+                     culprit.stackless > few ? " that has a stack" : "");
+}
 
 /// The few functions that lead, where none has much of the time.
 std::string spread_text(const Culprit& culprit) {
@@ -118,7 +123,8 @@ void write_places(Page& page, const Finding& finding) {
     if (const auto& common = culprit->common_caller) {
       // The culprit's caller has the line of the call, and the other only that on which the function starts.
       const bool is_caller = culprit->caller && SameFunction{}(*culprit->caller, common->frame);
-      row("  Under ", frame_text(is_caller ? *culprit->caller : common->frame) + share_clause(common->share),
+      row("  Under ",
+          frame_text(is_caller ? *culprit->caller : common->frame) + share_clause(common->share, *culprit),
           Tone::strong);
     }
     return;
@@ -128,7 +134,7 @@ void write_places(Page& page, const Finding& finding) {
     const bool is_minor = culprit->share > 0 && culprit->share < Culprit::spread_below;
     row("  Where ",
         (is_minor ? "mostly in the runtime; then " : "") + culprit_text(*culprit, frame_text) +
-            share_clause(culprit->share),
+            share_clause(culprit->share, *culprit),
         Tone::strong);
   }
   if (const std::string frames = neighbours_text(finding); !frames.empty())

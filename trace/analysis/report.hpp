@@ -174,6 +174,7 @@ struct Culprit {
   std::vector<FrameShare> runners_up;  ///< only where the time is spread out
   /// Likewise: the innermost of the user's functions beneath which most of the time lies, if there is one.
   std::optional<FrameShare> common_caller;
+  double stackless = 0;  ///< the share of the samples that had no stack, which `share` leaves out
 
   bool is_spread() const { return !runners_up.empty(); }
 };

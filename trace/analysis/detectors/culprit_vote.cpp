@@ -112,7 +112,7 @@ void CulpritVote::count(Candidates& candidates, const Stack& stack, const Stack&
 }
 
 void CulpritVote::add(const Stack& stack, const Stack& awaiting, Duration weight) {
-  if (stack.empty()) return;
+  if (stack.empty()) return accumulate(stackless_, weight);
   accumulate(total_, weight);
   auto place = place_by(rule_, stack);
   if (!place && (rule_ == Rule::innermost || rule_ == Rule::submitter)) {
@@ -145,7 +145,8 @@ std::optional<Culprit> CulpritVote::winner() const {
   const Candidate& chosen = *ranked.front().heaviest_line;
   Culprit culprit{.frame = chosen.example[chosen.place],
                   .stack = around(chosen.example, chosen.place),
-                  .share = share_of(ranked.front())};
+                  .share = share_of(ranked.front()),
+                  .stackless = Seconds(stackless_) / std::max(stackless_ + total_, Duration(1))};
   if (culprit.frame.owner == Owner::dependency)
     find_caller(std::span(chosen.example).subspan(chosen.place), culprit);
   if (culprit.share >= Culprit::spread_below) return culprit;

@@ -47,6 +47,7 @@ class CulpritVote {
   Candidates candidates_;
   Candidates abstained_;
   Duration total_{};
+  Duration stackless_{};
 };
 
 }  // namespace loopscope::trace
