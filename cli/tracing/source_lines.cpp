@@ -14,6 +14,20 @@ namespace {
 constexpr std::size_t most_source_bytes = std::size_t{64} << 20;
 constexpr std::size_t most_source_files = 10'000;
 
+bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
+
+/// Where a column starts in a line of UTF-8. Columns count UTF-16 units, as in JavaScript.
+std::size_t offset_of_column(std::string_view line, std::size_t column) {
+  constexpr unsigned char starts_pair = 0xf0;
+  std::size_t offset = 0;
+  for (std::size_t passed = 0; offset < line.size(); ++offset) {
+    if (continues_character(line[offset])) continue;
+    if (passed >= column) break;
+    passed += static_cast<unsigned char>(line[offset]) >= starts_pair ? 2 : 1;
+  }
+  return offset;
+}
+
 /// A line without its indentation. Of a long one, the part at `column`.
 std::string excerpt_of(std::string_view line, std::size_t column) {
   constexpr std::size_t longest = 160, lead = 20;
@@ -21,9 +35,10 @@ std::string excerpt_of(std::string_view line, std::size_t column) {
   line = line.substr(0, line.find_last_not_of(blanks) + 1);
   const std::size_t first = std::min(line.find_first_not_of(blanks), line.size());
   if (line.size() - first <= longest) return std::string(line.substr(first));
-  const std::size_t from = std::clamp(column - std::min(column, lead), first, line.size());
-  return fmt::format("{}{}{}", from > first ? "…" : "", line.substr(from, longest),
-                     from + longest < line.size() ? "…" : "");
+  const std::size_t from = std::max(offset_of_column(line, column - std::min(column, lead)), first);
+  const std::size_t length = offset_of_column(line.substr(from), longest);
+  return fmt::format("{}{}{}", from > first ? "…" : "", line.substr(from, length),
+                     from + length < line.size() ? "…" : "");
 }
 
 }  // namespace
@@ -110,10 +125,16 @@ void SourceLines::quote(const trace::Event& event, trace::Stack& stack) {
         sink_.on_event(
             {event.time, {}, trace::Note{fmt::format("Some source lines are not shown: {}.", error.what())}});
     }
-    const auto& [text, starts] = entry->second;
+    auto& [text, starts, excerpts] = entry->second;
     if (frame.line >= starts.size()) continue;
-    const std::uint32_t start = starts[frame.line - 1];
-    frame.source = excerpt_of(std::string_view(text).substr(start, starts[frame.line] - start), frame.column);
+    const auto [excerpt, is_first] = excerpts.try_emplace({frame.line, frame.column});
+    if (is_first) {
+      const std::uint32_t start = starts[frame.line - 1];
+      excerpt->second =
+          excerpt_of(std::string_view(text).substr(start, starts[frame.line] - start), frame.column);
+      bytes_ += sizeof *excerpt + excerpt->second.size();
+    }
+    frame.source = excerpt->second;
   }
 }
 

@@ -24,6 +24,8 @@ class SourceLines final : public trace::EventSink {
   struct File {
     std::string text;
     std::vector<std::uint32_t> line_starts;  ///< empty for one that cannot be used
+    /// By line and column, since finding a column reads its line up to there.
+    std::map<std::pair<std::uint32_t, std::uint32_t>, std::string> excerpts;
   };
 
   struct Process {

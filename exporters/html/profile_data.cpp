@@ -141,12 +141,19 @@ class ProfileWriter {
     }
   }
 
+  std::vector<std::string> notes() const {
+    std::vector<std::string> notes = sampling_notes(report_, log_);
+    if (!entries_.empty() && entries_.size() < fewest_profile_samples)
+      notes.push_back(fmt::format("This rests on only {}, too few to say where the time goes.",
+                                  counted(entries_.size(), "sample")));
+    return notes;
+  }
+
   std::string document(const KeptCalls& calls, const std::vector<Entry>& entries, Duration width) const {
     const auto text = [](std::string_view words) { return literal(words, profile_text_columns); };
     return fmt::format(R"({{"notes":{},"loops":{},"phases":{},"binWidth":{},"cut":{},{},"samples":{}}})",
-                       list_of(sampling_notes(report_, log_), text), list_of(loops_, text),
-                       list_of(phase_names, text), width.count(), calls.cut.count(), calls.json,
-                       entries_data(entries));
+                       list_of(notes(), text), list_of(loops_, text), list_of(phase_names, text),
+                       width.count(), calls.cut.count(), calls.json, entries_data(entries));
   }
 
   const Report& report_;

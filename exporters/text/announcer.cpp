@@ -12,8 +12,8 @@ namespace {
 using namespace std::chrono_literals;
 using namespace trace;
 
-/// A stall is announced at its threshold, when it is as likely a blip. This much later it is called stuck.
-constexpr Duration stuck_after = 1s;
+/// However long the repeats before it were, one that lasts this long may be the one that never ends.
+constexpr Duration longest_silence = 2s;
 constexpr Duration review_interval = 250ms;
 constexpr Duration longest_pause = 1min;
 constexpr std::size_t most_faults = 1000;
@@ -24,7 +24,7 @@ bool stands_out(const Finding& finding, Duration longest_before) {
 
 std::string_view live_label(const Finding& finding) {
   const std::string_view label = label_of(finding);
-  return label == "STUCK" && finding.length() < stuck_after ? "STALLED" : label;
+  return label == "STUCK" && !is_hung(finding) ? "STALLED" : label;
 }
 
 }  // namespace
@@ -40,7 +40,7 @@ void Announcer::on_finding(Analysis::Moment moment, const Finding& finding) {
   if (moment == Analysis::Moment::ended) return on_end(finding, fault->second);
   Told& told = open_[finding.id];
   if (!is_new && told == Told::nothing) return;
-  told = finding.length() < stuck_after ? Told::its_start : Told::that_it_lasts;
+  told = finding.length() < hung_after ? Told::its_start : Told::that_it_lasts;
   tell(live_label(finding), Tone::bad, finding, length_of(finding) + " so far");
 }
 
@@ -49,7 +49,7 @@ void Announcer::on_end(const Finding& finding, History& history) {
   const bool was_told = open && open.mapped() != Told::nothing;
   if (!finding.death.empty()) {
     tell(label_of(finding), Tone::bad, finding, length_of(finding));
-  } else if (!was_told && !stands_out(finding, history.longest)) {
+  } else if (!was_told && !is_hung(finding) && !stands_out(finding, history.longest)) {
     if (history.repeats++ == 0) history.due = now_ + history.pause;
     if (!history.worst_repeat || finding.length() > history.worst_repeat->length())
       history.worst_repeat = finding;
@@ -75,9 +75,11 @@ void Announcer::review(Time now, const Analysis& analysis) {
 
 void Announcer::tell_of_lasting(const Finding& finding) {
   const auto open = open_.find(finding.id);
-  if (open == open_.end() || open->second == Told::that_it_lasts || finding.length() < stuck_after) return;
+  if (open == open_.end() || open->second == Told::that_it_lasts || finding.length() < hung_after) return;
   const auto fault = faults_.find(identity_of(finding));
-  if (fault != faults_.end() && !stands_out(finding, fault->second.longest)) return;
+  if (fault != faults_.end() && !stands_out(finding, fault->second.longest) &&
+      finding.length() < longest_silence)
+    return;
   // Only a stall gets a graver word with time.
   if (open->second == Told::nothing || is_stall(finding.kind))
     tell(label_of(finding), Tone::bad, finding, length_of(finding) + " so far");

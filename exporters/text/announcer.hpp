@@ -10,7 +10,7 @@
 namespace loopscope::exporters {
 
 /// Tells of findings as they happen, a line each. Repeats of a fault are counted, and told of ever more
-/// rarely, unless one lasts much longer than those before it.
+/// rarely, unless one lasts for seconds, or much longer than those before it.
 class Announcer {
  public:
   /// `print` gets whole lines.

@@ -121,8 +121,8 @@ class Comparison {
     for (const FunctionChange& change : changes) {
       if (std::max(change.before, change.after) < least_share || rows == most_rows) continue;
       if (rows++ == 0) heading("functions, by own time");
-      row(shortened(function_text(change.function, 0, label_columns - 2), label_columns - 2), Unit::share,
-          change.before, change.after, change.is_significant);
+      row(shortened(function_text(change.function, change.hot_line, label_columns - 2), label_columns - 2),
+          Unit::share, change.before, change.after, change.is_significant);
     }
   }
 
@@ -291,10 +291,10 @@ void add_function_headlines(std::vector<Headline>& lines, const std::vector<Func
     if (!change.is_significant || is_rise(change) != is_rise(largest) || is_its_library ||
         2 * change.size() < largest.size())
       continue;
-    lines.push_back({change.size(),
-                     is_rise(change) ? "MORE:   " : "LESS:   ", is_rise(change) ? Tone::bad : Tone::good,
-                     fmt::format("{}: {} of the time; was {}", function_text(change.function),
-                                 share_text(change.after), share_text(change.before))});
+    lines.push_back(
+        {change.size(), is_rise(change) ? "MORE:   " : "LESS:   ", is_rise(change) ? Tone::bad : Tone::good,
+         fmt::format("{}: {} of the time; was {}", function_text(change.function, change.hot_line),
+                     share_text(change.after), share_text(change.before))});
   }
 }
 

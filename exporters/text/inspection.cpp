@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "exporters/text/live.hpp"
 #include "exporters/text/sections.hpp"
@@ -130,12 +131,15 @@ void write_loop(Page& page, const Inspection& inspection, const LoopStatus& loop
   std::string state = inspection.core ? state_in_core(loop, busy) : state_of(loop, stall);
   if (inspection.stopped.contains(thread.pid)) state = "stopped";
   const Tone tone = busy != nullptr ? Tone::warning : Tone::good;
-  page.paragraph(loop_title(thread, names) + ": ", Tone::strong, state, stall != nullptr ? Tone::bad : tone);
+  std::string title = loop_title(thread, names) + ':';
+  // A worker's name may leave the state no room beside it.
+  if (title.size() > Page::columns / 2) page.line(Tone::strong, std::exchange(title, " "));
+  page.paragraph(title + ' ', Tone::strong, state, stall != nullptr ? Tone::bad : tone);
   if (const Stack stack = inspection.stack_of(thread); !stack.empty()) {
-    const char* title =
+    const char* heading =
         stall != nullptr || inspection.core ? "  Stack" : "  Stack where it was most often busy";
     page.line(Tone::faint,
-              stack.back() == gil_placeholder() ? "  Stack of the thread that has the GIL" : title);
+              stack.back() == gil_placeholder() ? "  Stack of the thread that has the GIL" : heading);
     write_stack(page, stack, most_stack_lines);
   }
   if (const std::string depths = depths_text(loop); !depths.empty())
@@ -153,6 +157,20 @@ std::string kinds_text(const std::map<std::string, std::uint32_t>& kinds, std::u
   counts.reserve(kinds.size());
   for (const auto& [kind, count] : kinds) counts.push_back({kind, count});
   return jobs_by_kind(std::move(counts), total);
+}
+
+/// Saturation takes longer to establish than one look lasts.
+void note_busy_loop(Page& page, const Status& status, const Report& names) {
+  constexpr double saturated = 0.9;
+  const auto busy = std::ranges::find_if(
+      status.loops, [&](const LoopStatus& loop) { return loop.totals.utilization >= saturated; });
+  if (busy == status.loops.end()) return;
+  page.paragraph(
+      "Note: ", Tone::warning,
+      fmt::format("But the {} was {} busy, so new work waits its turn. To see where the time goes, run: "
+                  "loopscope record -p {} -d 5s",
+                  loop_title(busy->totals.thread, names),
+                  marked_share_text(busy->totals.utilization.value_or(0), true), busy->totals.thread.pid));
 }
 
 void write_live_verdict(Page& page, const Inspection& inspection, const Report& names) {
@@ -173,6 +191,7 @@ void write_live_verdict(Page& page, const Inspection& inspection, const Report& 
                      (is_whole ? "a look of " + duration_text(status.now) : "what could be seen") +
                      (status.unix_time > Duration::zero() ? " at " + date_text(status.unix_time) : ""),
                  Tone::strong);
+  note_busy_loop(page, status, names);
 }
 
 void write_core_verdict(Page& page, const Inspection& inspection, const Report& names) {

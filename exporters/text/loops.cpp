@@ -35,7 +35,7 @@ Row row_of(std::string_view name, const std::optional<Distribution>& values, con
           .count = mark + count_text(values->count),
           .p50 = duration_text(values->p50),
           .p99 = duration_text(values->p99),
-          .max = mark + duration_text(values->max)};
+          .max = (values->max > Duration::zero() ? mark : "") + duration_text(values->max)};
 }
 
 /// The names of these two say little by themselves.

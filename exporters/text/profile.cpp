@@ -14,8 +14,6 @@ namespace {
 
 using namespace trace;
 
-/// Fewer say nothing about shares.
-constexpr std::uint64_t fewest_profile_samples = 20;
 constexpr double least_listed_share = 0.01;
 constexpr std::size_t most_packages = 5;
 constexpr std::size_t before_name = 14;

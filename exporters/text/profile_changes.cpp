@@ -19,6 +19,7 @@ using namespace trace;
 struct Share {
   const Frame* function = nullptr;
   double share = 0;
+  std::uint32_t hot_line = 0;
 };
 using ByLine = std::map<std::int64_t, Share>;
 /// What the two runs have of one name in one file, such as the anonymous functions of server.js.
@@ -43,8 +44,27 @@ std::set<std::string> ambiguous_in(const Report& report) {
   return ambiguous;
 }
 
+/// How many loops it would take to do the work of the busier run.
+double loops_at_work(const Report& before, const Report& after) {
+  // Samples overshoot their time a little.
+  constexpr double overshoot = 0.1;
+  double most = 1;
+  for (const Report* report : {&before, &after}) {
+    Seconds sampled{};
+    for (const LoopReport& loop : report->loops)
+      sampled += loop.profile ? loop.profile->sampled : Duration::zero();
+    most = std::max(most, std::ceil(sampled / std::max(report->duration, Duration(1)) - overshoot));
+  }
+  return most;
+}
+
+/// The time that a run's shares are of.
+Seconds whole_of(const Report& report, double loops) {
+  return loops * std::max(report.duration, Duration(1));
+}
+
 /// The share of a run that one sample stands for.
-double share_per_sample(const Report& report) {
+double share_per_sample(const Report& report, double loops) {
   Seconds sampled{};
   std::uint64_t samples = 0;
   for (const LoopReport& loop : report.loops) {
@@ -52,15 +72,15 @@ double share_per_sample(const Report& report) {
     samples += loop.profile->samples;
     sampled += loop.profile->sampled;
   }
-  return sampled / std::max(report.duration, Duration(1)) /
-         static_cast<double>(std::max<std::uint64_t>(samples, 1));
+  return sampled / whole_of(report, loops) / static_cast<double>(std::max<std::uint64_t>(samples, 1));
 }
 
 /// Tells a change from what sampling by itself would make of one and the same program.
 class Significance {
  public:
-  Significance(const Report& before, const Report& after)
-      : per_sample_before_(share_per_sample(before)), per_sample_after_(share_per_sample(after)) {}
+  Significance(const Report& before, const Report& after, double loops)
+      : per_sample_before_(share_per_sample(before, loops)),
+        per_sample_after_(share_per_sample(after, loops)) {}
 
   bool operator()(double before, double after) const {
     constexpr double least_change = 0.03, least_ratio = 1.25, standard_errors = 3;
@@ -75,8 +95,8 @@ class Significance {
 };
 
 /// Each as a share of the run's time. Empty if it knows no request.
-std::map<std::string, double> route_shares(const Report& report) {
-  const Seconds length = std::max(report.duration, Duration(1));
+std::map<std::string, double> route_shares(const Report& report, double loops) {
+  const Seconds length = whole_of(report, loops);
   std::map<std::string, double> shares;
   double no_request = 0;
   for (const LoopReport& loop : report.loops) {
@@ -96,15 +116,15 @@ struct Runs {
   std::map<std::string, Namesakes> functions;
 
   /// Ids differ from run to run, so all loops count together.
-  void add(std::size_t run, const Report& report) {
-    const Seconds length = std::max(report.duration, Duration(1));
+  void add(std::size_t run, const Report& report, double loops) {
+    const Seconds length = whole_of(report, loops);
     for (const LoopReport& loop : report.loops) {
       if (!loop.profile) continue;
       for (const FunctionTime& each : loop.profile->functions) {
         std::string identity = identity_between_builds(each.function);
         if (ambiguous.contains(identity)) identity += '\0' + folder_name_of(each.function);
         Share& found = functions[identity].at(run)[each.function.start_line];
-        found = {&each.function, found.share + each.own / length};
+        found = {&each.function, found.share + each.own / length, each.hot_line};
       }
     }
   }
@@ -139,17 +159,19 @@ std::vector<std::pair<Share, Share>> pair_up(ByLine before, ByLine after) {
 
 std::vector<FunctionChange> function_changes(const Report& before, const Report& after) {
   if (before.sample_rate == 0 || after.sample_rate == 0) return {};
-  const Significance is_significant(before, after);
+  const double loops = loops_at_work(before, after);
+  const Significance is_significant(before, after, loops);
   Runs runs{ambiguous_in(before)};
   runs.ambiguous.merge(ambiguous_in(after));
-  runs.add(0, before);
-  runs.add(1, after);
+  runs.add(0, before, loops);
+  runs.add(1, after, loops);
   std::vector<FunctionChange> changes;
   for (const auto& [identity, namesakes] : runs.functions) {
     for (const auto& [was, is] : pair_up(namesakes[0], namesakes[1])) {
       if (std::max(was.share, is.share) <= 0) continue;
-      changes.push_back({*(was.share > is.share ? was : is).function, was.share, is.share,
-                         is_significant(was.share, is.share)});
+      const Share& heavier = was.share > is.share ? was : is;
+      changes.push_back(
+          {*heavier.function, was.share, is.share, is_significant(was.share, is.share), heavier.hot_line});
     }
   }
   // A function of the user's owns the time of the libraries that it calls, so theirs is much the same change.
@@ -164,9 +186,10 @@ std::vector<FunctionChange> function_changes(const Report& before, const Report&
 
 std::vector<RouteChange> route_changes(const Report& before, const Report& after) {
   constexpr double least_share = 0.01;
-  std::map<std::string, double> was = route_shares(before), is = route_shares(after);
+  const double loops = loops_at_work(before, after);
+  std::map<std::string, double> was = route_shares(before, loops), is = route_shares(after, loops);
   if (was.empty() || is.empty()) return {};
-  const Significance is_significant(before, after);
+  const Significance is_significant(before, after, loops);
   for (const auto& entry : was) is.try_emplace(entry.first);
   std::vector<RouteChange> changes;
   for (const auto& [name, share] : is) {

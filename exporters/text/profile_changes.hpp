@@ -9,12 +9,14 @@
 
 namespace loopscope::exporters {
 
-/// The shares are of a function's own time, in that of the whole run.
+/// The shares are of a function's own time, in that of the whole run. Where several loops were busy at once,
+/// as in a cluster, the run's time counts once for each, alike in both runs.
 struct FunctionChange {
   trace::Frame function;  ///< as it is in the run where it weighs more
   double before = 0;
   double after = 0;
   bool is_significant = false;  ///< more than sampling by itself would make of one and the same program
+  std::uint32_t hot_line = 0;
 
   double size() const { return std::abs(after - before); }
 };

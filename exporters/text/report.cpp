@@ -25,9 +25,8 @@ bool has_estimates(const Report& report) {
 
 std::string sampling_note(const Report& report) {
   if (report.source != "ptrace") return "A figure with ~ is an estimate, from samples.";
-  return "This was sampled without eBPF, so a figure with ~ is an estimate. With root, eBPF can time each "
-         "phase, "
-         "stall and pool job.";
+  return "This was sampled without eBPF, so a figure with ~ is an estimate. --backend bpf, which needs root, "
+         "can time each phase, stall and pool job.";
 }
 
 /// The culprits, and the functions that the profile lists first.

@@ -78,6 +78,8 @@ std::string packages_text(const trace::ProfileReport& profile);
 /// Empty if no request is known. The names are not yet printable.
 std::vector<std::pair<trace::Duration, std::string>> request_rows(const trace::ProfileReport& profile,
                                                                   std::size_t most);
+/// Fewer say nothing about shares.
+inline constexpr std::uint64_t fewest_profile_samples = 20;
 bool is_worth_showing(const std::optional<trace::ProfileReport>& profile);
 /// A share from 0 to 1, in up to this many columns.
 std::string bar(double share, long columns);

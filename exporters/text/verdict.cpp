@@ -19,6 +19,8 @@ constexpr std::size_t most_explained = 3;
 constexpr std::size_t most_listed = 4;
 constexpr std::size_t most_frames = 3;
 constexpr std::size_t longest_prose = 6 * Page::columns;
+/// Room for two of the longest paths that a frame can have.
+constexpr std::size_t longest_places = 5000;
 
 std::string phase_clause(const Finding& finding) {
   if (!finding.phase || finding.load || finding.gil || !finding.paused_by.empty()) return "";
@@ -43,7 +45,7 @@ std::string timing_of(const Finding& finding) {
 
 /// What a row that tells of only one of a fault's findings calls it.
 std::string_view worst_title(const Fault& fault) {
-  return fault.worst->death.empty() ? "the longest" : "the last";
+  return fault.worst->death.empty() && !is_hung(*fault.worst) ? "the longest" : "the last";
 }
 
 std::string worst_clause(const Fault& fault) {
@@ -100,7 +102,7 @@ std::string neighbours_text(const Finding& finding) {
 
 void write_places(Page& page, const Finding& finding) {
   const auto row = [&](std::string_view label, const std::string& text, std::optional<Tone> tone = {}) {
-    page.paragraph(label, Tone::faint, shortened(text, longest_prose), tone);
+    page.paragraph(label, Tone::faint, shortened(text, longest_places), tone);
   };
   if (finding.pool) {
     std::vector<std::string> shown;
@@ -146,11 +148,10 @@ void write_source(Page& page, const Finding& finding) {
   if (!finding.culprit) return;
   const Culprit& culprit = *finding.culprit;
   std::string_view label = "  Code  ";
-  for (Frame frame : {culprit.frame, culprit.caller.value_or(Frame{})}) {
+  for (const Frame& frame : {culprit.frame, culprit.caller.value_or(Frame{})}) {
     if (frame.source.empty()) continue;
-    frame.file.erase(0, frame.file.rfind('/') + 1);
     page.paragraph(std::exchange(label, "        "), Tone::faint,
-                   shortened(fmt::format("{} | {}", place_text(frame), frame.source), longest_prose));
+                   shortened(fmt::format("{} | {}", short_place_text(frame), frame.source), longest_prose));
   }
 }
 
@@ -184,12 +185,15 @@ std::string extent_of(const Fault& fault) {
                               : fault.is_ongoing()        ? ", ongoing"
                                                           : "";
   if (fault.count == 1) return fmt::format(" for {}{}", length_of(*fault.worst), ongoing);
-  const std::string covered = (fault.worst->estimated ? "~" : "") + duration_text(fault.covered);
-  const std::string_view since = fault.worst->held_before ? " since tracing began" : "";
-  if (fault.places == 1)
-    return fmt::format(", {} times, {} in all{}{}", count_text(fault.count), covered, since, ongoing);
-  return fmt::format(", {} times in {}, during {}{}{}", count_text(fault.count),
-                     counted(fault.places, fault.worst->pool ? "pool" : "loop"), covered, since, ongoing);
+  const Finding& worst = *fault.worst;
+  const std::string times =
+      fmt::format(", {} times{}", count_text(fault.count),
+                  fault.places > 1 ? " in " + counted(fault.places, worst.pool ? "pool" : "loop") : "");
+  // A sum of times that overlap, or that reach back before tracing, could exceed the recording.
+  if (fault.places > 1 || worst.held_before || is_hung(worst))
+    return fmt::format("{}, {} for {}{}", times, worst_title(fault), length_of(worst), ongoing);
+  return fmt::format("{}, {}{} in all{}", times, worst.estimated ? "~" : "", duration_text(fault.covered),
+                     ongoing);
 }
 
 void list_briefly(Page& page, std::span<const Fault> faults, std::uint64_t dropped) {

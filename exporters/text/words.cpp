@@ -55,9 +55,11 @@ std::size_t end_of_phrase(std::string_view text, std::size_t from) {
   std::size_t end = end_of(first);
   for (std::string_view last = first; !next.empty();
        last = std::exchange(next, word_from(text, end_of(next)))) {
-    if (ends_in_line_number(last) || last.ends_with(',') || last.ends_with(';') || next.starts_with('/'))
+    const bool is_part = ends_in_line_number(next) || next.find('/') != next.npos;
+    if (ends_in_line_number(last) || next.starts_with('/') ||
+        (!is_part && (last.ends_with(',') || last.ends_with(';'))))
       break;
-    if (ends_in_line_number(next) || next.find('/') != next.npos) end = end_of(next);
+    if (is_part) end = end_of(next);
   }
   return end;
 }
@@ -66,6 +68,13 @@ std::size_t end_of_phrase(std::string_view text, std::size_t from) {
 bool is_named_for_its_folder(std::string_view file) {
   constexpr std::array<std::string_view, 5> stems{"index", "__init__", "route", "page", "layout"};
   return std::ranges::count(stems, file.substr(0, file.find('.'))) != 0;
+}
+
+std::string named_place(const trace::Frame& frame, const std::string& place) {
+  std::string name = fmt::format("{}{}", frame.async ? "async " : "", name_of(frame));
+  // A native function that has no name is called by its file and its offset.
+  if (frame.file.empty() || (frame.native && name.starts_with(place + "+0x"))) return name;
+  return fmt::format("{} {} {}", name, frame.line == 0 ? "in" : "at", place);
 }
 
 std::tm local_time(trace::Duration unix_time) {
@@ -132,23 +141,24 @@ std::string stamp_text(trace::Duration began_at, trace::Time time) {
 }
 
 std::string frame_text(const trace::Frame& frame) {
-  std::string name = fmt::format("{}{}", frame.async ? "async " : "", name_of(frame));
-  if (frame.file.empty()) return name;
-  if (frame.line == 0) return fmt::format("{} in {}", name, frame.file);
-  return fmt::format("{} at {}", name, place_text(frame));
+  return named_place(frame, frame.line == 0 ? frame.file : place_text(frame));
 }
 
-std::string short_frame_text(const trace::Frame& frame) {
-  if (trace::is_builtin_module(frame.file)) return frame_text(frame);
+std::string short_place_text(const trace::Frame& frame) {
+  trace::Frame shorter = frame;
   std::size_t folder_end = frame.file.rfind('/');
   const std::string_view name = std::string_view(frame.file).substr(folder_end + 1);
   const std::string_view package = package_of(frame);
   const bool names_package = !package.empty() && package != name;
   if (!names_package && is_named_for_its_folder(name) && folder_end != std::string::npos && folder_end > 0)
     folder_end = frame.file.rfind('/', folder_end - 1);
-  trace::Frame shorter = frame;
-  shorter.file.erase(0, folder_end + 1);
-  return frame_text(shorter) + (names_package ? fmt::format(" ({})", package) : "");
+  if (!trace::is_builtin_module(frame.file)) shorter.file.erase(0, folder_end + 1);
+  return (frame.line == 0 ? shorter.file : place_text(shorter)) +
+         (names_package ? fmt::format(" ({})", package) : "");
+}
+
+std::string short_frame_text(const trace::Frame& frame) {
+  return named_place(frame, short_place_text(frame));
 }
 
 std::string endpoint_text(const trace::Request& request) {

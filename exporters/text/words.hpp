@@ -50,6 +50,9 @@ std::string frame_text(const trace::Frame& frame);
 /// The same with as little of the path as tells the file: "parse at index.js:36 (secure-json-parse)".
 std::string short_frame_text(const trace::Frame& frame);
 
+/// That without the function.
+std::string short_place_text(const trace::Frame& frame);
+
 /// Such as "GET /users/:id", or with the path where there is no route. It is not yet printable.
 std::string endpoint_text(const trace::Request& request);
 /// Such as "GET /users/7, route /users/:id, trace 4bf9...". Likewise.

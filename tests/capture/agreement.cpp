@@ -177,14 +177,15 @@ class Audit {
     for (const exporters::Paragraph& each : paragraphs) rows[each.label.substr(2, 4)] = each.body;
     const Finding& worst = *fault.worst;
     for (const Finding& other : report_.findings) {
-      if (worst.death.empty() && identity_of(other) == identity_of(worst))
+      if (rows["When"].starts_with("the longest") && identity_of(other) == identity_of(worst))
         at_most(other.length(), worst.length(), "another is longer than the longest");
     }
-    const auto headline = groups_in(paragraphs.front().body, "(?: for |times, |during )" + time_pattern);
+    const auto headline = groups_in(paragraphs.front().body, "(?: for |times, )" + time_pattern);
     const auto summary = groups_in(rows["What"], "(?:the loop for|busy for|times in|% of) " + time_pattern);
     require(!headline.empty() && (worst.pool || !summary.empty()), "a length is missing");
     if (headline.empty()) return;
-    if (fault.count > 1) {
+    const bool is_sum = paragraphs.front().body.find(" in all") != std::string::npos;
+    if (is_sum) {
       require(seconds_in(headline[1]) <= 1.01 * seconds_of(report_.duration),
               "the repeats outlast the recording");
       require(seconds_in(headline[1]) >= 0.99 * seconds_of(worst.duration),
@@ -192,8 +193,8 @@ class Audit {
     }
     if (!summary.empty()) {
       require(summary[1] == duration_text(worst.length()), "the summary's length");
-      require(fault.count > 1 || headline[1] == summary[1], "the headline's length is not the summary's");
-      require(fault.count > 1 || (headline[0] == "at least ") == (summary[0] == "at least "),
+      require(is_sum || headline[1] == summary[1], "the headline's length is not the summary's");
+      require(is_sum || (headline[0] == "at least ") == (summary[0] == "at least "),
               "only one length is a lower bound");
     }
     if (const auto ends = groups_in(rows["When"], "from " + time_pattern + " to " + time_pattern);

@@ -69,13 +69,55 @@ TEST(Agreement, RepeatsNeverOutlastTheRecording) {
   EventList overlapping;
   for (const std::int32_t tid : {50, 51, 52}) overlapping.on(tid, LoopFound{"worker", Phase::timers});
   add_stalls(overlapping, {50, 51, 52}, 2s);
-  EXPECT_THAT(agreeing_text(overlapping), HasSubstr("3 times in 3 loops, during 2.00 s"));
+  EXPECT_THAT(agreeing_text(overlapping), HasSubstr("3 times in 3 loops, the longest for 2.00 s"));
 
   EventList older;
   add_stalls(older.found(Phase::timers, 15s), {EventList::pid}, 1s);
   add_stalls(older.pass(1s).add(Polled{}).phase(Phase::timers), {EventList::pid}, 300ms);
-  EXPECT_THAT(agreeing_text(older), AllOf(HasSubstr("2 times, 1.30 s in all since tracing began"),
-                                          HasSubstr("for at least 16.0 s")));
+  EXPECT_THAT(agreeing_text(older), AllOf(HasSubstr("2 times, the longest for at least 16.0 s"),
+                                          HasSubstr("the loop for at least 16.0 s")));
+}
+
+TEST(Agreement, AHangIsStuckThoughAnEarlierRepeatWasLonger) {
+  EventList run;
+  add_stalls(run.found().add(Polled{}), {EventList::pid}, 3500ms);
+  run.pass(1s).add(Polled{}).stuck(2s, [&](Duration /*so_far*/) { return StallSample{.cpu_time = run.now}; });
+  EXPECT_THAT(
+      agreeing_text(run),
+      ::testing::StartsWith("STUCK: long callback in the poll phase, 2 times, the last for 2.00 s, ongoing"));
+}
+
+TEST(Agreement, TheMainLoopsStallsAreNotFoldedIntoAWorkers) {
+  EventList run;
+  run.found().on(50, LoopFound{"worker", Phase::poll_wait});
+  add_stalls(run.on(50, Polled{}), {50}, 450ms);
+  add_stalls(run.add(Polled{}), {EventList::pid}, 400ms);
+  EXPECT_THAT(agreeing_text(run),
+              AllOf(HasSubstr("poll phase for 450 ms"), HasSubstr("poll phase for 400 ms")));
+}
+
+TEST(Agreement, AKindThatWaitedAtAnotherMomentIsNamedApart) {
+  EventList run;
+  run.on(0, PoolSampled{.size = 1}).found();
+  for (JobId job = 0; job < 4; ++job) run.add(JobSubmitted{job, "crypto.pbkdf2"});
+  run.on(pool_thread, JobStarted{0})
+      .pass(150ms)
+      .on(pool_thread, JobFinished{})
+      .on(pool_thread, JobStarted{1});
+  run.add(JobSubmitted{4, "fs.stat"}).pass(150ms).add(Heartbeat{});
+  EXPECT_THAT(agreeing_text(run),
+              AllOf(HasSubstr("Up to 4 jobs (4 crypto.pbkdf2)"), HasSubstr("moments, fs.stat waited too")));
+}
+
+TEST(Agreement, InspectSaysThatALoopWhichIsNotStuckIsSaturated) {
+  Inspection inspection;
+  inspection.status.loops = {
+      {.totals = {
+           .thread = {41, 43}, .name = "worker", .utilization = 0.97, .thread_name = std::string(60, 'n')}}};
+  inspection.status.processes = {{41}};
+  const std::string text = exporters::text_inspection(inspection);
+  EXPECT_THAT(unwrapped(text), AllOf(HasSubstr("was ~97% busy"), HasSubstr("loopscope record -p 41")));
+  EXPECT_THAT(text, HasSubstr("of pid 41:\n  not stuck; running, ~97% busy\n"));
 }
 
 TEST(Agreement, CountsFromAPartOfTheRunSaySo) {

@@ -43,7 +43,11 @@ TEST_F(Places, AWorkerHasItsOwnName) {
 }
 
 TEST_F(Places, FunctionsOnOneMinifiedLineStayApartWithTheirColumns) {
-  const std::string start = "/*" + std::string(300, '-') + "*/const f=[";
+  // Each of these takes three columns, and seven bytes.
+  std::string comment;
+  for (int repeat = 0; repeat < 100; ++repeat) comment += "語😀";
+  const std::string start = "/*" + comment + "*/const f=[";
+  const std::size_t start_columns = start.size() - comment.size() + 300;
   const std::string spin = "t=>{while(Date.now()<t);}";
   folder_.write("app.js",
                 start + spin + ',' + spin + "];f.forEach((e,i)=>setTimeout(()=>e(Date.now()+200),30+i*300))");
@@ -52,13 +56,13 @@ TEST_F(Places, FunctionsOnOneMinifiedLineStayApartWithTheirColumns) {
   ASSERT_EQ(findings.size(), 2) << text;
   for (std::size_t index = 0; index < 2; ++index) {
     const std::size_t column = findings[index].at("culprit").at("column");
-    EXPECT_EQ((column - 1 - start.size()) / (spin.size() + 1), index);
+    EXPECT_EQ((column - 1 - start_columns) / (spin.size() + 1), index);
     EXPECT_THAT(text, HasSubstr("/app.js:1:" + std::to_string(column) + " ("));
     EXPECT_THAT(findings[index].at("culprit").at("source"),
                 AllOf(::testing::StartsWith("…"), HasSubstr(spin)));
   }
-  EXPECT_THAT(text,
-              AllOf(HasSubstr("app.js is minified"), HasSubstr("--sourcemap"), Not(HasSubstr("2 times"))));
+  EXPECT_THAT(text, AllOf(HasSubstr("app.js is minified"), HasSubstr("--sourcemap"),
+                          Not(HasSubstr("2 times")), Not(HasSubstr("\\x"))));
 }
 
 TEST_F(Places, TheLinesTextIsShownOnlyWhenAskedForAndOnlyFromTheFileThatRuns) {

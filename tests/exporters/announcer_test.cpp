@@ -58,6 +58,15 @@ TEST(LiveLines, TellOfARepeatThatHangsAndOfAnotherFaultAtOnce) {
                           HasSubstr("100 ms so far; other at"), HasSubstr("110 ms; other at")));
 }
 
+TEST(LiveLines, TellOfAHangSoonHoweverLongTheLastOneWas) {
+  EventList run;
+  stall_in(run.found(), "blip", 60s);
+  stall_in(run, "blip", 3s);
+  const std::vector<std::string> lines = live_lines(run);
+  ASSERT_EQ(lines.size(), 5);
+  EXPECT_THAT(lines[3], testing::ContainsRegex(R"(STUCK .*: 2\.[012]. s so far)"));
+}
+
 TEST(LiveLines, StartWithTheTimeOfDayAndNameTheWorker) {
   ::setenv("TZ", "UTC", 1);
   ::tzset();

@@ -310,6 +310,13 @@ json data_of(const std::string& page) {
   return json::parse(page.substr(begin, page.find('<', begin) - begin));
 }
 
+TEST_F(Export, TheHtmlReportSaysWhenItsProfileHasTooFewSamples) {
+  EventList run;
+  run.with_profile().found().pass(1s).add(StackSample{Activity::javascript, 10ms, {{"f"}}});
+  folder.write("run.loop", recording_of(run.end().events));
+  EXPECT_THAT(data_of(exported("html"))["profile"]["notes"].dump(), HasSubstr("only 1 sample,"));
+}
+
 TEST_F(Export, TheHtmlReportCoarsensALongProfileAndKeepsItsTotal) {
   constexpr int samples = 100'000;
   std::mt19937 random(1);

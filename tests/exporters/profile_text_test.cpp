@@ -88,16 +88,22 @@ TEST(TextProfile, TopFitsItOnAnyScreen) {
 TEST(Diff, LeadsWithTheFunctionThatChangedMost) {
   const Report before = report_of_mix({70, 20, 10});
   const std::string still_saturated = text_diff(before, report_of_mix({4, 64, 32, /*first_line=*/90}, 5s));
-  EXPECT_THAT(still_saturated, StartsWith("LESS:   priceCart at shop.js:10: 4% of the time; was 70%\n"
+  EXPECT_THAT(still_saturated, StartsWith("LESS:   priceCart at shop.js:11: 4% of the time; was 70%\n"
                                           "STILL:  loop saturation"));
   EXPECT_THAT(still_saturated, HasSubstr("Both runs are saturated"));
   EXPECT_THAT(text_diff(before, report_of_mix({4, 20, 10})),
               ContainsRegex("^LESS:   priceCart.*\nGONE:   loop saturation"));
 }
 
+TEST(Diff, GivesAClusterNoShareAboveTheWhole) {
+  Report before = report_of_mix({70, 20, 10}), after = report_of_mix({10, 20, 10});
+  for (Report* report : {&before, &after}) report->loops.push_back(report->loops.front());
+  EXPECT_THAT(text_diff(before, after), HasSubstr("priceCart at shop.js:11: 10% of the time; was 70%"));
+}
+
 TEST(Diff, LeadsWithTheCallerOfALibraryThatGotHeavier) {
   const std::string text = text_diff(report_of_mix({10, 10, 10}), report_of_mix({10, 50, 10}));
-  EXPECT_THAT(text, StartsWith("MORE:   readBody at shop.js:30: 50% of the time; was 10%\nLength"));
+  EXPECT_THAT(text, StartsWith("MORE:   readBody at shop.js:31: 50% of the time; was 10%\nLength"));
   EXPECT_THAT(text, ContainsRegex("parse.* 10% +50%  \\+40 points"));
 }
 

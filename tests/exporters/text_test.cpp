@@ -184,6 +184,21 @@ TEST(TextReport, SaysUnderItsVerdictThatItWasSampledAndWhatRootWouldAdd) {
   EXPECT_THAT(text, HasSubstr(", <1% busy"));
 }
 
+TEST(TextReport, QuotesTheCulpritAndItsCallerAndCutsNeitherPath) {
+  const std::string folder = '/' + std::string(300, 'd');
+  Report report = sample_report();
+  Frame inner{"parse", folder + "/node_modules/slow/index.js", 1, 1, Frame::Owner::dependency};
+  Frame outer{"list", folder + "/orders/index.js", 2, 1, Frame::Owner::user};
+  inner.source = "for (;;);";
+  outer.source = "parse();";
+  report.findings[0].culprit = Culprit{.frame = inner, .caller = outer, .share = 1};
+  EXPECT_THAT(
+      text_report(report),
+      testing::AllOf(
+          HasSubstr(folder + "/orders/index.js:2\n"),
+          HasSubstr("  Code  index.js:1 (slow) | for (;;);\n        orders/index.js:2 | parse();\n")));
+}
+
 TEST(Words, AShortFrameTellsItsFileFromOthersOfThatName) {
   using Owner = Frame::Owner;
   EXPECT_EQ(short_frame_text({"parse", "/srv/node_modules/@a/json/lib/index.js", 36, 2, Owner::dependency}),
@@ -198,7 +213,7 @@ TEST(Words, AShortFrameTellsItsFileFromOthersOfThatName) {
 
 TEST(Words, NoPathAndNoFigureIsBrokenAtAnyWidth) {
   const std::vector<std::string> wholes{"/srv/" + std::string(100, 'd') + "/jobs.js:125",
-                                        "/srv/my new app/a b.js:7:19", "/var/lib/shop data/orders.db",
+                                        "/srv/my new app, v2/a b.js:7:19", "/var/lib/shop data/orders.db",
                                         "1.25 ms", "12.0 s"};
   const std::string text = "at " + wholes[0] + ", from f at " + wholes[1] + " on file " + wholes[2] +
                            ", for " + wholes[3] + " of " + wholes[4] + ".";

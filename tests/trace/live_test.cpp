@@ -72,5 +72,20 @@ TEST(RecentEvents, StartAStreamThatStandsAlone) {
   EXPECT_EQ(zero + report.findings.at(0).start, 60s);
 }
 
+TEST(RecentEvents, KeepAWorkersNameButNotAnAgeThatHasGoneStale) {
+  struct : EventSink {
+    void on_event(const Event& event) override {
+      if (const auto* loop = std::get_if<LoopFound>(&event.payload)) found.push_back(*loop);
+    }
+    std::vector<LoopFound> found;
+  } sink;
+  EventList list;
+  list.on(50, LoopFound{"worker", Phase::poll_wait, {}, 1s, "resize"}).pass(60s).add(Heartbeat{});
+  RecentEvents recent(2s);
+  send_new(list, recent);
+  recent.replay(sink);
+  EXPECT_EQ(sink.found, (std::vector{LoopFound{"worker", Phase::poll_wait, {}, {}, "resize"}}));
+}
+
 }  // namespace
 }  // namespace loopscope::trace

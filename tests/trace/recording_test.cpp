@@ -261,7 +261,8 @@ TEST_F(Recording, WhatALaterReleaseHasAddedIsSkipped) {
                                 {9ns, {41, 42}, RecordingEnded{}}}));
 }
 
-/// A field's type, as docs/internals/recording-format.md writes it. Enums and structs, which it names, give "".
+/// A field's type, as docs/internals/recording-format.md writes it. Enums and structs, which it names, give
+/// "".
 template <class T>
 std::string type_in_docs(const T& /*field*/) {
   if constexpr (requires { T().has_value(); }) return type_in_docs(typename T::value_type{}) + "?";

@@ -13,7 +13,8 @@ namespace loopscope::trace {
 namespace {
 
 bool is_worse(const Finding* one, const Finding* other) {
-  return std::pair(!one->death.empty(), one->length()) > std::pair(!other->death.empty(), other->length());
+  return std::tuple(!one->death.empty(), is_hung(*one), one->length()) >
+         std::tuple(!other->death.empty(), is_hung(*other), other->length());
 }
 
 Fault fault_of(std::vector<const Finding*> findings) {
@@ -36,7 +37,8 @@ Fault fault_of(std::vector<const Finding*> findings) {
 }  // namespace
 
 FaultIdentity identity_of(const Finding& finding) {
-  FaultIdentity identity{is_slow_start(finding), title_of(finding)};
+  FaultIdentity identity{is_slow_start(finding), title_of(finding),
+                         !finding.pool && finding.thread.tid != finding.thread.pid};
   if (!traits_of(finding.kind).known_by_culprit) return identity;
   identity.route = route_of(finding);
   if (!finding.culprit) {
@@ -76,6 +78,10 @@ bool is_loading_modules(const Finding& finding) {
 bool is_stuck(const Finding& finding) {
   constexpr std::chrono::milliseconds shortest(200);
   return finding.ongoing && finding.death.empty() && finding.length() >= shortest;
+}
+
+bool is_hung(const Finding& finding) {
+  return is_stall(finding.kind) && is_stuck(finding) && finding.length() >= hung_after;
 }
 
 std::string_view title_of(const Finding& finding) {

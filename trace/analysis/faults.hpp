@@ -11,6 +11,7 @@ namespace loopscope::trace {
 struct FaultIdentity {
   bool is_slow_start = false;
   std::string_view title;
+  bool is_in_worker = false;  ///< where it holds up less, and has another fix
   Frame function;
   Frame caller;
   std::uint32_t line = 0;
@@ -29,6 +30,9 @@ bool is_programs_fault(const Finding& finding);
 bool is_loading_modules(const Finding& finding);
 /// Whether it goes on in a live process, and has lasted long enough to be more than a stretch that was cut.
 bool is_stuck(const Finding& finding);
+/// Whether it is a stall that goes on, and is past being one more blip.
+bool is_hung(const Finding& finding);
+inline constexpr Duration hung_after = std::chrono::seconds(1);
 /// That of its kind, unless there is a more telling one.
 std::string_view title_of(const Finding& finding);
 /// Its method and its route, which tell faults apart. A path does not, since it may differ each time.
@@ -43,7 +47,7 @@ std::string death_note(std::int32_t pid, std::string_view death);
 std::string identity_between_builds(const Frame& function);
 
 struct Fault {
-  const Finding* worst = nullptr;  ///< a fatal one, else the longest
+  const Finding* worst = nullptr;  ///< a fatal one, else one that hangs, else the longest
   std::uint64_t count = 0;
   Duration total{};        ///< of their lengths, which may overlap, and reach back before the recording
   Duration covered{};      ///< the part of the recording in which any of them was going on

@@ -52,7 +52,11 @@ void RecentEvents::forget_oldest() {
       Overloaded{
           [&](const ProcessFound&) { stand(process_place); },
           [&](const DetailChanged&) { stand(detail_place); }, [&](const PoolSampled&) { stand(pool_place); },
-          [&](const LoopFound&) { stand(loop_place); },
+          [&](LoopFound found) {
+            // It will stand for a later moment than it was sent at.
+            found.age.reset();
+            standing_[{thread, loop_place}] = std::move(found);
+          },
           [&](const QueueDepth& depth) { stand(first_queue_place + static_cast<std::size_t>(depth.queue)); },
           [&](const Note& note) {
             standing_[{{}, std::hash<std::string>{}(note.text) % note_slots}] = note;

@@ -135,8 +135,10 @@ pid_t launch(const std::vector<std::string>& command, const std::function<bool()
   if (::read(failure.reader.get(), &error, sizeof error) != sizeof error) return child;
   ::waitpid(child, nullptr, 0);
   throw Error(fmt::format("cannot run '{}': {}. {}", command.front(), std::generic_category().message(error),
-                          error == ENOENT ? "Check the name, or give its full path: sudo changes PATH."
-                                          : "Check that it is a program that you may run."));
+                          error != ENOENT ? "Check that it is a program that you may run."
+                          : std::getenv("SUDO_UID") != nullptr
+                              ? "Check the name, or give its full path: sudo changes PATH."
+                              : "Check the name, or give its full path."));
 }
 
 std::optional<int> exit_status_of(pid_t child) {

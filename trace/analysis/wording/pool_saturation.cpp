@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "trace/analysis/wording/phrases.hpp"
 
 namespace loopscope::trace {
@@ -9,13 +11,16 @@ std::string holder_of(const PoolEvidence& pool) {
                                                                                : pool.running.front().kind;
 }
 
-/// The queue at its deepest, and any kind that waited only at other times.
-std::vector<JobCount> queued_kinds(const PoolEvidence& pool) {
-  std::vector<JobCount> kinds = pool.deepest;
-  for (const JobCount& each : pool.waiting) {
-    if (std::ranges::count(kinds, each.kind, &JobCount::kind) == 0) kinds.push_back(each);
+/// Names the kinds of job that waited, but not while the queue was at its deepest.
+std::string other_waiters(const std::vector<JobCount>& deepest, const std::vector<JobCount>& waiting) {
+  constexpr std::size_t most_named = 3;
+  std::vector<std::string_view> kinds;
+  for (const auto& [kind, count] : waiting) {
+    if (kind != unknown_job_kind && std::ranges::count(deepest, kind, &JobCount::kind) == 0 &&
+        kinds.size() < most_named)
+      kinds.emplace_back(kind);
   }
-  return kinds;
+  return kinds.empty() ? "" : fmt::format(" At other moments, {} waited too.", fmt::join(kinds, " and "));
 }
 
 std::string saturation_cause(const PoolEvidence& evidence) {
@@ -94,12 +99,13 @@ std::string saturation_advice(const PoolEvidence& pool, const Vocabulary& runtim
 Wording word_pool_saturation(const Finding& finding, const StallEvidence& /*evidence*/,
                              const Vocabulary& runtime) {
   const PoolEvidence pool = finding.pool.value_or(PoolEvidence{});
+  const std::vector<JobCount>& deepest = pool.deepest.empty() ? pool.waiting : pool.deepest;
   // A sampled wait can reach a moment further back than the backlog's own start.
-  return {fmt::format("Up to {}{} waited for a pool thread, the longest for {}{}: {}.",
-                      counted(pool.max_queue_depth, "job"),
-                      jobs_by_kind(queued_kinds(pool), pool.max_queue_depth),
+  return {fmt::format("Up to {}{} waited for a pool thread, the longest for {}{}: {}.{}",
+                      counted(pool.max_queue_depth, "job"), jobs_by_kind(deepest, pool.max_queue_depth),
                       finding.held_before ? "at least " : "",
-                      duration_text(std::min(pool.max_wait, finding.length())), saturation_cause(pool)),
+                      duration_text(std::min(pool.max_wait, finding.length())), saturation_cause(pool),
+                      other_waiters(deepest, pool.waiting)),
           saturation_advice(pool, runtime)};
 }
 

@@ -20,8 +20,8 @@ std::string remarks_on(const Finding& finding) {
   constexpr double worth_saying = 0.2;
   std::string text;
   if (finding.call && finding.kind != FindingKind::gc_pause && finding.kind != FindingKind::cpu_starved)
-    text +=
-        fmt::format(" {} of it was in {}.", share_text(finding.call->share), call_name(finding.call->frame));
+    text += fmt::format(" {} of the time was in {}.", share_text(finding.call->share),
+                        call_name(finding.call->frame));
   if (finding.origin == Origin::runner) {
     text += fmt::format(" It is the work of {}, which runs the program.", finding.runner);
   } else if (finding.origin != Origin::module_loading && finding.own_share < 1 - worth_saying) {

@@ -21,7 +21,8 @@ std::string tick_advice(const Finding& finding, const Vocabulary& runtime) {
 Wording word_nexttick_starvation(const Finding& finding, const StallEvidence& evidence,
                                  const Vocabulary& runtime) {
   const std::string proof = finding.ticks_at_most > evidence.samples
-                                ? "about " + counted(*finding.ticks_at_most, "tick") + " were queued"
+                                ? "about " + counted(*finding.ticks_at_most, "tick") + " were queued" +
+                                      (finding.held_before ? " while it was traced" : "")
                                 : "each tick queued another";
   return {fmt::format("The {} queue kept refilling and {}; {}.", runtime.tick_queue, held_the_loop(finding),
                       proof),
