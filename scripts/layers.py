@@ -1,4 +1,4 @@
-"""Usage: layers.py. Checks that the source keeps to the layers that docs/internals/architecture.md describes."""
+"""Usage: layers.py. Checks that the source keeps to the layers in docs/internals/architecture.md."""
 import re
 import sys
 from collections.abc import Iterator

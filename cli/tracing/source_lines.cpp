@@ -30,13 +30,13 @@ std::size_t offset_of_column(std::string_view line, std::size_t column) {
 
 /// A line without its indentation. Of a long one, the part at `column`.
 std::string excerpt_of(std::string_view line, std::size_t column) {
-  constexpr std::size_t longest = 160, lead = 20;
-  constexpr std::string_view blanks = " \t\r\n";
-  line = line.substr(0, line.find_last_not_of(blanks) + 1);
-  const std::size_t first = std::min(line.find_first_not_of(blanks), line.size());
-  if (line.size() - first <= longest) return std::string(line.substr(first));
+  constexpr std::size_t longest_excerpt = 160, lead = 20;
+  constexpr std::string_view padding = " \t\r\n";
+  line = line.substr(0, line.find_last_not_of(padding) + 1);
+  const std::size_t first = std::min(line.find_first_not_of(padding), line.size());
+  if (line.size() - first <= longest_excerpt) return std::string(line.substr(first));
   const std::size_t from = std::max(offset_of_column(line, column - std::min(column, lead)), first);
-  const std::size_t length = offset_of_column(line.substr(from), longest);
+  const std::size_t length = offset_of_column(line.substr(from), longest_excerpt);
   return fmt::format("{}{}{}", from > first ? "…" : "", line.substr(from, length),
                      from + length < line.size() ? "…" : "");
 }
