@@ -42,6 +42,17 @@ TEST_F(Places, AWorkerHasItsOwnName) {
   EXPECT_THAT(inspection(target), ::testing::ContainsRegex("When .* worker loop [0-9]+ \"short\" of pid"));
 }
 
+TEST_F(Places, APythonLoopHasItsThreadsName) {
+  Process target(in_folder({"/usr/bin/python3", "-c", R"(
+import asyncio, threading
+async def serve():
+    print("held", flush=True)
+    await asyncio.Event().wait()
+threading.Thread(target=lambda: asyncio.run(serve()), name="feeds").start())"}));
+  target.wait_for_out("held");
+  EXPECT_THAT(inspection(target), ::testing::ContainsRegex("worker loop [0-9]+ \"feeds\" of pid"));
+}
+
 TEST_F(Places, FunctionsOnOneMinifiedLineStayApartWithTheirColumns) {
   // Each of these takes three columns, and seven bytes.
   std::string comment;

@@ -40,6 +40,27 @@ TEST(RequestVote, GivesNoneForAFewSamplesThatStray) {
   EXPECT_EQ(stall_of({{90ms, {mine("f")}, user_request(1)}, {110ms, {mine("f")}}}).request, std::nullopt);
 }
 
+TEST(RequestVote, LeavesOutTheRuntimesTimeBetweenTheJobsOfAChain) {
+  const auto chain_with = [](int job_samples) {
+    auto list = service();
+    list.add(Polled{});
+    for (int look = 0; look < 40; ++look) {
+      list.pass(10ms).add(StallSample{.cpu_time = list.now, .tick_mark = look});
+      StackSample sample{
+          Activity::javascript, 10ms, {{"processTicksAndRejections", "node:internal/process/task_queues"}}};
+      if (look % 10 < job_samples) {
+        sample.stack.insert(sample.stack.begin(), mine("step"));
+        sample.request = user_request(1);
+      }
+      list.add(sample);
+    }
+    return list.end().analyse().findings.at(0);
+  };
+  EXPECT_EQ(chain_with(4).kind, FindingKind::nexttick_starvation);
+  EXPECT_EQ(chain_with(4).request, user_request(1));
+  EXPECT_EQ(chain_with(1).request, std::nullopt);
+}
+
 TEST(RequestVote, GivesOnlyTheRouteForManyRequestsToIt) {
   std::vector<Part> parts;
   parts.reserve(200);

@@ -22,6 +22,9 @@ void StackEvidence::add(Time now, const StackSample& sample, const ProcessFound&
   vote_in(is_asleep ? asleep_ : running_);
   vote_in(all_);
   if (!sample.stack.empty()) requests_.add(sample.request, sample.weight);
+  const auto is_runtimes = [](const Frame& frame) { return frame.owner == Frame::Owner::runtime; };
+  if (sample.request || !std::ranges::all_of(sample.stack, is_runtimes))
+    job_requests_.add(sample.request, sample.weight);
   if (!sample.task.empty()) count_vote(tasks_, sample.task, sample.weight);
 }
 
@@ -50,6 +53,12 @@ void StackEvidence::blame(Finding& finding) const {
   }
   const CulpritVote& vote = vote_for(finding);
   auto& culprit = finding.culprit = vote.winner();
+  // Between two short jobs the runtime serves no request, and that can be half of a chain's time.
+  constexpr double fair_part = 0.2;
+  const bool is_chain =
+      finding.kind == FindingKind::nexttick_starvation || finding.kind == FindingKind::microtask_starvation;
+  if (is_chain && !finding.request && culprit && culprit->share >= fair_part)
+    finding.request = job_requests_.winner();
   if (!culprit) finding.runtime_stack = vote.runtime_stack();
   if (culprit && culprit->is_spread()) culprit->common_caller = common_caller_in(profile);
   if (finding.origin != Origin::module_loading)

@@ -33,6 +33,7 @@ class StackEvidence {
   Duration held_{};  ///< by any of those, since it is nobody's while it changes hands
   Tally<std::string> tasks_;
   RequestVote requests_;
+  RequestVote job_requests_;  ///< without the samples that are wholly in the runtime
   ProfileBuilder profile_;
 };
 
