@@ -52,19 +52,16 @@ std::string worst_clause(const Fault& fault) {
   return fault.count > 1 ? fmt::format(" ({})", worst_title(fault)) : "";
 }
 
-/// The profile's shares are of all samples, so they are lower where many have no stack.
 std::string share_clause(double share, const Culprit& culprit) {
-  constexpr double few = 0.03;
-  return fmt::format(" ({} of the time{})", share_text(share),
-                     culprit.stackless > few ? " that has a stack" : "");
+  return fmt::format(" ({} of the time)", share_text(culprit.of_all_samples(share)));
 }
 
 /// The few functions that lead, where none has much of the time.
 std::string spread_text(const Culprit& culprit) {
-  std::string text =
-      fmt::format("spread out: {} in {}", share_text(culprit.share), short_frame_text(culprit.frame));
+  std::string text = fmt::format("spread out: {} in {}", share_text(culprit.of_all_samples(culprit.share)),
+                                 short_frame_text(culprit.frame));
   for (const auto& [frame, share] : culprit.runners_up)
-    text += fmt::format(", {} in {}", share_text(share), short_frame_text(frame));
+    text += fmt::format(", {} in {}", share_text(culprit.of_all_samples(share)), short_frame_text(frame));
   return text;
 }
 
@@ -294,7 +291,8 @@ std::string blame_clause(const Finding& finding) {
   const Culprit& culprit = *finding.culprit;
   if (!culprit.is_spread() || finding.load) {
     return "; " + shortened(culprit_text(culprit, short_frame_text), 2 * Page::columns) +
-           (finding.load ? fmt::format(", {} of the time", share_text(culprit.share)) : "");
+           (finding.load ? fmt::format(", {} of the time", share_text(culprit.of_all_samples(culprit.share)))
+                         : "");
   }
   if (!culprit.common_caller) return "; spread over many functions";
   return "; spread out under " + shortened(short_frame_text(culprit.common_caller->frame), 2 * Page::columns);

@@ -169,15 +169,15 @@ TEST(Agreement, JobsFromBeforeTracingAreNamedByThePoolsReading) {
   EXPECT_THAT(text_with({}), AllOf(HasSubstr("the only thread was busy."), Not(HasSubstr("unknown"))));
 }
 
-TEST(Agreement, ACulpritsShareSaysWhenItLeavesOutSamplesThatTheProfileCounts) {
+TEST(Agreement, ACulpritHasTheProfilesShareThoughSomeSamplesHaveNoStack) {
   EventList run;
   run.with_profile().found().add(Polled{});
   for (int look = 0; look < 40; ++look) {
     const Stack stack(look % 4 == 0 ? 0 : 1, {"render", "/a.js", 3, 1, Frame::Owner::user});
     run.pass(10ms).add(StallSample{.cpu_time = run.now}).add(StackSample{Activity::javascript, 10ms, stack});
   }
-  EXPECT_THAT(agreeing_text(run), AllOf(HasSubstr("(100% of the time that has a stack)"),
-                                        HasSubstr("75% 75% render"), HasSubstr("25% 25% (no stack)")));
+  EXPECT_THAT(agreeing_text(run), AllOf(HasSubstr("(75% of the time)"), HasSubstr("75% 75% render"),
+                                        HasSubstr("25% 25% (no stack)")));
 }
 
 TEST(Agreement, HoldsForAnyMixOfFaults) {

@@ -176,6 +176,8 @@ struct Culprit {
   std::optional<FrameShare> common_caller;
   double stackless = 0;  ///< the share of the samples that had no stack, which `share` leaves out
 
+  /// One of its shares as the profile would give it, of all samples.
+  double of_all_samples(double part) const { return part * (1 - stackless); }
   bool is_spread() const { return !runners_up.empty(); }
 };
 

@@ -46,8 +46,8 @@ std::string overload_summary(const Finding& finding, const LoadEvidence& evidenc
   if (!finding.quota.empty()) text += fmt::format(" A CPU quota held it back: {}.", finding.quota);
   // More than a small share may have gone to the runtime alone.
   if (const auto& culprit = finding.culprit; culprit && culprit->share >= Culprit::spread_below) {
-    text += fmt::format(" The largest part, {}, went to {}.", share_text(culprit->share),
-                        subject_of(culprit->frame));
+    text += fmt::format(" The largest part, {}, went to {}.",
+                        share_text(culprit->of_all_samples(culprit->share)), subject_of(culprit->frame));
   }
   return text;
 }
