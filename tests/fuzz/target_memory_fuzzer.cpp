@@ -103,7 +103,9 @@ class Subject {
     memory_ = memory.get();
     runtime_ = node_.recognise(std::move(memory));
     loop_ = runtime_->find_loop(pid)->address();
-    if (!is_whole(read_everything())) std::abort();
+    // It may wake once more before its last sleep, and a reading that spans that has no frames.
+    testing_support::eventually([&] { return node_.is_in_timed_wait() && is_whole(read_everything()); },
+                                [] { return "a whole reading"; });
     memory_->stop_learning();
   }
 

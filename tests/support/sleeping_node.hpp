@@ -39,13 +39,13 @@ class SleepingNode {
     return taken;
   }
 
- private:
   /// On its way there it may wait for a lock, which has no timeout.
   bool is_in_timed_wait() {
     sleep_ = probes::sleep_of({pid(), pid()}).value_or(probes::Sleep{});
     return sleep_.syscall == SYS_futex && sleep_.arguments[3] != 0;
   }
 
+ private:
   class Altered final : public probes::LiveProcess {
    public:
     Altered(pid_t pid, std::unique_ptr<probes::Memory> memory)
